@@ -1,0 +1,183 @@
+//! The blocked filter: each key lives in one 512-bit cache line (Putze, Sanders and Singler, 2007).
+//!
+//! Blocks fill unevenly, and the crowded ones err far more than the sparse ones gain. That costs
+//! about 3% more bits than a standard filter at a rate of 1%, and ever more at lower rates.
+
+use std::sync::OnceLock;
+
+use super::scatter::Scatter;
+use super::theory::{self, SATURATING_PROBES};
+use super::{BitFilter, Layout};
+use crate::batch::{self, LOOKAHEAD};
+use crate::cpu::Kernel;
+use crate::design::search;
+use crate::hashing::{MAX_PROBES, multipliers, reduce};
+use crate::memory::{BitArray, MAX_BITS};
+use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
+
+const BLOCK_BITS: u64 = 512;
+type Block = [u8; BLOCK_BITS as usize / 8];
+
+/// The cache-line blocked Bloom filter.
+///
+/// ```
+/// let mut seen = bloomlab_core::BlockedBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice");
+/// assert!(seen.contains("alice"));
+/// # Ok::<(), bloomlab_core::Error>(())
+/// ```
+pub type BlockedBloom<K = Bytes> = Keyed<BlockedFilter, K>;
+
+/// [`BlockedBloom`] on hashes.
+pub type BlockedFilter = BitFilter<BlockedDesign>;
+
+/// `blocked:bits=M,k=K`, with `M` rounded up to a multiple of 512. Its model is exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockedDesign {
+    blocks: u64,
+    probes: u32,
+}
+
+crate::text_form!(BlockedDesign);
+
+impl BlockedDesign {
+    /// A design with at least `bits` bits, and `probes` probes a key.
+    pub fn new(bits: u64, probes: u32) -> Result<Self> {
+        Scatter::new(bits, probes.into())?;
+        Ok(Self { blocks: bits.div_ceil(BLOCK_BITS), probes })
+    }
+
+    #[inline(always)]
+    fn block_of(self, hash: u64) -> u64 {
+        reduce(hash, self.blocks)
+    }
+
+    /// The word in the block, and the bit in that word, of each probe.
+    #[inline(always)]
+    fn probes_of(self, hash: u64) -> impl Iterator<Item = (usize, u32)> {
+        multipliers(self.probes).iter().map(move |&multiplier| {
+            let bit = reduce(hash.wrapping_mul(multiplier), BLOCK_BITS);
+            (bit as usize / 64, bit as u32 % 64)
+        })
+    }
+
+    #[inline(always)]
+    fn each(self, hashes: &[u64], table: crate::memory::Prefetcher, visit: impl FnMut(usize, u64)) {
+        let distance = if table.pays() { LOOKAHEAD } else { 0 };
+        let fetch = move |hash| table.fetch_bit(self.block_of(hash) * BLOCK_BITS);
+        Kernel::active().run(
+            #[inline(always)]
+            move || batch::each(hashes, distance, fetch, visit),
+        );
+    }
+}
+
+/// The exact rate of one block that holds `keys` keys.
+fn block_fpr(probes: u32, keys: u64) -> f64 {
+    static TABLES: [OnceLock<Vec<f64>>; MAX_PROBES as usize] =
+        [const { OnceLock::new() }; MAX_PROBES as usize];
+    let table = TABLES[probes as usize - 1].get_or_init(|| {
+        let unsaturated = SATURATING_PROBES / u64::from(probes);
+        theory::exact_fprs(BLOCK_BITS, probes).take(unsaturated as usize).collect()
+    });
+    usize::try_from(keys).ok().and_then(|keys| table.get(keys)).map_or(1.0, |&fpr| fpr)
+}
+
+impl Design for BlockedDesign {
+    type Filter = BlockedFilter;
+    const NAME: &'static str = "blocked";
+    const PARAMETERS: &'static [&'static str] = &["bits", "k"];
+
+    fn fit(spec: &Spec, request: Request) -> Result<Self> {
+        let given = (spec.count("bits", 1..=MAX_BITS)?, spec.count("k", 1..=MAX_PROBES)?);
+        let fpr_of =
+            |bits, probes| Self::new(bits, probes).map_or(1.0, |it| it.predict(request.keys()).fpr);
+        let (bits, probes) = search::bits_and_probes(request, BLOCK_BITS, given, fpr_of)?;
+        Self::new(bits, probes)
+    }
+
+    fn spec(&self) -> Spec {
+        Spec::new(Self::NAME).with("bits", self.array_bits()).with("k", self.probes)
+    }
+
+    fn bits(&self, _keys: u64) -> u64 {
+        self.array_bits()
+    }
+
+    fn build(&self, hashes: &[u64]) -> Result<BlockedFilter> {
+        BitFilter::build(self, hashes)
+    }
+}
+
+impl Model for BlockedDesign {
+    fn predict(&self, keys: u64) -> Prediction {
+        let fpr = theory::blocked_fpr(self.blocks, keys, |load| block_fpr(self.probes, load));
+        Prediction::exact(fpr, keys)
+    }
+}
+
+impl Layout for BlockedDesign {
+    fn array_bits(&self) -> u64 {
+        self.blocks * BLOCK_BITS
+    }
+
+    #[inline(always)]
+    fn set(&self, array: &mut BitArray, hash: u64) {
+        let block: &mut Block =
+            &mut array.buffer_mut().as_chunks_mut().0[self.block_of(hash) as usize];
+        let words = block.as_chunks_mut().0;
+        for (word, bit) in self.probes_of(hash) {
+            words[word] = (u64::from_le_bytes(words[word]) | 1 << bit).to_le_bytes();
+        }
+    }
+
+    #[inline(always)]
+    fn test(&self, array: &BitArray, hash: u64) -> bool {
+        let block: &Block = &array.buffer().as_chunks().0[self.block_of(hash) as usize];
+        let words = block.as_chunks().0;
+        // The line is already here, so finishing is cheaper than a mispredicted early exit.
+        let mut all_set = 1;
+        for (word, bit) in self.probes_of(hash) {
+            all_set &= u64::from_le_bytes(words[word]) >> bit;
+        }
+        all_set == 1
+    }
+
+    fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
+        let design = *self;
+        self.each(hashes, array.buffer().prefetcher(), move |_, hash| design.set(array, hash));
+    }
+
+    fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
+        let design = *self;
+        let answer = move |index: usize, hash| answers[index] = design.test(array, hash);
+        self.each(hashes, array.buffer().prefetcher(), answer);
+    }
+
+    fn pass_chance(&self, array: &BitArray) -> f64 {
+        let block_chance = |block: &[u64]| {
+            let ones: u32 = block.iter().map(|word| word.count_ones()).sum();
+            (f64::from(ones) / BLOCK_BITS as f64).powi(self.probes as i32)
+        };
+        array.buffer().words().chunks(8).map(block_chance).sum::<f64>() / self.blocks as f64
+    }
+
+    fn ln_clear_chance(&self) -> f64 {
+        let within_block = theory::at_least_once(1.0 / BLOCK_BITS as f64, self.probes.into());
+        (-within_block / self.blocks as f64).ln_1p()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_blocks_match_the_poisson_limit() {
+        for (bits_per_key, probes, expected) in [(8, 5, 0.02326337595), (20, 12, 2.013567648e-4)] {
+            let design = BlockedDesign::new(bits_per_key << 32, probes).unwrap();
+            let fpr = design.predict(1 << 32).fpr;
+            assert!((fpr / expected - 1.0).abs() < 1e-5, "{fpr}");
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! What the bit-array filters share: storage, union, intersection, estimates and the byte form.
+
+use std::convert::Infallible;
+use std::io::{self, Write};
+
+use crate::design::with_hash_floor;
+use crate::format::Payload;
+use crate::memory::BitArray;
+use crate::{
+    Design, Designed, Encode, Filter, Insert, Intersect, KeyKind, Keyed, Merge, Refused, Result,
+    same_design,
+};
+
+/// Where a design puts a key's bits. The array passed in is always of the design's own size.
+pub trait Layout: Design<Filter = BitFilter<Self>> + PartialEq {
+    /// The length of the array.
+    fn array_bits(&self) -> u64;
+
+    /// Sets the bits of a hash.
+    fn set(&self, array: &mut BitArray, hash: u64);
+
+    /// Whether all the bits of a hash are set.
+    fn test(&self, array: &BitArray, hash: u64) -> bool;
+
+    /// [`set`](Self::set) for a batch.
+    fn set_batch(&self, array: &mut BitArray, hashes: &[u64]);
+
+    /// [`test`](Self::test) for a batch, into a slice of the same length.
+    fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]);
+
+    /// The chance that a uniform hash finds all its bits set.
+    fn pass_chance(&self, array: &BitArray) -> f64;
+
+    /// The logarithm of the chance that one key leaves a given bit clear.
+    fn ln_clear_chance(&self) -> f64;
+}
+
+/// A Bloom filter on hashes, with its bits laid out by `D`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct BitFilter<D> {
+    design: D,
+    array: BitArray,
+}
+
+impl<D: Layout> BitFilter<D> {
+    pub(super) fn build(design: &D, hashes: &[u64]) -> Result<Self> {
+        let mut array = BitArray::zeroed(design.array_bits())?;
+        design.set_batch(&mut array, hashes);
+        Ok(Self { design: design.clone(), array })
+    }
+
+    /// A filter with just these bits set.
+    ///
+    /// # Panics
+    /// If a position is past the end of the array.
+    pub fn from_ones(design: &D, ones: impl IntoIterator<Item = u64>) -> Result<Self> {
+        let mut filter = Self::build(design, &[])?;
+        for bit in ones {
+            assert!(bit < design.array_bits(), "bit {bit} is past the end");
+            filter.array.set(bit);
+        }
+        Ok(filter)
+    }
+
+    /// The bits.
+    pub fn array(&self) -> &BitArray {
+        &self.array
+    }
+
+    fn keys_behind(&self, ones: u64) -> f64 {
+        keys_behind(ones as f64 / self.design.array_bits() as f64, self.design.ln_clear_chance())
+    }
+
+    fn estimated_union(&self, other: &Self) -> Result<f64> {
+        same_design(&self.design, &other.design)?;
+        let pairs = self.array.buffer().words().iter().zip(other.array.buffer().words());
+        Ok(self.keys_behind(pairs.map(|(a, b)| u64::from((a | b).count_ones())).sum()))
+    }
+}
+
+/// The number of keys that is expected to give this fill (Swamidass and Baldi, 2007).
+pub(super) fn keys_behind(fill: f64, ln_clear_chance: f64) -> f64 {
+    if fill >= 1.0 { f64::INFINITY } else { (-fill).ln_1p() / ln_clear_chance }
+}
+
+impl<D: Layout, K: KeyKind> Keyed<BitFilter<D>, K> {
+    /// About how many distinct keys the two filters hold together.
+    pub fn estimated_union(&self, other: &Self) -> Result<f64> {
+        self.label().check_same_hashing(other.label())?;
+        BitFilter::estimated_union(self, other)
+    }
+
+    /// About how many keys the two filters share, or 0 if they are too full to tell.
+    ///
+    /// This is far closer than the estimate of an intersected filter, which keeps chance overlaps.
+    pub fn estimated_intersection(&self, other: &Self) -> Result<f64> {
+        Ok((self.estimated_keys() + other.estimated_keys() - self.estimated_union(other)?).max(0.0))
+    }
+}
+
+impl<D: Layout> Filter for BitFilter<D> {
+    #[inline]
+    fn contains_hash(&self, hash: u64) -> bool {
+        self.design.test(&self.array, hash)
+    }
+
+    fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        self.design.test_batch(&self.array, hashes, answers);
+    }
+
+    fn bits(&self) -> u64 {
+        self.array.buffer().bits()
+    }
+
+    fn implied_fpr(&self) -> f64 {
+        with_hash_floor(self.design.pass_chance(&self.array), self.estimated_keys())
+    }
+
+    fn estimated_keys(&self) -> f64 {
+        self.keys_behind(self.array.count_ones())
+    }
+
+    fn fill(&self) -> f64 {
+        self.array.count_ones() as f64 / self.design.array_bits() as f64
+    }
+}
+
+impl<D: Layout> Insert for BitFilter<D> {
+    type Error = Infallible;
+
+    #[inline]
+    fn insert_hash(&mut self, hash: u64) -> Result<(), Infallible> {
+        self.design.set(&mut self.array, hash);
+        Ok(())
+    }
+
+    fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Infallible>> {
+        self.design.set_batch(&mut self.array, hashes);
+        Ok(())
+    }
+}
+
+impl<D: Layout> Merge for BitFilter<D> {
+    fn merge(&mut self, other: &Self) -> Result<()> {
+        same_design(&self.design, &other.design)?;
+        self.array.combine(&other.array, |ours, theirs| ours | theirs);
+        Ok(())
+    }
+}
+
+impl<D: Layout> Intersect for BitFilter<D> {
+    fn intersect(&mut self, other: &Self) -> Result<()> {
+        same_design(&self.design, &other.design)?;
+        self.array.combine(&other.array, |ours, theirs| ours & theirs);
+        Ok(())
+    }
+}
+
+impl<D: Layout> Designed for BitFilter<D> {
+    type Design = D;
+
+    fn design(&self) -> &D {
+        &self.design
+    }
+}
+
+impl<D: Layout> Encode for BitFilter<D> {
+    fn write_payload(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(self.array.buffer())
+    }
+
+    fn read_payload(design: D, payload: &mut Payload) -> Result<Self> {
+        Ok(Self { array: BitArray::read(design.array_bits(), payload)?, design })
+    }
+}

@@ -1,0 +1,128 @@
+//! `k` probes anywhere in one table: the geometry of the standard filter and of those with counters.
+
+use super::filter::keys_behind;
+use super::theory;
+use crate::batch::{self, LOOKAHEAD};
+use crate::cpu::Kernel;
+use crate::design::{search, with_hash_floor};
+use crate::hashing::{MAX_PROBES, multipliers, reduce};
+use crate::memory::{MAX_BITS, PackedArray, Prefetcher};
+use crate::{Error, Prediction, Request, Result, Spec};
+
+/// A number of slots, and the number of probes that each key makes among them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scatter {
+    slots: u64,
+    probes: u32,
+}
+
+impl Scatter {
+    /// Checks that there are 1 to 2^60 slots and 1 to 64 probes.
+    pub fn new(slots: u64, probes: u64) -> Result<Self> {
+        if (1..=MAX_BITS).contains(&slots) && (1..=MAX_PROBES.into()).contains(&probes) {
+            return Ok(Self { slots, probes: probes as u32 });
+        }
+        Err(Error::Invalid(format!(
+            "a filter needs 1 to 2^60 slots and 1 to {MAX_PROBES} probes, not {slots} and {probes}"
+        )))
+    }
+
+    /// Sizes a table whose slots cost `slot_bits` each. `spec` may fix `k`, and the number of slots
+    /// under the name `slots_name`.
+    pub fn fit(spec: &Spec, slots_name: &str, slot_bits: u64, request: Request) -> Result<Self> {
+        let most = MAX_BITS / slot_bits;
+        let given = (spec.count(slots_name, 1..=most)?, spec.count("k", 1..=MAX_PROBES)?);
+        let fpr_of = |slots, probes| Self { slots, probes }.predict(request.keys()).fpr;
+        let (slots, probes) =
+            search::bits_and_probes(request.in_slots_of(slot_bits), 64, given, fpr_of)?;
+        if slots > most { Err(request.too_large()) } else { Ok(Self { slots, probes }) }
+    }
+
+    /// The number of slots, `m`.
+    pub fn slots(self) -> u64 {
+        self.slots
+    }
+
+    /// The number of probes, `k`.
+    pub fn probes(self) -> u32 {
+        self.probes
+    }
+
+    /// The slots of a hash. Two may coincide.
+    #[inline(always)]
+    pub fn slots_of(self, hash: u64) -> impl Iterator<Item = u64> + Clone {
+        let slot = move |&multiplier| reduce(hash.wrapping_mul(multiplier), self.slots);
+        multipliers(self.probes).iter().map(slot)
+    }
+
+    /// The exact rate.
+    pub fn predict(self, keys: u64) -> Prediction {
+        Prediction::exact(theory::exact_fpr(self.slots, keys, self.probes), keys)
+    }
+
+    pub(super) fn ln_clear_chance(self) -> f64 {
+        f64::from(self.probes) * (-1.0 / self.slots as f64).ln_1p()
+    }
+
+    /// The number of distinct keys that is expected to occupy this share of the slots.
+    pub fn estimated_keys(self, fill: f64) -> f64 {
+        keys_behind(fill, self.ln_clear_chance())
+    }
+
+    /// The rate of a table with this share of its slots occupied.
+    pub fn implied_fpr(self, fill: f64) -> f64 {
+        with_hash_floor(fill.powi(self.probes as i32), self.estimated_keys(fill))
+    }
+
+    /// Visits each hash with its index, prefetching its slots, of `slot_bits` each, from `table`.
+    #[inline(always)]
+    pub fn each(
+        self,
+        hashes: &[u64],
+        table: Prefetcher,
+        slot_bits: u64,
+        visit: impl FnMut(usize, u64),
+    ) {
+        let distance =
+            if table.pays() { (2 * LOOKAHEAD).div_ceil(self.probes as usize) } else { 0 };
+        Kernel::active().run(
+            #[inline(always)]
+            move || {
+                batch::each(
+                    hashes,
+                    distance,
+                    #[inline(always)]
+                    |hash| {
+                        for slot in self.slots_of(hash) {
+                            table.fetch_bit(slot * slot_bits);
+                        }
+                    },
+                    visit,
+                );
+            },
+        );
+    }
+
+    /// Answers, for each hash, whether all its slots pass `test`.
+    #[inline(always)]
+    pub fn all_pass(
+        self,
+        hashes: &[u64],
+        answers: &mut [bool],
+        fetch: impl Fn(u64),
+        test: impl Fn(u64) -> bool,
+    ) {
+        let table = multipliers(MAX_PROBES);
+        let slot_of = move |hash: u64, probe: u32| {
+            reduce(hash.wrapping_mul(table[(probe % MAX_PROBES) as usize]), self.slots)
+        };
+        batch::all_pass(hashes, answers, self.probes, slot_of, fetch, test);
+    }
+
+    /// Answers, for each hash, whether all its counters are above zero.
+    pub fn all_nonzero(self, counters: &PackedArray, hashes: &[u64], answers: &mut [bool]) {
+        let table = counters.buffer().prefetcher();
+        let fetch = move |slot| table.fetch_bit(counters.first_bit(slot));
+        self.all_pass(hashes, answers, fetch, move |slot| counters.get(slot) != 0);
+    }
+}

@@ -1,0 +1,128 @@
+//! The standard filter: `k` independent probes over all `m` bits (Bloom, 1970).
+//!
+//! At its best `k` it is half full, and takes 1.44 log2(1/f) bits a key. Each probe is a separate
+//! cache miss, which is what the blocked layouts trade space to avoid.
+
+use super::scatter::Scatter;
+use super::{BitFilter, Layout, theory};
+use crate::design::Textbook;
+use crate::memory::{BitArray, whole_words};
+use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
+
+/// The standard Bloom filter.
+///
+/// ```
+/// use bloomlab_core::StandardBloom;
+///
+/// let mut monday = StandardBloom::with_fpr(10_000, 0.01)?;
+/// let mut tuesday = monday.clone();
+/// monday.insert_batch(&Vec::from_iter(0..3_000u64));
+/// tuesday.insert_batch(&Vec::from_iter(2_000..5_000u64));
+///
+/// assert!((monday.estimated_intersection(&tuesday)? - 1_000.0).abs() < 100.0);
+/// monday.merge(&tuesday)?;
+/// assert!(monday.contains(4_999));
+/// # Ok::<(), bloomlab_core::Error>(())
+/// ```
+pub type StandardBloom<K = Bytes> = Keyed<StandardFilter, K>;
+
+/// [`StandardBloom`] on hashes.
+pub type StandardFilter = BitFilter<StandardDesign>;
+
+/// `standard:bits=M,k=K`. Its model is exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StandardDesign(Scatter);
+
+crate::text_form!(StandardDesign);
+
+impl StandardDesign {
+    /// A design with `bits` bits and `probes` probes a key.
+    pub fn new(bits: u64, probes: u32) -> Result<Self> {
+        Scatter::new(bits, probes.into()).map(Self)
+    }
+
+    /// Its bits and probes.
+    pub fn scatter(&self) -> Scatter {
+        self.0
+    }
+}
+
+impl From<Scatter> for StandardDesign {
+    fn from(scatter: Scatter) -> Self {
+        Self(scatter)
+    }
+}
+
+impl Design for StandardDesign {
+    type Filter = StandardFilter;
+    const NAME: &'static str = "standard";
+    const PARAMETERS: &'static [&'static str] = &["bits", "k"];
+
+    fn fit(spec: &Spec, request: Request) -> Result<Self> {
+        Scatter::fit(spec, "bits", 1, request).map(Self)
+    }
+
+    fn spec(&self) -> Spec {
+        Spec::new(Self::NAME).with("bits", self.0.slots()).with("k", self.0.probes())
+    }
+
+    fn bits(&self, _keys: u64) -> u64 {
+        whole_words(self.0.slots())
+    }
+
+    fn build(&self, hashes: &[u64]) -> Result<StandardFilter> {
+        BitFilter::build(self, hashes)
+    }
+}
+
+impl Model for StandardDesign {
+    fn predict(&self, keys: u64) -> Prediction {
+        let (bits, probes) = (self.0.slots(), self.0.probes());
+        let textbook = Textbook {
+            classic: theory::classic_fpr(bits, keys as f64, probes),
+            asymptotic: theory::asymptotic_fpr(bits as f64 / keys as f64, probes),
+        };
+        Prediction { textbook: Some(textbook), ..self.0.predict(keys) }
+    }
+}
+
+impl Layout for StandardDesign {
+    fn array_bits(&self) -> u64 {
+        self.0.slots()
+    }
+
+    #[inline(always)]
+    fn set(&self, array: &mut BitArray, hash: u64) {
+        for bit in self.0.slots_of(hash) {
+            array.set(bit);
+        }
+    }
+
+    #[inline(always)]
+    fn test(&self, array: &BitArray, hash: u64) -> bool {
+        self.0.slots_of(hash).all(|bit| array.get(bit))
+    }
+
+    fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
+        let design = *self;
+        self.0.each(hashes, array.buffer().prefetcher(), 1, move |_, hash| design.set(array, hash));
+    }
+
+    fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
+        let table = array.buffer().prefetcher();
+        self.0.all_pass(
+            hashes,
+            answers,
+            move |bit| table.fetch_bit(bit),
+            move |bit| array.get(bit),
+        );
+    }
+
+    fn pass_chance(&self, array: &BitArray) -> f64 {
+        (array.count_ones() as f64 / self.0.slots() as f64).powi(self.0.probes() as i32)
+    }
+
+    fn ln_clear_chance(&self) -> f64 {
+        self.0.ln_clear_chance()
+    }
+}

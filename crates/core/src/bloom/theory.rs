@@ -1,0 +1,178 @@
+//! False-positive formulas for `m` bits, `n` keys and `k` independent probes.
+//!
+//! The textbook formula treats a query's bits as independent, and so is too low (Bose et al., 2008).
+//! The exact rate sums, over the number `d` of distinct bits in a query, the chance that `d` given
+//! bits are all set. The usual alternating sum for that chance cancels to noise in `f64`. Here it
+//! comes from a Markov chain with only positive terms: the state is how many of the `d` bits are
+//! still clear, and each probe takes `j` to `j - 1` with chance `j / m`.
+
+/// `1 - (1 - chance)^tries`, without cancellation.
+pub fn at_least_once(chance: f64, tries: f64) -> f64 {
+    if tries == 0.0 { 0.0 } else { -(tries * (-chance.min(1.0)).ln_1p()).exp_m1() }
+}
+
+/// `(1 - e^(-kn/m))^k`.
+pub fn asymptotic_fpr(bits_per_key: f64, probes: u32) -> f64 {
+    (-(-f64::from(probes) / bits_per_key).exp_m1()).powi(probes as i32)
+}
+
+/// `(1 - (1 - 1/m)^(kn))^k`.
+pub fn classic_fpr(bits: u64, keys: f64, probes: u32) -> f64 {
+    at_least_once(1.0 / bits as f64, f64::from(probes) * keys).powi(probes as i32)
+}
+
+/// The exact mean rate of a standard filter.
+pub fn exact_fpr(bits: u64, keys: u64, probes: u32) -> f64 {
+    let distinct = distinct_bits(bits, probes);
+    let covered = all_set_after(bits, distinct.len(), u128::from(keys) * u128::from(probes));
+    dot(&distinct, &covered).min(1.0)
+}
+
+/// [`exact_fpr`] for 0, 1, 2, … keys, at a cost of `k²` for each.
+pub fn exact_fprs(bits: u64, probes: u32) -> impl Iterator<Item = f64> {
+    let distinct = distinct_bits(bits, probes);
+    let mut covered = vec![0.0; distinct.len()];
+    covered[0] = 1.0;
+    std::iter::repeat_with(move || {
+        let fpr = dot(&distinct, &covered).min(1.0);
+        for _ in 0..probes {
+            for clear in (1..covered.len()).rev() {
+                covered[clear] +=
+                    (covered[clear - 1] - covered[clear]) * clear as f64 / bits as f64;
+            }
+        }
+        fpr
+    })
+}
+
+/// The chance that a query's probes fall on exactly `d` distinct bits, for each `d` from 0.
+fn distinct_bits(bits: u64, probes: u32) -> Vec<f64> {
+    let mut chances = vec![0.0; u64::from(probes).min(bits) as usize + 1];
+    chances[0] = 1.0;
+    for _ in 0..probes {
+        for count in (1..chances.len()).rev() {
+            let (repeat, fresh) = (count as f64, (bits - (count as u64 - 1)) as f64);
+            chances[count] = (chances[count] * repeat + chances[count - 1] * fresh) / bits as f64;
+        }
+        chances[0] = 0.0;
+    }
+    chances
+}
+
+/// The chance that `d` given bits are all set after `throws` probes, for each `d` below `states`.
+fn all_set_after(bits: u64, states: usize, throws: u128) -> Vec<f64> {
+    let hit = |clear: usize| clear as f64 / bits as f64;
+    // Row `from` holds the chances of going to 0..=from clear bits, in a doubling number of throws.
+    let mut power: Vec<Vec<f64>> = (0..states).map(|from| vec![0.0; from + 1]).collect();
+    for (from, row) in power.iter_mut().enumerate().skip(1) {
+        row[from - 1] = hit(from);
+    }
+    let mut covered = vec![0.0; states];
+    covered[0] = 1.0;
+    for doubling in 0..u128::BITS - throws.leading_zeros() {
+        // Squaring 1 - j/m over and over would magnify its rounding error by the number of throws.
+        for (from, row) in power.iter_mut().enumerate() {
+            row[from] = (2f64.powi(doubling as i32) * (-hit(from)).ln_1p()).exp();
+        }
+        if throws >> doubling & 1 == 1 {
+            covered = power.iter().map(|row| dot(row, &covered)).collect();
+        }
+        for from in (1..states).rev() {
+            let mut squared = vec![0.0; from + 1];
+            for (via, &first_leg) in power[from].iter().enumerate() {
+                for (sum, second_leg) in squared.iter_mut().zip(&power[via]) {
+                    *sum += first_leg * second_leg;
+                }
+            }
+            power[from] = squared;
+        }
+    }
+    covered
+}
+
+fn dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(a, b)| a * b).sum()
+}
+
+/// No block of 512 bits or fewer has a clear bit left, to within rounding, under this many probes.
+pub const SATURATING_PROBES: u64 = 24_000;
+
+/// The rate of a blocked filter: one block's rate, averaged over the binomial number of keys in it.
+pub fn blocked_fpr(blocks: u64, keys: u64, block_fpr: impl Fn(u64) -> f64) -> f64 {
+    let mean = keys / blocks;
+    if blocks == 1 || mean > 2 * SATURATING_PROBES {
+        return block_fpr(mean);
+    }
+    // Weights run outwards from the mode by their ratios, so no factorial is ever formed.
+    let ratio = |load: u64| (keys - load) as f64 / ((load + 1) as f64 * (blocks - 1) as f64);
+    let (mut total, mut passing) = (1.0, block_fpr(mean));
+    let mut add = |load: u64, weight: f64| {
+        total += weight;
+        passing += weight * block_fpr(load);
+        weight > 1e-40
+    };
+    let mut weight = 1.0;
+    for load in mean..keys {
+        weight *= ratio(load);
+        if !add(load + 1, weight) {
+            break;
+        }
+    }
+    weight = 1.0;
+    for load in (0..mean).rev() {
+        weight /= ratio(load);
+        if !add(load, weight) {
+            break;
+        }
+    }
+    passing / total
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_close(found: f64, expected: f64) {
+        assert!((found / expected - 1.0).abs() < 1e-9, "{found:e} is not {expected:e}");
+    }
+
+    #[test]
+    fn the_exact_rate_matches_high_precision_values() {
+        for (bits, keys, probes, expected) in [
+            (2, 1, 2, 0.625),
+            (32, 2, 11, 8.278189007e-4),
+            (512, 11, 32, 2.656273441e-10),
+            (10_000, 1_000, 7, 8.200957405e-3),
+            (1_000_000, 10_000, 16, 5.217467536e-14),
+            (1_000_000_000, 100_000_000, 7, 8.193722138e-3),
+        ] {
+            assert_close(exact_fpr(bits, keys, probes), expected);
+        }
+    }
+
+    #[test]
+    fn the_exact_rate_matches_enumeration() {
+        let (bits, keys, probes) = (5u64, 2, 3);
+        let outcomes = bits.pow(keys * probes);
+        let rates = (0..outcomes).map(|outcome| {
+            let set =
+                (0..keys * probes).fold(0u8, |set, at| set | 1 << (outcome / bits.pow(at) % bits));
+            (f64::from(set.count_ones()) / bits as f64).powi(probes as i32)
+        });
+        assert_close(exact_fpr(bits, keys.into(), probes), rates.sum::<f64>() / outcomes as f64);
+    }
+
+    #[test]
+    fn the_exact_rate_keeps_its_precision_at_the_extremes() {
+        assert_close(exact_fpr(10 << 56, 1 << 56, 7), asymptotic_fpr(10.0, 7));
+        assert_eq!([exact_fpr(1, 1, 64), exact_fpr(9, 0, 3)], [1.0, 0.0]);
+        assert_close(exact_fpr(3, u64::MAX, 64), 1.0);
+    }
+
+    #[test]
+    fn stepping_agrees_with_squaring() {
+        for (keys, fpr) in (0..200).zip(exact_fprs(512, 9)).skip(1) {
+            assert_close(fpr, exact_fpr(512, keys, 9));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Which instructions to use, chosen at run time.
+//!
+//! Every kernel gives the same answers and the same bytes. Setting `BLOOMLAB_KERNEL` to `portable`
+//! or `avx2` holds a process to that kernel; any other value is ignored.
+#![allow(unsafe_code)]
+
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "x86_64")]
+    Avx512,
+}
+
+/// An instruction set. Holding one proves that this CPU has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel(Level);
+
+impl Kernel {
+    /// Every kernel that this CPU can run, the portable one first and the best last.
+    pub fn available() -> Vec<Self> {
+        #[allow(unused_mut)]
+        let mut kernels = vec![Self(Level::Portable)];
+        #[cfg(target_arch = "x86_64")]
+        {
+            use std::arch::is_x86_feature_detected as has;
+            if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") && has!("fma") {
+                kernels.push(Self(Level::Avx2));
+                if has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw") {
+                    kernels.push(Self(Level::Avx512));
+                }
+            }
+        }
+        kernels
+    }
+
+    /// The kernel that this process uses.
+    #[inline]
+    pub fn active() -> Self {
+        static ACTIVE: OnceLock<Kernel> = OnceLock::new();
+        *ACTIVE.get_or_init(|| {
+            let forced = std::env::var("BLOOMLAB_KERNEL").unwrap_or_default();
+            let preference = |kernel: &Self| (kernel.name() == forced, kernel.0);
+            Self::available().into_iter().max_by_key(preference).unwrap_or(Self(Level::Portable))
+        })
+    }
+
+    /// `portable`, `avx2` or `avx512`.
+    pub fn name(self) -> &'static str {
+        match self.0 {
+            Level::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx512 => "avx512",
+        }
+    }
+
+    /// Whether AVX2, BMI1 and BMI2 may be used.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub fn has_avx2(self) -> bool {
+        self.0 >= Level::Avx2
+    }
+
+    /// Runs `work` compiled for this instruction set.
+    ///
+    /// Only inlined code is recompiled, so mark the closure `#[inline(always)]`.
+    #[inline(always)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        match self.0 {
+            Level::Portable => work(),
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: `available` makes this level only once it has detected these features.
+            Level::Avx2 => unsafe { with_avx2(work) },
+            #[cfg(target_arch = "x86_64")]
+            // SAFETY: as above.
+            Level::Avx512 => unsafe { with_avx512(work) },
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512dq,avx512vl,avx512bw")]
+fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// Asks the CPU to start loading a cache line. Any address will do.
+#[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of x86-64, and a prefetch neither faults nor changes memory.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch neither faults nor changes memory.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address.addr(), options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}

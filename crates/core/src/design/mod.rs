@@ -1,0 +1,146 @@
+//! Designs: validated parameters, and the theory that sizes them and predicts their rate.
+
+pub mod number;
+mod request;
+pub mod search;
+mod spec;
+
+pub use request::{Goal, Request, hash_floor, with_hash_floor};
+pub use spec::{Spec, unknown_name};
+
+use crate::{Filter, Result};
+
+/// The parameters of one variant, apart from any filter.
+pub trait Design: Clone + Send + Sync + Sized + 'static {
+    /// What the design builds.
+    type Filter: Filter;
+
+    /// The variant's name, which opens the text form.
+    const NAME: &'static str;
+
+    /// The names of the parameters in the text form.
+    const PARAMETERS: &'static [&'static str];
+
+    /// Whether the filter counts, so that a build should keep repeated keys.
+    const COUNTS_REPEATS: bool = false;
+
+    /// Keeps the parameters that `spec` gives, and chooses the others to serve the request.
+    ///
+    /// The given ones may put the request out of reach. [`Model::sized`] checks for that.
+    fn fit(spec: &Spec, request: Request) -> Result<Self>;
+
+    /// The full text form.
+    fn spec(&self) -> Spec;
+
+    /// The bits that a filter of `keys` distinct keys, each added once, is expected to hold.
+    fn bits(&self, keys: u64) -> u64;
+
+    /// The bits expected in such a filter's saved contents, without the header.
+    fn wire_bits(&self, keys: u64) -> u64 {
+        self.bits(keys)
+    }
+
+    /// Builds a filter that holds these hashes.
+    fn build(&self, hashes: &[u64]) -> Result<Self::Filter>;
+
+    /// Reads a full text form, in which no parameter is left to sizing.
+    fn from_spec(spec: &Spec) -> Result<Self> {
+        spec.check(Self::NAME, Self::PARAMETERS)?;
+        spec.require(Self::PARAMETERS)?;
+        Self::fit(spec, Request::UNUSED)
+    }
+}
+
+/// A design with a formula for its rate. The one formula sizes, draws the curve and sets the tests.
+pub trait Model: Design {
+    /// The mean rate over seeds with `keys` distinct keys, the hash's floor included.
+    fn predict(&self, keys: u64) -> Prediction;
+
+    /// The design that keeps the parameters in `spec` and meets the request, or why there is none.
+    fn sized(spec: &Spec, request: Request) -> Result<Self> {
+        spec.check(Self::NAME, Self::PARAMETERS)?;
+        let design = Self::fit(spec, request)?;
+        let keys = request.keys();
+        request.check(&design.spec(), Some(design.predict(keys).fpr), design.bits(keys))?;
+        Ok(design)
+    }
+
+    /// The smallest design that holds `keys` keys at a rate of `fpr` or better.
+    fn for_fpr(keys: u64, fpr: f64) -> Result<Self> {
+        Self::sized(&Spec::new(Self::NAME), Request::fpr(keys, fpr)?)
+    }
+
+    /// The design with the lowest rate in `bits_per_key` bits of memory for each of `keys` keys.
+    fn for_bits_per_key(keys: u64, bits_per_key: f64) -> Result<Self> {
+        Self::sized(&Spec::new(Self::NAME), Request::bits_per_key(keys, bits_per_key)?)
+    }
+}
+
+/// A predicted false-positive rate, and how far it can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prediction {
+    /// The rate.
+    pub fpr: f64,
+    /// What kind of statement that is.
+    pub accuracy: Accuracy,
+    /// What the textbooks' formulas give, for the one variant that they describe.
+    pub textbook: Option<Textbook>,
+}
+
+impl Prediction {
+    /// An exact rate for ideal hashes, raised by the floor for `keys` keys.
+    pub fn exact(ideal_fpr: f64, keys: u64) -> Self {
+        let fpr = with_hash_floor(ideal_fpr, keys as f64);
+        Self { fpr, accuracy: Accuracy::Exact, textbook: None }
+    }
+}
+
+/// How a predicted rate relates to the true mean.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Accuracy {
+    /// Equal to it.
+    Exact,
+    /// Within this share of it.
+    Within(f64),
+    /// At or above it.
+    UpperBound,
+}
+
+impl Accuracy {
+    /// The relative gap that a measurement may show without contradicting the model.
+    pub fn tolerance(self) -> f64 {
+        match self {
+            Self::Within(share) => share,
+            Self::Exact | Self::UpperBound => 1e-3,
+        }
+    }
+}
+
+/// The usual formulas for a standard filter. Both are too low, by much if the filter is small.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Textbook {
+    /// `(1 - (1 - 1/m)^(kn))^k`.
+    pub classic: f64,
+    /// `(1 - e^(-kn/m))^k`.
+    pub asymptotic: f64,
+}
+
+/// Gives a design `Display` and `FromStr` through its full text form.
+#[macro_export]
+macro_rules! text_form {
+    ($design:ty) => {
+        impl ::std::fmt::Display for $design {
+            fn fmt(&self, out: &mut ::std::fmt::Formatter) -> ::std::fmt::Result {
+                ::std::fmt::Display::fmt(&$crate::Design::spec(self), out)
+            }
+        }
+
+        impl ::std::str::FromStr for $design {
+            type Err = $crate::Error;
+
+            fn from_str(text: &str) -> $crate::Result<Self> {
+                $crate::Design::from_spec(&text.parse()?)
+            }
+        }
+    };
+}

@@ -1,0 +1,198 @@
+//! The hash function and its seed.
+
+use std::fmt;
+use std::str::FromStr;
+
+use siphasher::sip::SipHasher24;
+
+use super::{Key, mix, random_words};
+use crate::cpu::Kernel;
+use crate::design::unknown_name;
+use crate::{Error, Result};
+
+/// A hash function for byte keys. Integers take a fast seeded mixer, except under `SipHash`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum HashKind {
+    /// MurmurHash3 x64 128.
+    #[default]
+    Murmur3 = 0,
+    /// XXH3, the fast choice.
+    Xxh3 = 1,
+    /// SipHash-2-4, for keys that an adversary picks.
+    SipHash = 2,
+}
+
+impl HashKind {
+    /// Every hash, in the order of their codes in a saved filter.
+    pub const ALL: [Self; 3] = [Self::Murmur3, Self::Xxh3, Self::SipHash];
+
+    /// `murmur3`, `xxh3` or `siphash`.
+    pub fn name(self) -> &'static str {
+        ["murmur3", "xxh3", "siphash"][self as usize]
+    }
+}
+
+impl FromStr for HashKind {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|kind| kind.name() == name);
+        found.ok_or_else(|| unknown_name("hash", name, &Self::ALL.map(Self::name)))
+    }
+}
+
+/// A hash function with its seed. It gives the same values on every platform and in every release.
+///
+/// The default is MurmurHash3 with seed 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct KeyHasher {
+    kind: HashKind,
+    seed: u128,
+    scrambled_seed: u64,
+}
+
+impl KeyHasher {
+    /// A hasher of any kind. Only `SipHash` makes full use of a seed wider than 64 bits.
+    pub fn new(kind: HashKind, seed: u128) -> Self {
+        let folded = seed as u64 ^ mix((seed >> 64) as u64);
+        let scrambled = random_words(folded).next().unwrap_or_default();
+        // MurmurHash3 degenerates when its seed equals a short key's length. No length has this bit.
+        Self { kind, seed, scrambled_seed: scrambled | 1 << 63 }
+    }
+
+    /// MurmurHash3.
+    pub fn murmur3(seed: u64) -> Self {
+        Self::new(HashKind::Murmur3, seed.into())
+    }
+
+    /// XXH3.
+    pub fn xxh3(seed: u64) -> Self {
+        Self::new(HashKind::Xxh3, seed.into())
+    }
+
+    /// SipHash under a secret, which should be random. A saved filter contains the secret.
+    pub fn siphash(secret: u128) -> Self {
+        Self::new(HashKind::SipHash, secret)
+    }
+
+    /// The hash function.
+    pub fn kind(&self) -> HashKind {
+        self.kind
+    }
+
+    /// The seed, as it was given.
+    pub fn seed(&self) -> u128 {
+        self.seed
+    }
+
+    /// Hashes one key.
+    #[inline]
+    pub fn hash(&self, key: impl Key) -> u64 {
+        key.hash_with(self)
+    }
+
+    /// Hashes a batch, with vector instructions if the keys are integers.
+    ///
+    /// # Panics
+    /// If the slices differ in length.
+    #[inline]
+    pub fn hash_batch<Q: Key>(&self, keys: &[Q], hashes: &mut [u64]) {
+        assert_eq!(keys.len(), hashes.len(), "one hash for each key");
+        let hasher = *self;
+        Kernel::active().run(
+            #[inline(always)]
+            move || {
+                for (hash, key) in hashes.iter_mut().zip(keys) {
+                    *hash = key.hash_with(&hasher);
+                }
+            },
+        );
+    }
+
+    /// Hashes a byte key.
+    #[inline]
+    pub fn hash_bytes(&self, key: &[u8]) -> u64 {
+        match self.kind {
+            HashKind::Murmur3 => fastmurmur3::murmur3_x64_128(key, self.scrambled_seed) as u64,
+            HashKind::Xxh3 => xxhash_rust::xxh3::xxh3_64_with_seed(key, self.scrambled_seed),
+            HashKind::SipHash => sip(self.seed, key),
+        }
+    }
+
+    /// Hashes an integer key by its value, so -1 and `u64::MAX` are different keys.
+    #[inline(always)]
+    pub fn hash_integer(&self, key: i128) -> u64 {
+        if self.kind == HashKind::SipHash {
+            return sip_integer(self.seed, key);
+        }
+        // `mix(0)` is 0, so the high half costs an unsigned key nothing.
+        mix((key as u64 ^ self.scrambled_seed).wrapping_add(mix((key >> 64) as u64)))
+    }
+}
+
+fn sip(secret: u128, bytes: &[u8]) -> u64 {
+    SipHasher24::new_with_key(&secret.to_le_bytes()).hash(bytes)
+}
+
+#[inline(never)]
+fn sip_integer(secret: u128, key: i128) -> u64 {
+    sip(secret, &key.to_le_bytes())
+}
+
+impl Default for KeyHasher {
+    fn default() -> Self {
+        Self::murmur3(0)
+    }
+}
+
+/// Leaves a secret seed out, since debug output ends up in logs.
+impl fmt::Debug for KeyHasher {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.kind {
+            HashKind::SipHash => write!(out, "siphash with a secret seed"),
+            kind => write!(out, "{} with seed {}", kind.name(), self.seed),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_integer_is_one_key_at_every_width() {
+        for kind in HashKind::ALL {
+            let hasher = KeyHasher::new(kind, 3);
+            let five = hasher.hash(5u64);
+            assert_eq!([hasher.hash(5u8), hasher.hash(5i32), hasher.hash(5usize)], [five; 3]);
+            assert_eq!(hasher.hash(-5i8), hasher.hash(-5i64));
+            assert_ne!(hasher.hash("5"), five);
+            assert_ne!(hasher.hash(-1i64), hasher.hash(u64::MAX));
+        }
+    }
+
+    #[test]
+    fn a_batch_equals_one_at_a_time() {
+        let keys: Vec<i64> = (-500..500).collect();
+        for kind in HashKind::ALL {
+            let hasher = KeyHasher::new(kind, 9);
+            let mut hashes = vec![0; keys.len()];
+            hasher.hash_batch(&keys, &mut hashes);
+            assert!(keys.iter().zip(hashes).all(|(key, hash)| hasher.hash(key) == hash));
+        }
+    }
+
+    #[test]
+    fn a_seed_equal_to_the_key_length_is_harmless() {
+        // Passed straight through, seed 8 makes the hash of every 8-byte key even.
+        let keys = || (0..1000u64).map(u64::to_le_bytes);
+        assert!(keys().all(|key| fastmurmur3::murmur3_x64_128(&key, 8).is_multiple_of(2)));
+        let odd = keys().filter(|key| KeyHasher::murmur3(8).hash(key) % 2 == 1).count();
+        assert!((430..570).contains(&odd), "{odd}");
+    }
+
+    #[test]
+    fn debug_output_keeps_the_secret() {
+        assert!(!format!("{:?}", KeyHasher::siphash(123_456)).contains("123"));
+    }
+}

@@ -1,0 +1,186 @@
+//! Zeroed, cache-aligned memory whose allocation can fail.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+use super::whole_words;
+use crate::format::Payload;
+use crate::{Error, Result, cpu};
+
+const CACHE_LINE: usize = 64;
+/// Spare bytes after the end, so that a word can be read from any byte of the buffer.
+const TAIL: usize = 8;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Whole 64-bit words of bytes, starting on a cache line.
+pub struct Buffer {
+    /// Always at least `start + len + TAIL` long. Asking the allocator for the alignment instead
+    /// would make it write the zeros, where this way the system supplies them on first use.
+    allocation: Vec<u8>,
+    start: usize,
+    len: usize,
+}
+
+impl Buffer {
+    /// Room for `bits` bits, all zero.
+    pub fn zeroed(bits: u64) -> Result<Self> {
+        let bytes = whole_words(bits) / 8;
+        let refused = || Error::OutOfMemory { bytes };
+        let len = usize::try_from(bytes).map_err(|_| refused())?;
+        let alignment = if len >= 2 * HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
+        let padded = len.checked_add(alignment + TAIL).ok_or_else(refused)?;
+        let allocation: Vec<u8> = bytemuck::try_zeroed_vec(padded).map_err(|()| refused())?;
+        let start = allocation.as_ptr().addr().wrapping_neg() % alignment;
+        let mut buffer = Self { allocation, start, len };
+        if alignment == HUGE_PAGE {
+            buffer.ask_for_huge_pages();
+        }
+        Ok(buffer)
+    }
+
+    /// Reads `bits` bits, padded with zeros to whole words, from a saved filter.
+    pub fn read(bits: u64, payload: &mut Payload) -> Result<Self> {
+        let bytes = payload.bytes(whole_words(bits) / 8)?;
+        let mut buffer = Self::zeroed(bits)?;
+        buffer.copy_from_slice(bytes);
+        if !bits.is_multiple_of(64) && buffer.word_at((bits / 64 * 8) as usize) >> (bits % 64) != 0
+        {
+            return Err(Error::damaged("bits are set past the end of a table"));
+        }
+        Ok(buffer)
+    }
+
+    /// Random probes into a large table otherwise miss the TLB nearly every time.
+    fn ask_for_huge_pages(&mut self) {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range is ours and page-aligned, and this advice leaves its contents alone.
+        // If the system declines, the buffer works as before.
+        unsafe {
+            libc::madvise(self.as_mut_ptr().cast(), self.len, libc::MADV_HUGEPAGE);
+        }
+    }
+
+    /// The size in bits.
+    pub fn bits(&self) -> u64 {
+        self.len as u64 * 8
+    }
+
+    /// The words in the machine's byte order, for work such as counting, which ignores that order.
+    pub fn words(&self) -> &[u64] {
+        bytemuck::cast_slice(self)
+    }
+
+    /// [`words`](Self::words), to change.
+    pub fn words_mut(&mut self) -> &mut [u64] {
+        bytemuck::cast_slice_mut(self)
+    }
+
+    /// The little-endian word that starts at any byte. Bytes past the end read as zero.
+    #[inline(always)]
+    pub fn word_at(&self, byte: usize) -> u64 {
+        assert!(byte <= self.len);
+        // SAFETY: `TAIL` spare bytes follow `start + len`, so all eight are in the allocation.
+        u64::from_le(unsafe {
+            self.allocation.as_ptr().add(self.start + byte).cast::<u64>().read_unaligned()
+        })
+    }
+
+    /// Replaces what [`word_at`](Self::word_at) reads.
+    #[inline(always)]
+    pub fn set_word_at(&mut self, byte: usize, word: u64) {
+        assert!(byte <= self.len);
+        // SAFETY: as in `word_at`.
+        unsafe {
+            let place = self.allocation.as_mut_ptr().add(self.start + byte);
+            place.cast::<u64>().write_unaligned(word.to_le());
+        }
+    }
+
+    /// A handle for prefetching, which does not borrow the buffer.
+    #[inline(always)]
+    pub fn prefetcher(&self) -> Prefetcher {
+        Prefetcher { base: self.as_ptr(), len: self.len }
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline(always)]
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the allocation is longer than `start + len`.
+        unsafe { self.allocation.get_unchecked(self.start..self.start + self.len) }
+    }
+}
+
+impl DerefMut for Buffer {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `deref`.
+        unsafe { self.allocation.get_unchecked_mut(self.start..self.start + self.len) }
+    }
+}
+
+impl Clone for Buffer {
+    fn clone(&self) -> Self {
+        let mut copy = Self::zeroed(self.bits()).expect("memory for a copy of the filter");
+        copy.copy_from_slice(self);
+        copy
+    }
+}
+
+impl PartialEq for Buffer {
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl fmt::Debug for Buffer {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} bytes", self.len)
+    }
+}
+
+/// Prefetches from a [`Buffer`], even while that is borrowed for writing.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefetcher {
+    base: *const u8,
+    len: usize,
+}
+
+impl Prefetcher {
+    /// Whether the buffer is too large for a core's own cache. If not, prefetching only costs time.
+    #[inline(always)]
+    pub fn pays(self) -> bool {
+        self.len > 512 << 10
+    }
+
+    /// Starts loading the cache line that holds this bit.
+    #[inline(always)]
+    pub fn fetch_bit(self, bit: u64) {
+        cpu::prefetch(self.base.wrapping_add((bit / 8) as usize));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn buffers_and_their_copies_start_on_a_cache_line() {
+        for bits in [0, 1, 512, 100_000, 1 << 26] {
+            let buffer = Buffer::zeroed(bits).unwrap();
+            assert_eq!(buffer.bits(), whole_words(bits));
+            assert!(buffer.as_ptr().addr().is_multiple_of(CACHE_LINE));
+            assert!(buffer.clone().as_ptr().addr().is_multiple_of(CACHE_LINE));
+        }
+    }
+
+    #[test]
+    fn too_much_memory_is_an_error() {
+        for bits in [1 << 60, u64::MAX] {
+            assert!(matches!(Buffer::zeroed(bits), Err(Error::OutOfMemory { .. })));
+        }
+    }
+}

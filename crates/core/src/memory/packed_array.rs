@@ -1,0 +1,115 @@
+//! An array of small numbers with no gaps between them.
+
+use super::Buffer;
+use crate::Result;
+use crate::format::Payload;
+
+/// Value `i` is the `width` bits from bit `i * width`, lowest first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PackedArray {
+    buffer: Buffer,
+    len: u64,
+    width: u32,
+}
+
+impl PackedArray {
+    /// The widest value that one unaligned word always covers.
+    pub const MAX_WIDTH: u32 = 57;
+
+    /// `len` zeros of `width` bits each.
+    ///
+    /// # Panics
+    /// If the width is 0 or over [`MAX_WIDTH`](Self::MAX_WIDTH).
+    pub fn zeroed(len: u64, width: u32) -> Result<Self> {
+        Ok(Self { buffer: Buffer::zeroed(total_bits(len, width))?, len, width })
+    }
+
+    /// Reads such an array from a saved filter.
+    pub fn read(len: u64, width: u32, payload: &mut Payload) -> Result<Self> {
+        Ok(Self { buffer: Buffer::read(total_bits(len, width), payload)?, len, width })
+    }
+
+    /// The memory behind the array.
+    #[inline(always)]
+    pub fn buffer(&self) -> &Buffer {
+        &self.buffer
+    }
+
+    /// The largest value that fits.
+    #[inline(always)]
+    pub fn max_value(&self) -> u64 {
+        (1 << self.width) - 1
+    }
+
+    /// The bit at which a value starts.
+    #[inline(always)]
+    pub fn first_bit(&self, index: u64) -> u64 {
+        index * u64::from(self.width)
+    }
+
+    /// The value at `index` in the low bits, with the values after it above: 57 bits or more.
+    #[inline(always)]
+    pub fn window(&self, index: u64) -> u64 {
+        let bit = self.first_bit(index);
+        self.buffer.word_at((bit / 8) as usize) >> (bit % 8)
+    }
+
+    /// One value.
+    #[inline(always)]
+    pub fn get(&self, index: u64) -> u64 {
+        self.window(index) & self.max_value()
+    }
+
+    /// Stores a value, which must fit.
+    #[inline(always)]
+    pub fn set(&mut self, index: u64, value: u64) {
+        self.update(index, |_| value);
+    }
+
+    /// Replaces a value by `change` of it, which must fit.
+    #[inline(always)]
+    pub fn update(&mut self, index: u64, change: impl FnOnce(u64) -> u64) {
+        let bit = self.first_bit(index);
+        let (byte, shift) = ((bit / 8) as usize, bit % 8);
+        let word = self.buffer.word_at(byte);
+        let old = word >> shift & self.max_value();
+        let new = change(old);
+        debug_assert!(index < self.len && new <= self.max_value());
+        self.buffer.set_word_at(byte, word ^ (old ^ new) << shift);
+    }
+
+    /// Every value in order.
+    pub fn values(&self) -> impl Iterator<Item = u64> {
+        (0..self.len).map(|index| self.get(index))
+    }
+
+    /// How many values are not zero.
+    pub fn count_nonzero(&self) -> u64 {
+        self.values().map(|value| u64::from(value != 0)).sum()
+    }
+}
+
+fn total_bits(len: u64, width: u32) -> u64 {
+    assert!((1..=PackedArray::MAX_WIDTH).contains(&width), "width {width} is out of range");
+    len.saturating_mul(width.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hashing::random_words;
+
+    #[test]
+    fn every_width_agrees_with_a_plain_vector() {
+        for width in 1..=PackedArray::MAX_WIDTH {
+            let mut packed = PackedArray::zeroed(67, width).unwrap();
+            let mut plain = [0; 67];
+            for word in random_words(width.into()).take(500) {
+                let (index, value) = (word % 67, word >> (64 - width));
+                packed.set(index, value);
+                plain[index as usize] = value;
+                assert!(packed.values().eq(plain), "width {width}");
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! One small trait for each ability. They work on hashes; [`Keyed`](crate::Keyed) adds the keys.
+
+use std::io::{self, Write};
+
+use crate::format::Payload;
+use crate::{Design, Error, Refused, Result};
+
+/// A set that may wrongly accept a hash, but never denies one that it holds.
+///
+/// Hashes must be uniform 64-bit values, as a [`KeyHasher`](crate::KeyHasher) gives.
+pub trait Filter {
+    /// Whether the hash may be present.
+    fn contains_hash(&self, hash: u64) -> bool;
+
+    /// Answers a batch, exactly as [`contains_hash`](Self::contains_hash) would.
+    ///
+    /// # Panics
+    /// If the slices differ in length.
+    fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        for (answer, &hash) in answers.iter_mut().zip(hashes) {
+            *answer = self.contains_hash(hash);
+        }
+    }
+
+    /// The bits held to answer a query, indexes and side tables included, in whole 64-bit words.
+    fn bits(&self) -> u64;
+
+    /// The chance that a key never inserted passes, worked out from the present contents.
+    ///
+    /// This reads the whole filter.
+    fn implied_fpr(&self) -> f64;
+
+    /// The number of keys, estimated from the contents; infinite if they are saturated.
+    fn estimated_keys(&self) -> f64;
+
+    /// The share of the bits, counters or slots that are in use, from 0 to 1.
+    fn fill(&self) -> f64;
+}
+
+impl<F: Filter + ?Sized> Filter for Box<F> {
+    fn contains_hash(&self, hash: u64) -> bool {
+        (**self).contains_hash(hash)
+    }
+
+    fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
+        (**self).contains_hashes(hashes, answers);
+    }
+
+    fn bits(&self) -> u64 {
+        (**self).bits()
+    }
+
+    fn implied_fpr(&self) -> f64 {
+        (**self).implied_fpr()
+    }
+
+    fn estimated_keys(&self) -> f64 {
+        (**self).estimated_keys()
+    }
+
+    fn fill(&self) -> f64 {
+        (**self).fill()
+    }
+}
+
+/// A filter that takes keys after it is built.
+pub trait Insert: Filter {
+    /// Why a key may be refused: [`Infallible`](std::convert::Infallible) if it never is.
+    type Error: Into<Error>;
+
+    /// Adds a hash. A refused hash changes no answer.
+    fn insert_hash(&mut self, hash: u64) -> Result<(), Self::Error>;
+
+    /// Adds a batch in order, up to the first refusal.
+    fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Self::Error>> {
+        hashes.iter().enumerate().try_for_each(|(accepted, &hash)| {
+            self.insert_hash(hash).map_err(|cause| Refused { accepted, cause })
+        })
+    }
+}
+
+/// A multiset: each insert stores a copy, and each removal takes one away.
+///
+/// **Remove only what was inserted.** A key that was never added but tests present cannot be told
+/// from a member, and removing it can make a real member test absent.
+pub trait Remove: Filter {
+    /// Removes one copy. Returns `false`, and changes nothing, if the hash tests absent.
+    fn remove_hash(&mut self, hash: u64) -> bool;
+
+    /// Removes one copy of each hash in order, and returns how many tested present.
+    fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
+        hashes.iter().filter(|&&hash| self.remove_hash(hash)).count()
+    }
+}
+
+/// A filter that estimates how often each key was added.
+pub trait Count: Filter {
+    /// An estimate never below the true count. A saturated counter reads as `u64::MAX`.
+    fn count_hash(&self, hash: u64) -> u64;
+
+    /// Counts a batch, exactly as [`count_hash`](Self::count_hash) would.
+    ///
+    /// # Panics
+    /// If the slices differ in length.
+    fn count_hashes(&self, hashes: &[u64], counts: &mut [u64]) {
+        assert_eq!(hashes.len(), counts.len(), "one count for each hash");
+        for (count, &hash) in counts.iter_mut().zip(hashes) {
+            *count = self.count_hash(hash);
+        }
+    }
+}
+
+/// A counting filter that takes many copies of a key in one step.
+pub trait Weighted: Count {
+    /// Adds `weight` copies of the hash.
+    fn add_hash(&mut self, hash: u64, weight: u64);
+}
+
+/// Filters of one design that combine into their union.
+pub trait Merge: Filter {
+    /// Adds every key of `other`. On error nothing changes.
+    fn merge(&mut self, other: &Self) -> Result<()>;
+}
+
+/// Filters of one design that combine into their intersection.
+pub trait Intersect: Filter {
+    /// Keeps the keys that are in both. On error nothing changes.
+    ///
+    /// The result errs more often than a filter built from the common keys alone.
+    fn intersect(&mut self, other: &Self) -> Result<()>;
+}
+
+/// A filter that knows the design it was built from.
+pub trait Designed: Filter + Sized {
+    /// The type of that design.
+    type Design: Design<Filter = Self>;
+
+    /// The design.
+    fn design(&self) -> &Self::Design;
+}
+
+/// A filter with a byte form. [`format`](crate::format) adds the header and the checksum.
+pub trait Encode: Designed {
+    /// Writes the contents, little-endian. Equal contents give equal bytes.
+    fn write_payload(&self, out: &mut dyn Write) -> io::Result<()>;
+
+    /// Reads the contents back. The bytes may be forged: check lengths before allocating.
+    fn read_payload(design: Self::Design, payload: &mut Payload) -> Result<Self>;
+}
+
+/// The check that opens every merge and intersection.
+pub fn same_design<D: Design + PartialEq>(ours: &D, theirs: &D) -> Result<()> {
+    if ours == theirs {
+        return Ok(());
+    }
+    Err(Error::Mismatch(format!(
+        "the filters have different designs, {} and {}; build both with one design",
+        ours.spec(),
+        theirs.spec()
+    )))
+}
