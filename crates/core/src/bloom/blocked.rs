@@ -12,7 +12,7 @@ use crate::batch::{self, LOOKAHEAD};
 use crate::cpu::Kernel;
 use crate::design::search;
 use crate::hashing::{MAX_PROBES, multipliers, reduce};
-use crate::memory::{BitArray, MAX_BITS};
+use crate::memory::{BitArray, MAX_BITS, Prefetcher};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
 
 const BLOCK_BITS: u64 = 512;
@@ -62,7 +62,7 @@ impl BlockedDesign {
     }
 
     #[inline(always)]
-    fn each(self, hashes: &[u64], table: crate::memory::Prefetcher, visit: impl FnMut(usize, u64)) {
+    fn each(self, hashes: &[u64], table: Prefetcher, visit: impl FnMut(usize, u64)) {
         let distance = if table.pays() { LOOKAHEAD } else { 0 };
         let fetch = move |hash| table.fetch_bit(self.block_of(hash) * BLOCK_BITS);
         Kernel::active().run(

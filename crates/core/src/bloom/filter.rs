@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::io::{self, Write};
 
+use super::theory::keys_behind;
 use crate::design::with_hash_floor;
 use crate::format::Payload;
 use crate::memory::BitArray;
@@ -38,8 +39,8 @@ pub trait Layout: Design<Filter = BitFilter<Self>> + PartialEq {
 /// A Bloom filter on hashes, with its bits laid out by `D`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BitFilter<D> {
-    design: D,
-    array: BitArray,
+    pub(super) design: D,
+    pub(super) array: BitArray,
 }
 
 impl<D: Layout> BitFilter<D> {
@@ -76,11 +77,6 @@ impl<D: Layout> BitFilter<D> {
         let pairs = self.array.buffer().words().iter().zip(other.array.buffer().words());
         Ok(self.keys_behind(pairs.map(|(a, b)| u64::from((a | b).count_ones())).sum()))
     }
-}
-
-/// The number of keys that is expected to give this fill (Swamidass and Baldi, 2007).
-pub(super) fn keys_behind(fill: f64, ln_clear_chance: f64) -> f64 {
-    if fill >= 1.0 { f64::INFINITY } else { (-fill).ln_1p() / ln_clear_chance }
 }
 
 impl<D: Layout, K: KeyKind> Keyed<BitFilter<D>, K> {

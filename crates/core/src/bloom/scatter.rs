@@ -1,7 +1,6 @@
 //! `k` probes anywhere in one table: the geometry of the standard filter and of those with counters.
 
-use super::filter::keys_behind;
-use super::theory;
+use super::theory::{self, keys_behind};
 use crate::batch::{self, LOOKAHEAD};
 use crate::cpu::Kernel;
 use crate::design::{search, with_hash_floor};
@@ -36,6 +35,11 @@ impl Scatter {
         let (slots, probes) =
             search::bits_and_probes(request.in_slots_of(slot_bits), 64, given, fpr_of)?;
         if slots > most { Err(request.too_large()) } else { Ok(Self { slots, probes }) }
+    }
+
+    /// The text form that [`fit`](Self::fit) reads.
+    pub fn spec(self, variant: &str, slots_name: &str) -> Spec {
+        Spec::new(variant).with(slots_name, self.slots).with("k", self.probes)
     }
 
     /// The number of slots, `m`.
@@ -74,7 +78,21 @@ impl Scatter {
         with_hash_floor(fill.powi(self.probes as i32), self.estimated_keys(fill))
     }
 
-    /// Visits each hash with its index, prefetching its slots, of `slot_bits` each, from `table`.
+    /// Prefetches a hash's slots, of `slot_bits` each, from `table`.
+    #[inline(always)]
+    pub fn fetch(self, hash: u64, table: Prefetcher, slot_bits: u64) {
+        for slot in self.slots_of(hash) {
+            table.fetch_bit(slot * slot_bits);
+        }
+    }
+
+    /// How many keys ahead to [`fetch`](Self::fetch).
+    #[inline(always)]
+    pub fn lookahead(self, table: Prefetcher) -> usize {
+        if table.pays() { (2 * LOOKAHEAD).div_ceil(self.probes as usize) } else { 0 }
+    }
+
+    /// Visits each hash with its index, having fetched its slots.
     #[inline(always)]
     pub fn each(
         self,
@@ -83,23 +101,10 @@ impl Scatter {
         slot_bits: u64,
         visit: impl FnMut(usize, u64),
     ) {
-        let distance =
-            if table.pays() { (2 * LOOKAHEAD).div_ceil(self.probes as usize) } else { 0 };
+        let fetch = move |hash| self.fetch(hash, table, slot_bits);
         Kernel::active().run(
             #[inline(always)]
-            move || {
-                batch::each(
-                    hashes,
-                    distance,
-                    #[inline(always)]
-                    |hash| {
-                        for slot in self.slots_of(hash) {
-                            table.fetch_bit(slot * slot_bits);
-                        }
-                    },
-                    visit,
-                );
-            },
+            move || batch::each(hashes, self.lookahead(table), fetch, visit),
         );
     }
 

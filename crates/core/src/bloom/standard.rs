@@ -47,6 +47,19 @@ impl StandardDesign {
     }
 }
 
+impl StandardFilter {
+    /// Adds a hash, and returns whether it tested absent before.
+    #[inline(always)]
+    pub fn insert_hash_if_absent(&mut self, hash: u64) -> bool {
+        let mut absent = false;
+        for bit in self.design.0.slots_of(hash) {
+            absent |= !self.array.get(bit);
+            self.array.set(bit);
+        }
+        absent
+    }
+}
+
 impl From<Scatter> for StandardDesign {
     fn from(scatter: Scatter) -> Self {
         Self(scatter)
@@ -63,7 +76,7 @@ impl Design for StandardDesign {
     }
 
     fn spec(&self) -> Spec {
-        Spec::new(Self::NAME).with("bits", self.0.slots()).with("k", self.0.probes())
+        self.0.spec(Self::NAME, "bits")
     }
 
     fn bits(&self, _keys: u64) -> u64 {

@@ -11,6 +11,12 @@ pub fn at_least_once(chance: f64, tries: f64) -> f64 {
     if tries == 0.0 { 0.0 } else { -(tries * (-chance.min(1.0)).ln_1p()).exp_m1() }
 }
 
+/// The number of keys that is expected to give this fill (Swamidass and Baldi, 2007), from the
+/// logarithm of the chance that one key leaves a given bit clear.
+pub fn keys_behind(fill: f64, ln_clear_chance: f64) -> f64 {
+    if fill >= 1.0 { f64::INFINITY } else { (-fill).ln_1p() / ln_clear_chance }
+}
+
 /// `(1 - e^(-kn/m))^k`.
 pub fn asymptotic_fpr(bits_per_key: f64, probes: u32) -> f64 {
     (-(-f64::from(probes) / bits_per_key).exp_m1()).powi(probes as i32)

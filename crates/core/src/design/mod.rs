@@ -8,7 +8,7 @@ mod spec;
 pub use request::{Goal, Request, hash_floor, with_hash_floor};
 pub use spec::{Spec, unknown_name};
 
-use crate::{Filter, Result};
+use crate::{Error, Filter, Result};
 
 /// The parameters of one variant, apart from any filter.
 pub trait Design: Clone + Send + Sync + Sized + 'static {
@@ -40,8 +40,24 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
         self.bits(keys)
     }
 
+    /// The most keys that could fit, for a table that can run out of slots.
+    fn most_keys(&self) -> u64 {
+        u64::MAX
+    }
+
     /// Builds a filter that holds these hashes.
     fn build(&self, hashes: &[u64]) -> Result<Self::Filter>;
+
+    /// [`fit`](Self::fit), after checking the names in `spec`, and only if the keys have room.
+    fn fit_checked(spec: &Spec, request: Request) -> Result<Self> {
+        spec.check(Self::NAME, Self::PARAMETERS)?;
+        let design = Self::fit(spec, request)?;
+        let (most, keys) = (design.most_keys(), request.keys());
+        if keys <= most {
+            return Ok(design);
+        }
+        Err(Error::Unreachable(format!("{} has only {most} slots for {keys} keys", design.spec())))
+    }
 
     /// Reads a full text form, in which no parameter is left to sizing.
     fn from_spec(spec: &Spec) -> Result<Self> {
@@ -58,8 +74,7 @@ pub trait Model: Design {
 
     /// The design that keeps the parameters in `spec` and meets the request, or why there is none.
     fn sized(spec: &Spec, request: Request) -> Result<Self> {
-        spec.check(Self::NAME, Self::PARAMETERS)?;
-        let design = Self::fit(spec, request)?;
+        let design = Self::fit_checked(spec, request)?;
         let keys = request.keys();
         request.check(&design.spec(), Some(design.predict(keys).fpr), design.bits(keys))?;
         Ok(design)

@@ -1,0 +1,109 @@
+//! Sizing and theory.
+
+use bloomlab_core::bloom::theory::at_least_once;
+use bloomlab_core::design::search::least;
+use bloomlab_core::memory::{PackedArray, whole_words};
+use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
+
+use super::GolombFilter;
+use crate::{gaps, theory};
+
+const MAX_RICE: u32 = 62;
+const INDEX_BITS_PER_VALUE: f64 = 0.32;
+
+/// `golomb:range=R,rice=P`: values below `R`, and gaps with `P` low bits. Its model is exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GolombDesign {
+    pub(super) range: u64,
+    pub(super) rice: u32,
+}
+
+bloomlab_core::text_form!(GolombDesign);
+
+/// The shape of the index over some number of values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct IndexShape {
+    /// How much of the range each entry covers.
+    pub span: u64,
+    pub spans: u64,
+    pub offset_bits: u32,
+}
+
+impl GolombDesign {
+    fn new(range: u64, rice: Option<u32>, keys: u64) -> Self {
+        let with = |rice| Self { range, rice };
+        let shortest = || {
+            (0..=MAX_RICE).map(with).min_by(|a, b| a.code_bits(keys).total_cmp(&b.code_bits(keys)))
+        };
+        rice.map(with).or_else(shortest).unwrap_or(with(0))
+    }
+
+    /// The share of the range that `keys` keys are expected to take.
+    fn density(self, keys: u64) -> f64 {
+        at_least_once(1.0 / self.range as f64, keys as f64)
+    }
+
+    fn code_bits(self, keys: u64) -> f64 {
+        let density = self.density(keys.max(1));
+        density * self.range as f64 * theory::bits_per_gap(density, 1 << self.rice)
+    }
+
+    pub(super) fn index_shape(self, values: u64) -> IndexShape {
+        let longest_code =
+            values.saturating_mul(u64::from(self.rice) + 1).saturating_add(self.range >> self.rice);
+        let offset_bits = (longest_code.max(1).ilog2() + 1).min(PackedArray::MAX_WIDTH);
+        let wanted = (values as f64 * INDEX_BITS_PER_VALUE / f64::from(offset_bits)) as u64;
+        let span = self.range.div_ceil(wanted.max(1));
+        IndexShape { span, spans: self.range.div_ceil(span), offset_bits }
+    }
+}
+
+impl Design for GolombDesign {
+    type Filter = GolombFilter;
+    const NAME: &'static str = "golomb";
+    const PARAMETERS: &'static [&'static str] = &["range", "rice"];
+
+    fn fit(spec: &Spec, request: Request) -> Result<Self> {
+        let (keys, rice) = (request.keys(), spec.count("rice", 0..=MAX_RICE)?);
+        let range = match (spec.count("range", 1..=u64::MAX)?, request.goal()) {
+            (Some(range), _) => range,
+            (None, Goal::Fpr(_)) => {
+                let enough = |range| request.accepts_fpr(Self { range, rice: 0 }.predict(keys).fpr);
+                least(1, u64::MAX, enough)
+                    .ok_or_else(|| Error::Unreachable("no 64-bit range reaches this rate".into()))?
+            }
+            (None, Goal::Bits(budget)) => {
+                // The code's length varies with the keys, so leave room for many standard deviations.
+                let margin = 64 + (6.0 * (keys as f64).sqrt()) as u64;
+                let too_large =
+                    |range| Self::new(range, rice, keys).bits(keys).saturating_add(margin) > budget;
+                least(2, u64::MAX, too_large).map_or(u64::MAX, |range| range - 1)
+            }
+        };
+        Ok(Self::new(range, rice, keys))
+    }
+
+    fn spec(&self) -> Spec {
+        Spec::new(Self::NAME).with("range", self.range).with("rice", self.rice)
+    }
+
+    fn bits(&self, keys: u64) -> u64 {
+        let index = self.index_shape((self.density(keys) * self.range as f64) as u64);
+        let index_bits = whole_words((index.spans + 1) * u64::from(index.offset_bits));
+        whole_words(self.code_bits(keys) as u64).saturating_add(index_bits)
+    }
+
+    fn wire_bits(&self, keys: u64) -> u64 {
+        gaps::wire_bytes(self.code_bits(keys) as u64).saturating_mul(8)
+    }
+
+    fn build(&self, hashes: &[u64]) -> Result<GolombFilter> {
+        GolombFilter::build(*self, hashes)
+    }
+}
+
+impl Model for GolombDesign {
+    fn predict(&self, keys: u64) -> Prediction {
+        Prediction::exact(self.density(keys), keys)
+    }
+}

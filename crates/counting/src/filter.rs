@@ -1,0 +1,183 @@
+//! The filter and its byte form, which is the packed counters.
+
+use std::convert::Infallible;
+use std::io::{self, Write};
+
+use bloomlab_core::format::Payload;
+use bloomlab_core::memory::PackedArray;
+use bloomlab_core::{
+    Bytes, Designed, Encode, Filter, Insert, KeyKind, Keyed, Merge, Refused, Remove, Result,
+    StandardBloom, StandardFilter, same_design,
+};
+
+use crate::CountingDesign;
+
+/// The counting Bloom filter. See the [crate's example](crate).
+pub type CountingBloom<K = Bytes> = Keyed<CountingFilter, K>;
+
+/// [`CountingBloom`] on hashes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CountingFilter {
+    design: CountingDesign,
+    counters: PackedArray,
+}
+
+impl CountingFilter {
+    pub(crate) fn build(design: CountingDesign, hashes: &[u64]) -> Result<Self> {
+        let counters = PackedArray::zeroed(design.scatter.slots(), design.width)?;
+        let mut filter = Self { design, counters };
+        let Ok(()) = filter.insert_hashes(hashes);
+        Ok(filter)
+    }
+
+    /// Every counter in order. Those at the maximum are stuck.
+    pub fn counters(&self) -> impl Iterator<Item = u64> {
+        self.counters.values()
+    }
+
+    #[inline(always)]
+    fn each(&mut self, hashes: &[u64], mut visit: impl FnMut(&mut Self, u64)) {
+        let (design, table) = (self.design, self.counters.buffer().prefetcher());
+        design.scatter.each(hashes, table, design.width.into(), move |_, hash| visit(self, hash));
+    }
+}
+
+/// Conversion to a standard filter that gives the same answers.
+pub trait ToStandard {
+    /// The standard filter's type.
+    type Standard;
+
+    /// A filter with one bit for each counter, set where the counter is above zero.
+    fn to_standard(&self) -> Result<Self::Standard>;
+}
+
+impl ToStandard for CountingFilter {
+    type Standard = StandardFilter;
+
+    fn to_standard(&self) -> Result<StandardFilter> {
+        let used = (0..).zip(self.counters()).filter(|&(_, count)| count > 0);
+        StandardFilter::from_ones(&self.design.scatter.into(), used.map(|(slot, _)| slot))
+    }
+}
+
+impl<K: KeyKind> ToStandard for CountingBloom<K> {
+    type Standard = StandardBloom<K>;
+
+    fn to_standard(&self) -> Result<StandardBloom<K>> {
+        Keyed::from_parts(CountingFilter::to_standard(self)?, *self.label())
+    }
+}
+
+impl Filter for CountingFilter {
+    #[inline(always)]
+    fn contains_hash(&self, hash: u64) -> bool {
+        self.design.scatter.slots_of(hash).all(|slot| self.counters.get(slot) != 0)
+    }
+
+    fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
+        self.design.scatter.all_nonzero(&self.counters, hashes, answers);
+    }
+
+    fn bits(&self) -> u64 {
+        self.counters.buffer().bits()
+    }
+
+    fn implied_fpr(&self) -> f64 {
+        self.design.scatter.implied_fpr(self.fill())
+    }
+
+    fn estimated_keys(&self) -> f64 {
+        self.design.scatter.estimated_keys(self.fill())
+    }
+
+    fn fill(&self) -> f64 {
+        self.counters.count_nonzero() as f64 / self.design.scatter.slots() as f64
+    }
+}
+
+impl Insert for CountingFilter {
+    type Error = Infallible;
+
+    #[inline(always)]
+    fn insert_hash(&mut self, hash: u64) -> Result<(), Infallible> {
+        let stuck = self.counters.max_value();
+        for slot in self.design.scatter.slots_of(hash) {
+            self.counters.update(slot, |count| count + u64::from(count != stuck));
+        }
+        Ok(())
+    }
+
+    fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Infallible>> {
+        self.each(hashes, |filter, hash| {
+            filter.insert_hash(hash);
+        });
+        Ok(())
+    }
+}
+
+impl Remove for CountingFilter {
+    #[inline(always)]
+    fn remove_hash(&mut self, hash: u64) -> bool {
+        if !self.contains_hash(hash) {
+            return false;
+        }
+        let stuck = self.counters.max_value();
+        for slot in self.design.scatter.slots_of(hash) {
+            // A stranger whose probes coincide can meet a counter that it has just emptied.
+            self.counters.update(slot, |count| count - u64::from(count != stuck && count != 0));
+        }
+        true
+    }
+
+    fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
+        let mut removed = 0;
+        self.each(hashes, |filter, hash| removed += usize::from(filter.remove_hash(hash)));
+        removed
+    }
+}
+
+impl Merge for CountingFilter {
+    fn merge(&mut self, other: &Self) -> Result<()> {
+        same_design(&self.design, &other.design)?;
+        let stuck = self.counters.max_value();
+        for (slot, theirs) in (0..).zip(other.counters()) {
+            self.counters.update(slot, |ours| (ours + theirs).min(stuck));
+        }
+        Ok(())
+    }
+}
+
+impl Designed for CountingFilter {
+    type Design = CountingDesign;
+
+    fn design(&self) -> &CountingDesign {
+        &self.design
+    }
+}
+
+impl Encode for CountingFilter {
+    fn write_payload(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(self.counters.buffer())
+    }
+
+    fn read_payload(design: CountingDesign, payload: &mut Payload) -> Result<Self> {
+        let counters = PackedArray::read(design.scatter.slots(), design.width, payload)?;
+        Ok(Self { design, counters })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conversion_gives_the_very_filter_that_the_remaining_keys_would() {
+        let keys = Vec::from_iter(0..2_000u64);
+        let mut counting = CountingBloom::with_fpr(2_000, 0.01).unwrap();
+        let mut standard = StandardBloom::with_fpr(2_000, 0.01).unwrap();
+        counting.insert_batch(&keys);
+        assert_eq!(counting.remove_batch(&keys[500..]), 1_500);
+        standard.insert_batch(&keys[..500]);
+        assert_eq!(counting.to_standard().unwrap().to_bytes(), standard.to_bytes());
+    }
+}

@@ -1,0 +1,31 @@
+//! The cuckoo filter: a short fingerprint of each key, in one of two buckets.
+//!
+//! It removes keys, answers from two cache lines, and is smaller than a Bloom filter at rates under
+//! about 0.4%. The table may have any size. When there is no room an insert is refused, and every
+//! key already stored stays.
+//!
+//! ```
+//! use bloomlab_cuckoo::CuckooSet;
+//!
+//! let mut online = CuckooSet::with_fpr(1_000, 0.001)?;
+//! online.insert("alice")?;
+//! assert!(online.contains("alice"));
+//! assert!(online.remove("alice"));
+//! assert!(!online.contains("alice"));
+//! # Ok::<(), bloomlab_core::Error>(())
+//! ```
+//!
+//! It is a multiset: each insert stores a copy, and two buckets hold only eight copies of one key.
+//! Remove only keys that were inserted: removing a stranger that tests present cannot be detected,
+//! and evicts a member. If inserts must never fail, or keys repeat often, use a Bloom filter.
+//!
+//! Fan, Andersen, Kaminsky and Mitzenmacher, "Cuckoo Filter: Practically Better Than Bloom", 2014.
+
+mod addressing;
+mod design;
+mod filter;
+mod table;
+pub mod theory;
+
+pub use design::CuckooDesign;
+pub use filter::{CuckooFilter, CuckooSet};
