@@ -27,7 +27,7 @@ pub type BandedBloom<K = Bytes> = Keyed<BandedFilter, K>;
 
 /// `spectral-banded:bits=M,k=K`: the lowest band, which answers membership. Its model is exact.
 ///
-/// Each higher band gets as many bits for each of its keys as the lowest has.
+/// Each higher band gets as many bits for each of its keys as the lowest has, up to `4K`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BandedDesign(Scatter);
 
@@ -45,7 +45,10 @@ impl BandedDesign {
                 break;
             }
             let share = u128::from(self.0.slots()) * hashes.len() as u128 / lowest.len() as u128;
-            let design = StandardDesign::new(whole_words((share as u64).max(1)), self.0.probes())?;
+            // Without a ceiling, one heavy key in an empty filter would copy its size to every band.
+            let bits =
+                (share as u64).clamp(1, 4 * u64::from(self.0.probes()) * hashes.len() as u64);
+            let design = StandardDesign::new(whole_words(bits), self.0.probes())?;
             bands.push(design.build(&hashes)?);
         }
         Ok(BandedFilter { design: *self, bands })

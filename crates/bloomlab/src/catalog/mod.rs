@@ -1,0 +1,65 @@
+//! The list of variants, for choosing one at run time.
+//!
+//! ```
+//! use bloomlab::{Request, catalog, hashing::random_words};
+//!
+//! let hashes: Vec<u64> = random_words(1).take(1_000).collect();
+//! let spec = "cuckoo:slots=8".parse()?;
+//! let design = catalog::find("cuckoo")?.sized(&spec, Request::fpr(1_000, 0.01)?)?;
+//! let mut filter = design.build(&hashes)?;
+//! if let Some(removable) = filter.as_remove() {
+//!     assert_eq!(removable.remove_hashes(&hashes), 1_000);
+//! }
+//! # Ok::<(), bloomlab::Error>(())
+//! ```
+
+mod any;
+mod entry;
+
+use std::sync::LazyLock;
+
+pub use any::{AnyDesign, AnyFilter, AnyInsert, AnyIntersect, AnyMerge};
+pub use entry::{Abilities, Entry, EntryBuilder};
+
+use crate::compressed::{CompressedDesign, GolombDesign};
+use crate::counting::CountingDesign;
+use crate::cuckoo::CuckooDesign;
+use crate::design::unknown_name;
+use crate::scalable::ScalableDesign;
+use crate::spectral::{
+    BandedDesign, MinimalIncreaseDesign, RecurringMinimumDesign, SpectralDesign,
+};
+use crate::{BlockedDesign, PartitionedDesign, Result, SplitBlockDesign, StandardDesign};
+
+/// Every variant. New ones go at the end, since a variant's place gives it its colour in charts.
+#[rustfmt::skip]
+pub fn entries() -> &'static [Entry] {
+    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| vec![
+        Entry::of::<StandardDesign>().insert().merge().intersect().about("k bits anywhere in one array"),
+        Entry::of::<PartitionedDesign>().insert().merge().intersect().about("one bit in each of k arrays"),
+        Entry::of::<BlockedDesign>().insert().merge().intersect().about("k bits in one cache line"),
+        Entry::of::<SplitBlockDesign>().insert().merge().intersect().about("8 bits in one SIMD register"),
+        Entry::of::<CountingDesign>().insert().remove().merge().about("small counters for bits"),
+        Entry::of::<ScalableDesign>().grow().about("ever larger, stricter stages"),
+        Entry::of::<SpectralDesign>().weighted().remove().merge().about("counts, by the least counter"),
+        Entry::of::<MinimalIncreaseDesign>().weighted().merge().about("counts, by minimal increase"),
+        Entry::of::<RecurringMinimumDesign>().count().about("counts, by recurring minimum"),
+        Entry::of::<BandedDesign>().count().about("counts, to a power of two"),
+        Entry::of::<GolombDesign>().about("sorted hashes, as coded gaps"),
+        Entry::of::<CompressedDesign>().insert().merge().intersect().about("sparse, and small on the wire"),
+        Entry::of::<CuckooDesign>().insert().remove().about("fingerprints in two buckets"),
+    ]);
+    &ENTRIES
+}
+
+/// The variant of this name. The error suggests the nearest.
+pub fn find(name: &str) -> Result<&'static Entry> {
+    find_among(entries(), name)
+}
+
+/// [`find`] in a list of your own.
+pub fn find_among<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
+    let names = || entries.iter().map(Entry::name).collect::<Vec<_>>();
+    let found = entries.iter().find(|entry| entry.name() == name);
+    found.ok_or_else(|| unknown_name("variant", name, &names()))
+}

@@ -1,0 +1,113 @@
+//! Random designs and random changes, against an exact multiset.
+
+use std::collections::HashMap;
+
+use bloomlab::catalog::{self, Entry};
+use bloomlab::hashing::mix;
+use bloomlab::{Error, KeyHasher, KeyType, Label, Labelled, Request, Spec};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+#[derive(Clone, Debug)]
+enum Change {
+    Insert(Vec<u8>),
+    Remove(u8),
+    Merge(Vec<u8>),
+    Reload,
+}
+
+fn changes() -> impl Strategy<Value = Vec<Change>> {
+    let keys = || prop::collection::vec(0..60u8, 0..12);
+    let change = prop_oneof![
+        4 => keys().prop_map(Change::Insert),
+        8 => (0..60u8).prop_map(Change::Remove),
+        1 => keys().prop_map(Change::Merge),
+        1 => Just(Change::Reload),
+    ];
+    prop::collection::vec(change, 0..60)
+}
+
+fn entries() -> impl Strategy<Value = usize> {
+    0..catalog::entries().len()
+}
+
+/// A spec with one of the variant's parameters, or none, set to the value.
+fn spec_with(entry: &Entry, parameter: usize, value: impl ToString) -> Spec {
+    let bare = Spec::new(entry.name());
+    entry.parameters().get(parameter).map_or(bare.clone(), |name| bare.with(name, value))
+}
+
+fn hashes(keys: &[u8]) -> Vec<u64> {
+    keys.iter().map(|&key| mix(u64::from(key) + 1)).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 1_500,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn no_change_loses_a_key_or_lowers_a_count(
+        entry in entries(),
+        (parameter, value) in (0..6usize, 1..33u32),
+        (capacity, fpr) in (1..200u64, 0.001..0.6),
+        changes in changes(),
+    ) {
+        let entry = &catalog::entries()[entry];
+        let request = Request::fpr(capacity, fpr)?;
+        let design = entry.fit(&spec_with(entry, parameter, value), request).or_else(|_| entry.for_fpr(capacity, fpr))?;
+        let label = Label { hasher: KeyHasher::default(), key_type: KeyType::Int, promise: None };
+        let first = hashes(&[0]);
+        let mut ours = Labelled { label, filter: design.build(&first)? };
+        let mut exact = HashMap::from([(first[0], 1u64)]);
+
+        for change in changes {
+            let mut added = Vec::new();
+            match change {
+                Change::Insert(keys) => if let Some(inserter) = ours.filter.as_insert() {
+                    added = hashes(&keys);
+                    if let Err(refused) = inserter.insert_all(&added) {
+                        added.truncate(refused.accepted);
+                    }
+                },
+                Change::Remove(key) => {
+                    let hash = hashes(&[key])[0];
+                    if let (Some(remover), Some(count @ 1..)) = (ours.filter.as_remove(), exact.get_mut(&hash)) {
+                        prop_assert!(remover.remove_hash(hash));
+                        *count -= 1;
+                    }
+                }
+                Change::Merge(keys) => if let Ok(filter) = design.build(&hashes(&keys))
+                    && ours.merge(&Labelled { label, filter }).is_ok()
+                {
+                    added = hashes(&keys);
+                },
+                Change::Reload => ours = Labelled::from_bytes(&ours.to_bytes()?)?,
+            }
+            for hash in added {
+                *exact.entry(hash).or_default() += 1;
+            }
+            for (&hash, &count) in &exact {
+                prop_assert!(count == 0 || ours.filter.contains_hash(hash), "{design:?} lost a key");
+                prop_assert!(ours.filter.as_count().is_none_or(|it| it.count_hash(hash) >= count));
+            }
+        }
+    }
+
+    #[test]
+    fn any_design_text_gives_a_sound_design_or_an_error(
+        entry in entries(),
+        parameter in 0..4usize,
+        value in "[0-9]{0,21}|[0-9._e%kMB-]{0,8}|\\PC{0,4}",
+    ) {
+        let entry = &catalog::entries()[entry];
+        let text = spec_with(entry, parameter, value).to_string();
+        match text.parse().and_then(|spec| entry.sized(&spec, Request::fpr(1_000, 0.01)?)) {
+            Ok(design) => prop_assert!(design.predict(1_000).is_some_and(|it| it.fpr <= 0.010_000_01)),
+            Err(error) => prop_assert!(matches!(error, Error::Invalid(_) | Error::Unreachable(_))),
+        }
+    }
+}
