@@ -116,7 +116,7 @@ pub fn forgeries_are_harmless(entry: &Entry) -> Outcome {
         );
         ensure!((0.0..=1.0).contains(&filter.implied_fpr()), "{} implies no rate", forgery.0);
         answers(&*filter, &probes);
-        filter.as_count().map(|counter| counter.count_hashes(&probes, &mut [0; 100]));
+        filter.as_count().inspect(|counter| counter.count_hashes(&probes, &mut [0; 100]));
         filter.as_remove().map(|remover| remover.remove_hashes(&probes));
         if let Some(Ok(())) = filter.as_insert().map(|inserter| inserter.insert_one(probes[99])) {
             holds_all(&*filter, &probes[99..], "by a forged filter")?;

@@ -1,0 +1,65 @@
+//! `fpr`.
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::Session;
+use super::options::{Targets, up_to};
+use super::session::ensure_any_ran;
+use super::terminal::Meter;
+use crate::input::Pattern;
+use crate::measure::{FALSE_ALARM_RATE, Target, Trials, settle, sweeps};
+use crate::report::fpr::KIND;
+
+const DEFAULT_KEYS: u64 = 10_000;
+
+#[derive(Args)]
+pub struct Options {
+    /// Numbers of distinct keys, as in 1M or 10,100,1000 [default: 10000]
+    #[arg(long, value_delimiter = ',', value_parser = up_to(u64::MAX), allow_negative_numbers = true)]
+    n: Vec<u64>,
+    #[command(flatten)]
+    targets: Targets,
+    /// Run the standard sweeps around the one n and target given
+    #[arg(long)]
+    sweep: bool,
+    /// Independently seeded filters for each point [default: 200,000 / n, and at least 30]
+    #[arg(long, value_name = "T", value_parser = up_to(Trials::MOST_TRIALS))]
+    trials: Option<u64>,
+    /// Non-members to try on each filter [default: 1M to 10M over all trials]
+    #[arg(long, value_name = "Q", value_parser = up_to(Trials::MOST_PROBES))]
+    probes: Option<u64>,
+    /// The keys to generate
+    #[arg(long, value_enum, default_value = "random")]
+    pattern: Pattern,
+}
+
+pub fn run(options: &Options, session: &Session) -> Result<()> {
+    let choices = session.choices()?;
+    let requests = options.targets.with_each(if options.n.is_empty() {
+        &[DEFAULT_KEYS]
+    } else {
+        &options.n
+    })?;
+    let no_numbers = options.n.is_empty() && options.targets.list() == [Target::Unstated];
+    let plans = match requests[..] {
+        [(keys, target)] if options.sweep || no_numbers => sweeps::standard(&choices, keys, target),
+        _ if options.sweep => bail!("--sweep takes one --n and one rate or size, not lists"),
+        _ => requests
+            .iter()
+            .flat_map(|&(keys, target)| choices.iter().map(move |it| it.plan(keys, target)))
+            .collect(),
+    };
+    ensure_any_ran(plans.iter().map(|plan| &plan.row))?;
+    session.folder().prepare(KIND)?;
+
+    let trials = Trials {
+        seeding: session.seeding,
+        pattern: options.pattern,
+        count: options.trials,
+        probes: options.probes,
+    };
+    let rows = settle(trials.measure_all(plans, &Meter::new("fpr")), FALSE_ALARM_RATE);
+    ensure_any_ran(&rows)?;
+    session.publish(KIND, &rows, String::new())
+}

@@ -1,0 +1,34 @@
+//! `report`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::{Session, terminal};
+use crate::report::chart::Medium;
+
+#[derive(Args)]
+pub struct Options {
+    /// A folder of results. The charts go there too, unless --out is given
+    dir: PathBuf,
+    /// Draw the charts for one column of a paper, in grey and without titles, into DIR/paper
+    #[arg(long)]
+    paper: bool,
+}
+
+pub fn run(options: &Options, session: &Session) -> Result<()> {
+    let source = session.folder_at(&options.dir);
+    let (results, runs) = (source.results()?, source.runs()?);
+    let (medium, beside) = match options.paper {
+        true => (Medium::Paper, options.dir.join("paper")),
+        false => (Medium::Screen, options.dir.clone()),
+    };
+    let folder = session.folder_at(session.common.out.as_ref().unwrap_or(&beside));
+    folder.redraw(&results, &runs, medium)?;
+    terminal::say(&match options.paper {
+        true => format!("Wrote the charts to {}.", folder.path.display()),
+        false => format!("Wrote {} and its charts.", folder.page().display()),
+    });
+    Ok(())
+}

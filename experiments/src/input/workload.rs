@@ -1,0 +1,90 @@
+//! The keys and queries that every variant in a comparison gets.
+
+use anyhow::{Result, ensure};
+
+use super::{KeyFile, KeyList, KeySet, Pattern, generator, strangers};
+use crate::{machine, text};
+
+/// Members, and distinct keys that are not members.
+pub struct Workload {
+    /// The pattern's name, or `file`.
+    pub source: &'static str,
+    /// The distinct keys.
+    pub members: KeyList,
+    /// The place in `members` of each key as it came, if any came twice.
+    pub stream: Option<Vec<u32>>,
+    pub strangers: KeyList,
+}
+
+impl Workload {
+    /// The most hits, and the most misses, that are timed; and the number of strangers made up.
+    pub const QUERIES: u64 = 1_000_000;
+
+    /// Checks that a comparison on this many generated keys fits in memory.
+    pub fn ensure_room(pattern: Pattern, keys: u64) -> Result<()> {
+        let job = format!("a comparison on {}", text::counted(keys, "key"));
+        machine::ensure_memory(keys.saturating_mul(pattern.bytes_per_key() + 40), &job)?;
+        ensure!(keys <= KeySet::LIMIT - Self::QUERIES, "{job} is past the limit of 4 billion");
+        Ok(())
+    }
+
+    /// Generated members. Strangers come from `queries`, or else continue the pattern.
+    pub fn generated(
+        pattern: Pattern,
+        keys: u64,
+        queries: Option<&KeyFile>,
+        seed: u64,
+        say: &dyn Fn(&str),
+    ) -> Result<Self> {
+        let members = pattern.keys(seed, 0..keys);
+        let strangers = match queries {
+            None => pattern.keys(seed, keys..keys + Self::QUERIES),
+            Some(file) => {
+                let mut set = KeySet::new(members.key_type);
+                members.iter().try_for_each(|key| set.insert(key).map(drop))?;
+                read_strangers(file, &set, say)?
+            }
+        };
+        Ok(Self { source: pattern.name(), members, stream: None, strangers })
+    }
+
+    /// A user's keys. Strangers come from `queries`, or else are derived from the members.
+    pub fn read(
+        file: &KeyFile,
+        queries: Option<&KeyFile>,
+        seed: u64,
+        say: &dyn Fn(&str),
+    ) -> Result<Self> {
+        let (mut members, mut stream) = (KeySet::new(file.format.key_type), Vec::new());
+        let tally =
+            file.read(&mut |key: &[u8]| members.insert(key).map(|place| stream.push(place)))?;
+        file.ensure_keys(&tally)?;
+        say(&file.describe(&tally, Some(members.keys.len() as u64)));
+        let strangers = match queries {
+            None => strangers::derive(&members, Self::QUERIES, &mut generator(seed, "strangers"))?,
+            Some(file) => read_strangers(file, &members, say)?,
+        };
+        let stream = (stream.len() > members.keys.len()).then_some(stream);
+        Ok(Self { source: "file", members: members.keys, stream, strangers })
+    }
+}
+
+fn read_strangers(file: &KeyFile, members: &KeySet, say: &dyn Fn(&str)) -> Result<KeyList> {
+    let mut strangers = KeySet::new(members.keys.key_type);
+    let mut keep =
+        |key: &[u8]| if members.contains(key) { Ok(()) } else { strangers.insert(key).map(drop) };
+    let tally = file.read(&mut keep)?;
+    file.ensure_keys(&tally)?;
+    let kept = strangers.keys.len() as u64;
+    ensure!(
+        kept > 0,
+        "every key in {} is a member, so none can be a false positive; leave out --queries",
+        file.name()
+    );
+    say(&format!(
+        "{}; {} left out as members or repeats",
+        file.describe(&tally, None),
+        text::count(tally.keys - kept)
+    ));
+    Ok(strangers.keys)
+}

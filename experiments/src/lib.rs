@@ -1,0 +1,13 @@
+//! The `experiments` command as a library, so that a filter of your own can run beside ours.
+//!
+//! Data flows one way: `input` gives keys, `measure` turns them into rows, and `report` turns rows
+//! into tables, charts and a page. Only `cli` knows the terminal.
+
+mod cli;
+mod input;
+mod machine;
+mod measure;
+mod report;
+mod text;
+
+pub use cli::run_with;

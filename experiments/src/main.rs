@@ -1,0 +1,5 @@
+//! The `experiments` command.
+
+fn main() -> std::process::ExitCode {
+    experiments::run_with([])
+}

@@ -1,0 +1,164 @@
+//! Every variant on one workload.
+//!
+//! In each round every contender builds its filter, queries it and drops it. Drift in the machine's
+//! speed so falls on all alike, and only one filter is in memory at a time.
+
+use anyhow::Result;
+use bloomlab::catalog::AnyDesign;
+use rand::seq::SliceRandom;
+
+use super::stats::Sample;
+use super::timing::{self, LEAST_KEYS_TIMED, ROUNDS, Times, Timings};
+use super::trials::passing;
+use super::verdict::Evidence;
+use super::{Plan, Point, Progress, Row, Seeding, exact};
+use crate::input::{Workload, generator};
+use crate::machine;
+
+/// A workload, hashed once for all contenders.
+pub struct Hashed<'a> {
+    pub workload: &'a Workload,
+    seeding: Seeding,
+    pub members: Vec<u64>,
+    /// The members with their repeats, if there are any.
+    stream: Option<Vec<u64>>,
+    pub strangers: Vec<u64>,
+    /// The places of the members to look up: distinct, in an order unrelated to the build's.
+    pub sample: Vec<u32>,
+    pub hits: Vec<u64>,
+}
+
+impl<'a> Hashed<'a> {
+    pub fn new(workload: &'a Workload, seeding: Seeding) -> Self {
+        let hasher = seeding.hasher();
+        let members: Vec<u64> = workload.members.hashes(&hasher).collect();
+        let hashes_at =
+            |places: &Vec<u32>| places.iter().map(|&place| members[place as usize]).collect();
+        let mut places: Vec<u32> = (0..members.len() as u32).collect();
+        let sample = places
+            .partial_shuffle(&mut generator(seeding.seed, "hits"), Workload::QUERIES as usize)
+            .0
+            .to_vec();
+        Self {
+            workload,
+            seeding,
+            stream: workload.stream.as_ref().map(hashes_at),
+            strangers: workload.strangers.hashes(&hasher).collect(),
+            hits: hashes_at(&sample),
+            sample,
+            members,
+        }
+    }
+
+    /// The strangers that are timed.
+    pub fn misses(&self) -> &[u64] {
+        &self.strangers[..self.strangers.len().min(Workload::QUERIES as usize)]
+    }
+
+    /// Runs the plans against each other, and against an exact set if its row is given.
+    pub fn race(
+        &self,
+        plans: Vec<Plan>,
+        reference: Option<Row>,
+        progress: &dyn Progress,
+    ) -> Vec<Point> {
+        let mut entrants: Vec<_> = plans
+            .into_iter()
+            .map(|plan| (Point::from(plan.row.clone()), plan, Timings::default()))
+            .collect();
+        let mut reference = reference.map(|row| (row, Timings::default()));
+        let mut hashing = Times::default();
+        progress.begin((ROUNDS * entrants.len()) as u64);
+        for _ in 0..ROUNDS {
+            for (point, plan, timings) in &mut entrants {
+                progress.working_on(&plan.row.variant);
+                if let Some(design) = plan.design.clone()
+                    && let Err(reason) = self.turn(&*design, plan, point, timings)
+                {
+                    (*point, plan.design, *timings) =
+                        (plan.row.clone().skipped(reason).into(), None, Timings::default());
+                }
+                progress.advance(1);
+            }
+            if let Some((row, timings)) = &mut reference {
+                exact::turn(self, row, timings);
+            }
+            hashing.record(self.time_hashing());
+        }
+        let filters = entrants.into_iter().map(|(point, _, timings)| (point, timings));
+        let finish = |(mut point, timings): (Point, Timings)| {
+            let row = &mut point.row;
+            timings.write_to(row);
+            row.hash_ns = hashing.median().filter(|_| !row.is_skipped());
+            (row.keys, row.hash, row.seed) = (
+                self.workload.source.into(),
+                self.seeding.hash.name().into(),
+                Some(self.seeding.seed),
+            );
+            point
+        };
+        filters.chain(reference.map(|(row, timings)| (row.into(), timings))).map(finish).collect()
+    }
+
+    fn time_hashing(&self) -> f64 {
+        let (hasher, keys) = (self.seeding.hasher(), self.members.len().min(10 * LEAST_KEYS_TIMED));
+        timing::repeated(keys, || {
+            self.workload.members.hashes(&hasher).take(keys).fold(0, u64::wrapping_add)
+        })
+        .1
+    }
+
+    /// One round of one filter. The first also measures its size and rates.
+    fn turn(
+        &self,
+        design: &dyn AnyDesign,
+        plan: &Plan,
+        point: &mut Point,
+        timings: &mut Timings,
+    ) -> Result<()> {
+        let first = point.row.implied_fpr.is_none();
+        if first {
+            machine::ensure_memory(plan.build_bytes(), "building it")?;
+        }
+        let input = self.stream.as_ref().filter(|_| plan.counts).unwrap_or(&self.members);
+        let (built, build) = timing::repeated(input.len(), || design.build(input));
+        let mut filter = built?;
+        timings.build.record(build);
+
+        for (queries, batch, single) in [
+            (&self.hits[..], &mut timings.hit, &mut timings.hit_single),
+            (self.misses(), &mut timings.miss, &mut timings.miss_single),
+        ] {
+            let mut answers = vec![true; queries.len()];
+            batch.record(
+                timing::repeated(queries.len(), || filter.contains_hashes(queries, &mut answers)).1,
+            );
+            single.record(
+                timing::repeated(queries.len(), || {
+                    filter.contains_one_by_one(queries, &mut answers)
+                })
+                .1,
+            );
+        }
+        if first {
+            let keys = self.members.len() as u64;
+            let evidence = Evidence {
+                keys,
+                prediction: design.predict(keys),
+                implied: Sample::of(&[filter.implied_fpr()]),
+                probes: self.strangers.len() as u64,
+                false_positives: passing(&*filter, &self.strangers),
+                false_negatives: keys - passing(&*filter, &self.members),
+            };
+            *point = Point::new(plan.row.clone(), evidence);
+            let wire_bits = filter.as_contents().map(|contents| 8.0 * contents.wire_bytes() as f64);
+            point.row.set_size(filter.bits() as f64, wire_bits);
+        }
+        if let Some(remover) = filter.as_remove() {
+            timings
+                .remove
+                .record(timing::per_key(self.hits.len(), || remover.remove_hashes(&self.hits)).1);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,44 @@
+//! Trials, timings and statistics. Everything here ends in [`Row`]s.
+
+pub mod compare;
+mod exact;
+mod plan;
+mod row;
+pub mod stats;
+pub mod sweeps;
+pub mod timing;
+mod trials;
+mod verdict;
+
+pub use plan::{Choice, Plan, Target};
+pub use row::{Row, Sweep};
+pub use trials::Trials;
+pub use verdict::{FALSE_ALARM_RATE, Point, Verdict, settle};
+
+use bloomlab::{HashKind, KeyHasher};
+
+/// The hash and seed of a run.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seeding {
+    pub hash: HashKind,
+    pub seed: u64,
+}
+
+impl Seeding {
+    pub fn hasher(self) -> KeyHasher {
+        KeyHasher::new(self.hash, self.seed.into())
+    }
+}
+
+/// Hears how far a long job has got.
+pub trait Progress: Sync {
+    /// A job of this many steps begins.
+    fn begin(&self, _steps: u64) {}
+    /// The job is now working on this.
+    fn working_on(&self, _what: &str) {}
+    /// Some steps are done.
+    fn advance(&self, _steps: u64) {}
+}
+
+/// Progress that nobody watches.
+impl Progress for () {}

@@ -1,0 +1,127 @@
+//! One line of results.
+
+use serde::{Deserialize, Serialize};
+
+use super::Verdict;
+
+/// Which of the standard sweeps a row belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sweep {
+    BitsPerKey,
+    K,
+    Load,
+}
+
+/// One design with one number of keys. `docs/command-line.md` defines each column.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Row {
+    pub variant: String,
+    pub design: String,
+    pub n: u64,
+    pub target_fpr: Option<f64>,
+    pub bits: Option<u64>,
+    pub bits_per_key: Option<f64>,
+    pub wire_bits_per_key: Option<f64>,
+    pub predicted_fpr: Option<f64>,
+    pub implied_fpr: Option<f64>,
+    pub probes: Option<u64>,
+    pub false_positives: Option<u64>,
+    pub probed_fpr: Option<f64>,
+    pub probed_low: Option<f64>,
+    pub probed_high: Option<f64>,
+    pub false_negatives: Option<u64>,
+    pub verdict: Option<Verdict>,
+    pub build_ns: Option<f64>,
+    pub hit_ns: Option<f64>,
+    pub miss_ns: Option<f64>,
+    pub skipped_reason: String,
+
+    pub target_bits_per_key: Option<f64>,
+    pub overhead: Option<f64>,
+    pub model: String,
+    pub textbook_fpr: Option<f64>,
+    pub asymptotic_fpr: Option<f64>,
+    pub implied_sd: Option<f64>,
+    pub sweep: Option<Sweep>,
+    pub capacity: Option<u64>,
+    pub k: Option<u32>,
+    pub trials: Option<u64>,
+    pub keys: String,
+    pub hash: String,
+    pub seed: Option<u64>,
+    pub abilities: String,
+
+    pub remove_ns: Option<f64>,
+    pub hit_single_ns: Option<f64>,
+    pub miss_single_ns: Option<f64>,
+    pub hash_ns: Option<f64>,
+    pub build_spread_ns: Option<f64>,
+    pub hit_spread_ns: Option<f64>,
+    pub miss_spread_ns: Option<f64>,
+    pub remove_spread_ns: Option<f64>,
+    pub hit_single_spread_ns: Option<f64>,
+    pub miss_single_spread_ns: Option<f64>,
+}
+
+impl Row {
+    /// The name of the reference row, which is a hash set and not a filter.
+    pub const EXACT: &str = "exact";
+
+    pub fn is_skipped(&self) -> bool {
+        !self.skipped_reason.is_empty()
+    }
+
+    /// Whether this is a filter that ran.
+    pub fn is_filter(&self) -> bool {
+        !self.is_skipped() && self.variant != Self::EXACT
+    }
+
+    /// The model's rate, or failing that the measured one.
+    pub fn best_known_fpr(&self) -> Option<f64> {
+        self.predicted_fpr.or(self.implied_fpr)
+    }
+
+    /// Records the size, and the waste over the bound log2(1/f).
+    pub fn set_size(&mut self, bits: f64, wire_bits: Option<f64>) {
+        let keys = self.n as f64;
+        self.bits = Some(bits.round() as u64);
+        self.bits_per_key = Some(bits / keys);
+        self.wire_bits_per_key = wire_bits.map(|bits| bits / keys);
+        let bound =
+            self.best_known_fpr().filter(|&fpr| fpr > 0.0 && fpr < 1.0).map(|fpr| -fpr.log2());
+        self.overhead = bound.map(|bound| bits / keys / bound - 1.0);
+    }
+
+    /// This row as one that could not be run. What was asked stays, and what was expected goes.
+    #[must_use]
+    pub fn skipped(self, reason: impl ToString) -> Self {
+        let Self {
+            variant,
+            design,
+            n,
+            target_fpr,
+            target_bits_per_key,
+            sweep,
+            capacity,
+            k,
+            abilities,
+            ..
+        } = self;
+        let skipped_reason = reason.to_string();
+        Self {
+            variant,
+            design,
+            n,
+            target_fpr,
+            target_bits_per_key,
+            sweep,
+            capacity,
+            k,
+            abilities,
+            skipped_reason,
+            ..Self::default()
+        }
+    }
+}

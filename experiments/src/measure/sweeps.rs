@@ -1,0 +1,64 @@
+//! The standard sweeps: the rate against memory, against `k`, and against load.
+
+use super::{Choice, Plan, Sweep, Target};
+
+/// The sweep of memory ends where a variant reaches about this rate.
+const STRICTEST_FPR: f64 = 1e-4;
+
+/// Every sweep that applies to each variant, around a filter of `keys` keys sized for `target`.
+pub fn standard(choices: &[Choice], keys: u64, target: Target) -> Vec<Plan> {
+    let mut plans = Vec::new();
+    for choice in choices {
+        let base = choice.plan(keys, target);
+        for (sweep, swept) in [
+            (Sweep::BitsPerKey, by_memory(choice, keys)),
+            (Sweep::K, by_probes(choice, &base)),
+            (Sweep::Load, by_load(choice, &base)),
+        ] {
+            plans.extend(swept.into_iter().map(|mut plan| {
+                (plan.row.sweep, plan.row.capacity) = (Some(sweep), Some(keys));
+                plan
+            }));
+        }
+        if base.design.is_none() {
+            plans.push(base);
+        }
+    }
+    plans
+}
+
+fn by_memory(choice: &Choice, keys: u64) -> Vec<Plan> {
+    let most = choice.plan(keys, Target::Fpr(STRICTEST_FPR)).row.bits_per_key.unwrap_or(20.0);
+    let step = (most / 10.0).round().max(1.0);
+    let budgets = (1..=(most / step).ceil() as u32).map(|steps| f64::from(steps) * step);
+    let mut plans: Vec<Plan> =
+        budgets.map(|bits| choice.plan(keys, Target::BitsPerKey(bits))).collect();
+    plans.retain(|plan| plan.design.is_some());
+    plans.dedup_by(|a, b| a.row.design == b.row.design);
+    plans
+}
+
+/// Keeps the size, and tries each `k` up to twice the best.
+fn by_probes(choice: &Choice, base: &Plan) -> Vec<Plan> {
+    let (Some(design), Some(chosen), None) = (&base.design, base.row.k, choice.spec.get("k"))
+    else {
+        return Vec::new();
+    };
+    let with_probes = |probes| {
+        let fixed = Choice { spec: design.spec().with("k", probes), entry: choice.entry.clone() };
+        let mut plan = fixed.plan(base.row.n, Target::Unstated);
+        plan.row.target_fpr = None;
+        plan
+    };
+    (1..=(2 * chosen).clamp(14, bloomlab::hashing::MAX_PROBES)).map(with_probes).collect()
+}
+
+fn by_load(choice: &Choice, base: &Plan) -> Vec<Plan> {
+    if base.design.is_none() || !choice.entry.abilities().insert {
+        return Vec::new();
+    }
+    let mut loads: Vec<u64> =
+        (1..=8).map(|quarters| base.row.n.saturating_mul(quarters).div_ceil(4)).collect();
+    loads.dedup();
+    loads.into_iter().map(|keys| base.clone().with_keys(keys)).collect()
+}

@@ -1,0 +1,169 @@
+//! Whether measurement and theory agree.
+
+use bloomlab::{Accuracy, Prediction};
+use serde::{Deserialize, Serialize};
+
+use super::Row;
+use super::stats::{self, Sample};
+
+/// The most chance that a run of sound filters has any verdict of `differs`.
+pub const FALSE_ALARM_RATE: f64 = 1e-3;
+
+/// With fewer filters, or fewer keys in all, a sample can miss a tail altogether.
+const LEAST_TRIALS: u64 = 20;
+const LEAST_KEYS_SAMPLED: u64 = 100_000;
+
+/// Rates are bounded below and not above, so a wide sample is assumed at least this many times as
+/// skewed as it is wide, whether or not it happened to reach its tail.
+const SKEWNESS_PER_RELATIVE_SPREAD: f64 = 20.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Agrees,
+    /// Nothing differs, but too few hits were expected for probing to confirm the rate.
+    Unprobed,
+    /// There is no model to agree with.
+    Measured,
+    Differs,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["agrees", "unprobed", "measured", "differs"][self as usize]
+    }
+}
+
+/// What was seen of one design.
+#[derive(Clone, Copy, Debug)]
+pub struct Evidence {
+    pub keys: u64,
+    pub prediction: Option<Prediction>,
+    /// The implied rates of the filters.
+    pub implied: Sample,
+    pub probes: u64,
+    pub false_positives: u64,
+    pub false_negatives: u64,
+}
+
+impl Evidence {
+    /// `chance` is the false-alarm rate of each of the four tails tested.
+    fn verdict(&self, chance: f64) -> Verdict {
+        if self.false_negatives > 0 || self.probes_differ(chance) || self.model_differs(chance) {
+            Verdict::Differs
+        } else if self.prediction.is_none() {
+            Verdict::Measured
+        } else if self.implied.mean * (self.probes as f64) < 10.0 {
+            Verdict::Unprobed
+        } else {
+            Verdict::Agrees
+        }
+    }
+
+    fn probes_differ(&self, chance: f64) -> bool {
+        let (hits, probes, rate) = (self.false_positives, self.probes, self.implied.mean);
+        !(0.0..=1.0).contains(&rate)
+            || stats::chance_of_at_least(hits, probes, rate) < chance
+            || stats::chance_of_at_most(hits, probes, rate) < chance
+    }
+
+    fn model_differs(&self, chance: f64) -> bool {
+        let (Some(prediction), sample) = (self.prediction, self.implied) else { return false };
+        if sample.count < LEAST_TRIALS
+            || sample.count.saturating_mul(self.keys) < LEAST_KEYS_SAMPLED
+        {
+            return false;
+        }
+        let gap = sample.mean - prediction.fpr;
+        let hidden_tail = match prediction.accuracy {
+            _ if gap > 0.0 => -sample.skewness,
+            Accuracy::UpperBound => return false,
+            _ => sample.skewness.max(SKEWNESS_PER_RELATIVE_SPREAD * sample.deviation / sample.mean),
+        };
+        gap.abs() > prediction.accuracy.tolerance() * prediction.fpr
+            && gap.abs() > sample.critical_value(chance, hidden_tail) * sample.standard_error()
+    }
+}
+
+/// A row that awaits its verdict, which depends on how many others the run has.
+#[derive(Clone, Debug)]
+pub struct Point {
+    pub row: Row,
+    evidence: Option<Evidence>,
+}
+
+impl Point {
+    pub(super) fn new(mut row: Row, evidence: Evidence) -> Self {
+        let Evidence { implied, probes, false_positives, .. } = evidence;
+        row.trials = Some(implied.count);
+        row.implied_fpr = Some(implied.mean);
+        row.implied_sd = (implied.count > 1).then_some(implied.deviation);
+        row.false_negatives = Some(evidence.false_negatives);
+        (row.probes, row.false_positives) = (Some(probes), Some(false_positives));
+        row.probed_fpr = Some(false_positives as f64 / probes as f64);
+        (row.probed_low, row.probed_high) =
+            Some(stats::rate_interval(false_positives, probes)).unzip();
+        Self { row, evidence: Some(evidence) }
+    }
+}
+
+/// A row that takes no verdict.
+impl From<Row> for Point {
+    fn from(row: Row) -> Self {
+        Self { row, evidence: None }
+    }
+}
+
+/// Gives each point its verdict, sharing the chance of a false alarm equally (Bonferroni).
+pub fn settle(points: Vec<Point>, false_alarm_rate: f64) -> Vec<Row> {
+    let tails = 4 * points.iter().filter(|point| point.evidence.is_some()).count();
+    let judge = |Point { row, evidence }| Row {
+        verdict: evidence.map(|it| it.verdict(false_alarm_rate / tails as f64)),
+        ..row
+    };
+    points.into_iter().map(judge).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOUND: Evidence = Evidence {
+        keys: 10_000,
+        prediction: Some(Prediction { fpr: 0.01, accuracy: Accuracy::Exact, textbook: None }),
+        implied: Sample { count: 30, mean: 0.01, deviation: 1e-4, skewness: 0.0 },
+        probes: 1_000_000,
+        false_positives: 10_000,
+        false_negatives: 0,
+    };
+
+    fn predicting(fpr: f64, accuracy: Accuracy) -> Evidence {
+        Evidence { prediction: Some(Prediction { fpr, accuracy, textbook: None }), ..SOUND }
+    }
+
+    #[test]
+    fn each_kind_of_disagreement_gets_its_verdict() {
+        let rare = Evidence {
+            implied: Sample { mean: 1e-9, deviation: 1e-11, ..SOUND.implied },
+            ..predicting(1e-9, Accuracy::Exact)
+        };
+        let single = Sample { count: 1, ..SOUND.implied };
+        for (evidence, expected) in [
+            (SOUND, Verdict::Agrees),
+            (Evidence { false_positives: 10_600, ..SOUND }, Verdict::Differs),
+            (Evidence { false_positives: 9_400, ..SOUND }, Verdict::Differs),
+            (Evidence { false_negatives: 1, ..SOUND }, Verdict::Differs),
+            (Evidence { prediction: None, ..SOUND }, Verdict::Measured),
+            (predicting(0.0102, Accuracy::Exact), Verdict::Differs),
+            (predicting(0.0098, Accuracy::Exact), Verdict::Differs),
+            (predicting(0.0102, Accuracy::Within(0.03)), Verdict::Agrees),
+            (predicting(0.02, Accuracy::UpperBound), Verdict::Agrees),
+            (predicting(0.0098, Accuracy::UpperBound), Verdict::Differs),
+            (Evidence { implied: single, ..predicting(0.0102, Accuracy::Exact) }, Verdict::Agrees),
+            (Evidence { false_positives: 0, ..rare }, Verdict::Unprobed),
+            (Evidence { false_positives: 3, ..rare }, Verdict::Differs),
+        ] {
+            assert_eq!(evidence.verdict(1e-5), expected, "{evidence:?}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Placing a label beside its point, clear of everything else.
+
+use super::canvas::{Font, Spot};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Area {
+    pub left: f64,
+    pub top: f64,
+    pub right: f64,
+    pub bottom: f64,
+}
+
+impl Area {
+    pub fn around((x, y): Spot, half_width: f64, half_height: f64) -> Self {
+        Self {
+            left: x - half_width,
+            top: y - half_height,
+            right: x + half_width,
+            bottom: y + half_height,
+        }
+    }
+
+    pub fn centre(self) -> Spot {
+        ((self.left + self.right) / 2.0, (self.top + self.bottom) / 2.0)
+    }
+
+    /// The spot in this area that is nearest to another.
+    pub fn nearest_to(self, (x, y): Spot) -> Spot {
+        (x.clamp(self.left, self.right), y.clamp(self.top, self.bottom))
+    }
+
+    fn overlap(self, other: Self) -> f64 {
+        let width = self.right.min(other.right) - self.left.max(other.left);
+        width.max(0.0) * (self.bottom.min(other.bottom) - self.top.max(other.top)).max(0.0)
+    }
+}
+
+/// Small areas that cover a line, to keep labels off it.
+pub fn along(from: Spot, to: Spot) -> impl Iterator<Item = Area> {
+    let steps = ((to.0 - from.0).hypot(to.1 - from.1) / 4.0).ceil().max(1.0);
+    (0..=steps as u32).map(move |step| {
+        let share = f64::from(step) / steps;
+        Area::around((from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share), 1.0, 1.0)
+    })
+}
+
+/// The nearest free place for a label, and whether it is far enough off to need a leader line.
+pub fn place(label: &str, spot: Spot, frame: Area, taken: &[Area]) -> (Area, bool) {
+    let (half_width, half_height) = (Font::SMALL.width(label) / 2.0, Font::SMALL.size / 2.0 + 0.5);
+    let sides = [
+        (1.0, 0.0),
+        (-1.0, 0.0),
+        (0.0, -1.0),
+        (0.0, 1.0),
+        (0.8, -0.6),
+        (0.8, 0.6),
+        (-0.8, -0.6),
+        (-0.8, 0.6),
+        (0.4, -0.9),
+        (0.4, 0.9),
+        (-0.4, -0.9),
+        (-0.4, 0.9),
+    ];
+    let distances = [7.0, 18.0, 28.0, 40.0, 55.0, 75.0];
+    let candidates = distances.into_iter().flat_map(|distance| {
+        sides.map(|(across, down): Spot| {
+            let reach = |way: f64, half: f64| {
+                if way == 0.0 { 0.0 } else { way * distance + way.signum() * half }
+            };
+            let rise = down * distance
+                + if across == 0.0 { down * half_height } else { down * half_height / 2.0 };
+            (
+                Area::around(
+                    (spot.0 + reach(across, half_width), spot.1 + rise),
+                    half_width,
+                    half_height,
+                ),
+                distance,
+            )
+        })
+    });
+    let cost = |&(area, distance): &(Area, f64)| {
+        let outside = 4.0 * half_width * half_height - area.overlap(frame);
+        let covered = |area: Area| taken.iter().map(|other| other.overlap(area)).sum::<f64>();
+        let crossed: f64 = along(spot, area.nearest_to(spot)).skip(2).map(covered).sum();
+        20.0 * (4.0 * outside + covered(area)) + 2.0 * crossed + distance
+    };
+    let scored = candidates.map(|candidate| (cost(&candidate), candidate));
+    let best = scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, candidate)| candidate);
+    best.map_or((frame, false), |(area, distance)| (area, distance > distances[0]))
+}

@@ -1,0 +1,192 @@
+//! The charts of a comparison.
+
+use super::{Winners, nanoseconds};
+use crate::measure::Row;
+use crate::report::chart::{Axis, Chart, Dot, Kind, Marker, Plot, Series, Style, Unit};
+use crate::report::{rate_charts, rows};
+use crate::text;
+
+fn variants(rows: &[&Row]) -> Axis {
+    Axis::listing(rows.iter().map(|row| rows::label(row, rows)))
+}
+
+fn filters_of<'a>(ran: &[&'a Row]) -> Vec<&'a Row> {
+    ran.iter().copied().filter(|row| row.is_filter()).collect()
+}
+
+fn timed(x: f64, time: Option<f64>, spread: Option<f64>) -> Option<Dot> {
+    Some(Dot::at(x, time?).give_or_take(spread.unwrap_or(0.0)))
+}
+
+fn fastest(ran: &[&Row]) -> String {
+    Winners::fastest_miss(&filters_of(ran))
+        .map_or("none is timed".into(), |it| format!("{} fastest at misses", it.are()))
+}
+
+/// Speed against whichever of size and rate was left free.
+pub fn trade_off(ran: &[&Row]) -> Chart {
+    let filters = filters_of(ran);
+    let by_memory = ran[0].target_bits_per_key.is_some();
+    let dot = |row: &&Row| {
+        let x = if by_memory { row.best_known_fpr() } else { row.bits_per_key };
+        let dot = timed(x?, row.miss_ns, row.miss_spread_ns)?.labelled(rows::label(row, ran));
+        Some(Series::new(Kind::Markers, Style::of(&row.variant), [dot]))
+    };
+    let mut series: Vec<Series> = ran.iter().filter_map(dot).collect();
+    let (x, best) = if by_memory {
+        (
+            rate_charts::rate_axis(),
+            Winners::most_accurate(&filters).map(|it| format!("{} most accurate", it.are())),
+        )
+    } else {
+        let bound =
+            filters[0].target_fpr.map(|fpr| Series::upright(-fpr.log2(), "bound, log2(1/f) bits"));
+        series.splice(..0, bound);
+        (
+            Axis::log("bits a key", Unit::Plain),
+            Winners::smallest(&filters).map(|it| format!("{} smallest", it.are())),
+        )
+    };
+    let plot = Plot::new("", x, Axis::log("ns a miss, in a batch", Unit::Plain), series);
+    let note = format!("{}. Lower and further left is better.", rows::request(ran));
+    Chart::new(
+        "trade-off",
+        format!("{}, and {}", best.unwrap_or_default(), fastest(ran)),
+        note,
+        vec![plot],
+    )
+}
+
+pub fn space(filters: &[&Row]) -> Chart {
+    let mut sorted = filters.to_vec();
+    sorted.sort_by_key(|row| row.bits);
+    let mut series = vec![
+        Series::new(Kind::Bars, Style::GUIDE, [(0.0, 0.0); 0]).named("in memory"),
+        Series::key(Kind::Markers, Marker::Diamond, "on the wire"),
+        Series::key(Kind::Markers, Marker::Tick, "bound at its rate, log2(1/f)"),
+    ];
+    for (line, row) in (0..).map(f64::from).zip(&sorted) {
+        let bar = row.bits_per_key.map(|bits| Dot::at(bits, line).labelled(format!("{bits:.2}")));
+        let mark = |marker, bits: Option<f64>| {
+            Series::new(Kind::Markers, Style::INK.with(marker), bits.map(|bits| (bits, line)))
+        };
+        series.extend([
+            Series::new(Kind::Bars, Style::of(&row.variant), bar),
+            mark(Marker::Diamond, row.wire_bits_per_key),
+            mark(Marker::Tick, row.best_known_fpr().map(|fpr| -fpr.log2())),
+        ]);
+    }
+    let title = Winners::smallest(filters)
+        .map(|it| format!("{} smallest, at {:.2} bits a key", it.are(), it.value));
+    let plot = Plot::new(
+        "",
+        Axis::linear("bits a key", Unit::Plain).including(0.0),
+        variants(&sorted),
+        series,
+    );
+    Chart::new("space", title.unwrap_or_default(), rows::request(filters) + ".", vec![plot])
+}
+
+pub fn speed(ran: &[&Row]) -> Chart {
+    let mut sorted = ran.to_vec();
+    sorted.sort_by(|a, b| a.miss_ns.unwrap_or(0.0).total_cmp(&b.miss_ns.unwrap_or(0.0)));
+    type Times = fn(&Row) -> [Option<f64>; 3];
+    let operations: [(&str, Times); 3] = [
+        ("miss", |row| [row.miss_ns, row.miss_spread_ns, row.miss_single_ns]),
+        ("hit", |row| [row.hit_ns, row.hit_spread_ns, row.hit_single_ns]),
+        ("build", |row| [row.build_ns, row.build_spread_ns, None]),
+    ];
+    let plots = operations.map(|(operation, times)| {
+        let mut series = vec![
+            Series::key(Kind::Markers, Marker::Circle, "batch, with its spread"),
+            Series::key(Kind::Rings, Marker::Circle, "one key at a time (in brackets)"),
+        ];
+        for (line, row) in (0..).map(f64::from).zip(&sorted) {
+            let ([batch, spread, single], style) = (times(row), Style::of(&row.variant));
+            let alone = nanoseconds(single).map_or(String::new(), |time| format!(" ({time})"));
+            let label = nanoseconds(batch).unwrap_or_default() + &alone;
+            let dot = timed(line, batch, spread).map(|dot| dot.sideways().labelled(label));
+            series.push(Series::new(
+                Kind::Rings,
+                style.with(Marker::Circle),
+                single.map(|time| (time, line)),
+            ));
+            series.push(Series::new(Kind::Markers, style, dot));
+        }
+        Plot::new(operation, Axis::log("ns a key", Unit::Plain), variants(&sorted), series)
+    });
+    let note = format!("{}. One thread, from ready hashes.", rows::request(ran));
+    Chart::new("speed", fastest(ran), note, plots.into()).sharing_x()
+}
+
+/// Charts across a list of requests, for whichever of n and the target varies.
+pub fn trends(all: &[Row]) -> Vec<Chart> {
+    let filters = || all.iter().filter(|row| row.is_filter());
+    let (Some(first), Some(last)) = (filters().next(), filters().next_back()) else {
+        return Vec::new();
+    };
+    let by_variant =
+        |rows: &[&Row], x: Axis, y: Axis, dot: fn(&Row) -> Option<Dot>, extra: Option<Series>| {
+            let plot = |rows: Vec<&Row>| {
+                let mut dots: Vec<Dot> = rows.iter().filter_map(|row| dot(row)).collect();
+                dots.sort_by(|a, b| a.x.total_cmp(&b.x));
+                let measured = Series::new(Kind::Markers, Style::of(&rows[0].variant), dots);
+                Plot::new(
+                    &rows[0].variant,
+                    x.clone(),
+                    y.clone(),
+                    extra.iter().cloned().chain([measured]).collect(),
+                )
+            };
+            rows::grouped(rows.iter().copied(), |row| row.variant.clone())
+                .into_iter()
+                .map(plot)
+                .collect()
+        };
+    let mut charts = Vec::new();
+    let same_keys: Vec<&Row> = filters().filter(|row| row.n == last.n).collect();
+    if rows::by_request(same_keys.iter().copied()).len() > 1 {
+        let bound = rate_charts::space_bound(same_keys.iter().filter_map(|row| row.implied_fpr));
+        let x = Axis::linear("bits a key", Unit::Plain).including(0.0);
+        let plots = by_variant(
+            &same_keys,
+            x,
+            rate_charts::rate_axis(),
+            |row| Some(Dot::at(row.bits_per_key?, row.implied_fpr?)),
+            Some(bound),
+        );
+        let note = format!("Implied rates with {}.", text::counted(last.n, "key"));
+        charts.push(
+            Chart::new(
+                "by-rate",
+                "A lower rate costs memory, at a price that differs by variant",
+                note,
+                plots,
+            )
+            .sharing_y(),
+        );
+    }
+    let target = |row: &Row| (row.target_fpr, row.target_bits_per_key);
+    let same_target: Vec<&Row> = filters().filter(|row| target(row) == target(first)).collect();
+    if same_target.iter().any(|row| row.n != first.n) {
+        let (x, y) = (Axis::log("keys", Unit::Count), Axis::log("ns a miss", Unit::Plain));
+        let plots = by_variant(
+            &same_target,
+            x,
+            y,
+            |row| timed(row.n as f64, row.miss_ns, row.miss_spread_ns),
+            None,
+        );
+        let note = format!("Batch misses, {}.", rows::sizing(&same_target));
+        charts.push(
+            Chart::new(
+                "by-keys",
+                "A miss costs more once the filter outgrows a cache",
+                note,
+                plots,
+            )
+            .sharing_y(),
+        );
+    }
+    charts
+}

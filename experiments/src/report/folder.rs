@@ -1,0 +1,228 @@
+//! A folder of results: a CSV for each, `run.csv`, the charts and the page.
+//!
+//! Everything is rendered and written aside before anything is replaced, so a failure leaves the
+//! earlier results as they were.
+
+use std::fs;
+use std::io::{ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
+
+use super::chart::Medium;
+use super::{Kind, Section, page, rows};
+use crate::text;
+
+const RUNS: &str = "run.csv";
+const PAGE: &str = "report.html";
+
+/// How one result was made. No cell starts with a user's text, which a spreadsheet might execute.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Run {
+    pub result: String,
+    pub command: String,
+    pub version: String,
+    pub cpu: String,
+    pub kernel: String,
+    pub seed: u64,
+    pub input: String,
+}
+
+/// Opens a chart's file. It holds the name, so that a copy that the user made is never cleared away.
+fn chart_signature(name: &str) -> String {
+    format!("<!-- bloomlab {name} -->")
+}
+
+pub struct Folder<'a> {
+    pub path: &'a Path,
+    /// Every kind of result that it may hold, in the order of the page.
+    pub kinds: &'a [Kind],
+}
+
+impl Folder<'_> {
+    pub fn page(&self) -> PathBuf {
+        self.path.join(PAGE)
+    }
+
+    fn shown(&self, name: &str) -> String {
+        text::printable(&self.path.join(name).to_string_lossy())
+    }
+
+    fn unwritable(&self) -> String {
+        format!("cannot write to the folder {}; choose another with --out", self.shown(""))
+    }
+
+    fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        match fs::read(self.path.join(name)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).with_context(|| format!("cannot read {}", self.shown(name))),
+        }
+    }
+
+    /// Whether a file has this text near its start.
+    fn is_signed(&self, name: &str, signature: &str) -> bool {
+        let mut start = Vec::new();
+        let read = fs::File::open(self.path.join(name))
+            .and_then(|file| file.take(256).read_to_end(&mut start));
+        read.is_ok() && String::from_utf8_lossy(&start).contains(signature)
+    }
+
+    /// Checks, before a long run, that its results can be written without replacing a stranger's file.
+    pub fn prepare(&self, kind: Kind) -> Result<()> {
+        fs::create_dir_all(self.path)
+            .and_then(|()| self.aside())
+            .with_context(|| self.unwritable())?;
+        let csv = format!("{}.csv", kind.name);
+        let ours = [
+            (
+                csv.as_str(),
+                self.read(&csv)?.is_none_or(|bytes| {
+                    (kind.present)(&bytes).is_ok()
+                        || self
+                            .runs()
+                            .is_ok_and(|runs| runs.iter().any(|run| run.result == kind.name))
+                }),
+            ),
+            (RUNS, self.runs().is_ok()),
+        ];
+        ours.into_iter().try_for_each(|(name, ours)| self.ensure_ours(name, ours))?;
+        self.ensure_ours(PAGE, !self.page().exists() || self.is_signed(PAGE, page::SIGNATURE))
+    }
+
+    fn ensure_ours(&self, name: &str, ours: bool) -> Result<()> {
+        ensure!(
+            ours,
+            "{} is not bloomlab's, and would be replaced; move it or use another folder",
+            self.shown(name)
+        );
+        Ok(())
+    }
+
+    /// The record of how each result was made.
+    pub fn runs(&self) -> Result<Vec<Run>> {
+        let runs = self.read(RUNS)?.map_or(Ok(Vec::new()), |bytes| rows::from_csv(&bytes));
+        runs.with_context(|| format!("cannot read {}", self.shown(RUNS)))
+    }
+
+    fn present(&self, kind: Kind) -> Result<Option<Section>> {
+        let name = format!("{}.csv", kind.name);
+        let section = self.read(&name)?.map(|bytes| (kind.present)(&bytes)).transpose();
+        section.with_context(|| format!("cannot read {}", self.shown(&name)))
+    }
+
+    /// Adds or replaces one result, and redraws the page with the others. Returns the result.
+    pub fn publish(
+        &self,
+        kind: Kind,
+        csv: Vec<u8>,
+        run: Run,
+        warn: &dyn Fn(&str),
+    ) -> Result<Section> {
+        let mut runs = self.runs()?;
+        runs.retain(|earlier| earlier.result != kind.name);
+        runs.push(run);
+        let mut results = Vec::new();
+        for &other in self.kinds {
+            match if other.name == kind.name {
+                Ok(Some((kind.present)(&csv)?))
+            } else {
+                self.present(other)
+            } {
+                Ok(section) => results.extend(section.map(|section| (other.name, section))),
+                Err(error) => warn(&format!("left out of the page: {error:#}")),
+            }
+        }
+        let place = results
+            .iter()
+            .position(|(name, _)| *name == kind.name)
+            .context("an unlisted kind of result")?;
+        let mut files =
+            vec![(format!("{}.csv", kind.name), csv), (RUNS.into(), rows::to_csv(&runs)?)];
+        files.push((PAGE.into(), page::render(&results, &runs)?.into()));
+        self.replace(files, &results[place..=place], Medium::Screen)?;
+        Ok(results.swap_remove(place).1)
+    }
+
+    /// Every result in the folder.
+    pub fn results(&self) -> Result<Vec<(&'static str, Section)>> {
+        ensure!(
+            self.path.is_dir(),
+            "{} is not a folder; give one that --out wrote to",
+            self.shown("")
+        );
+        let mut results = Vec::new();
+        for &kind in self.kinds {
+            results.extend(self.present(kind)?.map(|section| (kind.name, section)));
+        }
+        if results.is_empty() {
+            bail!(
+                "{} holds no results, such as compare.csv or fpr.csv; run compare or fpr first",
+                self.shown("")
+            );
+        }
+        Ok(results)
+    }
+
+    /// Draws the charts and the page of some results, which may come from another folder.
+    pub fn redraw(&self, results: &[(&str, Section)], runs: &[Run], medium: Medium) -> Result<()> {
+        fs::create_dir_all(self.path).with_context(|| self.unwritable())?;
+        let mut files = Vec::new();
+        if medium != Medium::Paper {
+            self.ensure_ours(PAGE, !self.page().exists() || self.is_signed(PAGE, page::SIGNATURE))?;
+            files.push((PAGE.into(), page::render(results, runs)?.into()));
+        }
+        self.replace(files, results, medium)
+    }
+
+    /// Writes files and the charts of some results, and removes those results' outdated charts.
+    fn replace(
+        &self,
+        mut files: Vec<(String, Vec<u8>)>,
+        results: &[(&str, Section)],
+        medium: Medium,
+    ) -> Result<()> {
+        for (result, section) in results {
+            for chart in section.parts.iter().flat_map(|part| &part.charts) {
+                let name = chart.file_name(result);
+                let signed = format!("{}\n{}", chart_signature(&name), chart.to_svg(medium)?);
+                files.push((name, signed.into()));
+            }
+        }
+        let write = || -> std::io::Result<()> {
+            let mut written = Vec::new();
+            for (name, bytes) in &files {
+                let mut file = self.aside()?;
+                file.write_all(bytes)?;
+                written.push((name, file.into_temp_path()));
+            }
+            for (name, file) in written {
+                file.persist(self.path.join(name))?;
+            }
+            for entry in fs::read_dir(self.path)? {
+                let name = entry?.file_name().to_string_lossy().into_owned();
+                let redrawn =
+                    results.iter().any(|(result, _)| name.starts_with(&format!("{result}-")));
+                let current = files.iter().any(|(written, _)| *written == name);
+                if redrawn
+                    && !current
+                    && name.ends_with(".svg")
+                    && self.is_signed(&name, &chart_signature(&name))
+                {
+                    fs::remove_file(self.path.join(name))?;
+                }
+            }
+            Ok(())
+        };
+        write().with_context(|| self.unwritable())
+    }
+
+    fn aside(&self) -> std::io::Result<NamedTempFile> {
+        let mut builder = tempfile::Builder::new();
+        // A temporary file is private by default; results should be as readable as any new file.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        builder.tempfile_in(self.path)
+    }
+}

@@ -1,0 +1,68 @@
+//! Tables, charts and the page, as pure functions of rows.
+
+pub mod chart;
+pub mod compare;
+mod folder;
+pub mod fpr;
+mod page;
+mod rate_charts;
+pub mod rows;
+pub mod size;
+mod table;
+
+pub use folder::{Folder, Run};
+pub use table::Table;
+
+use anyhow::Result;
+
+use chart::Chart;
+
+/// A kind of result, which a folder keeps as `NAME.csv`.
+#[derive(Clone, Copy)]
+pub struct Kind {
+    pub name: &'static str,
+    /// Presents the contents of that file.
+    pub present: fn(&[u8]) -> Result<Section>,
+}
+
+/// One result, ready for the terminal or the page.
+#[derive(Debug, Default)]
+pub struct Section {
+    pub title: String,
+    /// The question that it answers.
+    pub question: String,
+    pub parts: Vec<Part>,
+    /// Terms, and what they mean.
+    pub glossary: Vec<(&'static str, &'static str)>,
+}
+
+/// The tables and charts of one case, and what they show.
+#[derive(Debug, Default)]
+pub struct Part {
+    pub title: String,
+    pub tables: Vec<Table>,
+    pub notes: Vec<String>,
+    pub findings: Vec<String>,
+    pub charts: Vec<Chart>,
+}
+
+impl Section {
+    /// Everything but the charts, within 100 columns.
+    pub fn to_text(&self) -> String {
+        let wrapped = |text: &String| {
+            let options = textwrap::Options::new(table::TERMINAL_WIDTH).subsequent_indent("  ");
+            textwrap::fill(text, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+        };
+        let paragraph = |texts: &[String]| texts.iter().map(wrapped).collect::<Vec<_>>().join("\n");
+        let mut blocks = Vec::new();
+        for part in self.parts.iter().filter(|part| {
+            !(part.tables.is_empty() && part.findings.is_empty() && part.notes.is_empty())
+        }) {
+            blocks.push(wrapped(&part.title));
+            blocks.extend(part.tables.iter().map(Table::to_text));
+            blocks.extend([paragraph(&part.notes), paragraph(&part.findings)]);
+        }
+        blocks.retain(|block| !block.is_empty());
+        blocks.join("\n\n") + "\n"
+    }
+}

@@ -1,0 +1,160 @@
+//! Rows to and from CSV, and the words and cells that every report of them shares.
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::measure::{Row, Verdict};
+use crate::text;
+
+pub fn to_csv<T: Serialize>(rows: &[T]) -> Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.iter().try_for_each(|row| writer.serialize(row))?;
+    Ok(writer.into_inner()?)
+}
+
+pub fn from_csv<T: DeserializeOwned>(bytes: &[u8]) -> Result<Vec<T>> {
+    let rows: Vec<T> = csv::Reader::from_reader(bytes).deserialize().collect::<Result<_, _>>()?;
+    ensure!(!rows.is_empty(), "it has no rows");
+    Ok(rows)
+}
+
+/// Reads [`Row`]s. Their columns are optional, so this checks that the file has the main ones.
+pub fn read(bytes: &[u8]) -> Result<Vec<Row>> {
+    let rows: Vec<Row> = from_csv(bytes)?;
+    ensure!(
+        rows.iter().all(|row| row.n > 0
+            && !row.variant.is_empty()
+            && (row.is_skipped() || row.bits_per_key.is_some())),
+        "it lacks the comma-separated columns variant, n and bits_per_key"
+    );
+    Ok(rows)
+}
+
+/// Items in groups with equal keys, in the order in which each key first appears.
+pub fn grouped<'a, T, K: PartialEq>(
+    items: impl IntoIterator<Item = &'a T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<&'a T>> {
+    let mut groups: Vec<(K, Vec<&T>)> = Vec::new();
+    for item in items {
+        let key = key(item);
+        match groups.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, group)) => group.push(item),
+            None => groups.push((key, vec![item])),
+        }
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
+}
+
+/// The rows of each request: one number of keys at one rate or size.
+pub fn by_request<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Vec<Vec<&'a Row>> {
+    // A design fixed by hand has no target if it misses the default one, beside which it ran.
+    let default = crate::measure::Target::DEFAULT_FPR;
+    grouped(rows, |row| (row.n, row.target_bits_per_key, row.target_fpr.unwrap_or(default)))
+}
+
+/// What a group of rows was sized for.
+pub fn sizing(group: &[&Row]) -> String {
+    let stated = group.iter().filter(|row| row.variant != Row::EXACT).find_map(|row| {
+        match (row.target_fpr, row.target_bits_per_key) {
+            (Some(fpr), _) => Some(format!("sized for a rate of {}", text::round_rate(fpr))),
+            (_, bits) => bits.map(|bits| format!("sized to {} bits a key", text::plain(bits))),
+        }
+    });
+    stated.unwrap_or("with the designs given".into())
+}
+
+/// The request of a group of rows, in words.
+pub fn request(group: &[&Row]) -> String {
+    let keys = match group.iter().map(|row| row.keys.as_str()).find(|keys| !keys.is_empty()) {
+        Some("file") => format!("{} from a file", text::counted(group[0].n, "key")),
+        Some(pattern) => text::counted(group[0].n, &format!("{pattern} key")),
+        None => text::counted(group[0].n, "key"),
+    };
+    format!("{keys}, {}", sizing(group))
+}
+
+/// A row's name: its variant, with the parameters that tell it from others of that variant.
+pub fn label(row: &Row, group: &[&Row]) -> String {
+    let parameters =
+        |row: &Row| row.design.split([':', ',']).skip(1).map(String::from).collect::<Vec<_>>();
+    let twins: Vec<_> =
+        group.iter().filter(|other| other.variant == row.variant && !other.is_skipped()).collect();
+    let mut own = parameters(row);
+    own.retain(|parameter| !twins.iter().all(|twin| parameters(twin).contains(parameter)));
+    if own.is_empty() { row.variant.clone() } else { format!("{}:{}", row.variant, own.join(",")) }
+}
+
+pub fn skipped_notes(group: &[&Row]) -> Vec<String> {
+    let skipped = group.iter().filter(|row| row.is_skipped());
+    skipped.map(|row| format!("Skipped {}: {}.", row.variant, row.skipped_reason)).collect()
+}
+
+/// The probed rate, or its upper bound if nothing hit.
+pub fn probed(row: &Row) -> Option<String> {
+    match (row.probed_fpr?, row.probed_high) {
+        (0.0, Some(high)) => Some(format!("<{high:.1e}")),
+        (rate, _) => Some(text::rate(rate)),
+    }
+}
+
+pub fn bits(value: Option<f64>) -> Option<String> {
+    value.map(|bits| format!("{bits:.2}"))
+}
+
+pub fn overhead(row: &Row) -> Option<String> {
+    row.overhead.map(|share| format!("{:+.0}%", 100.0 * share))
+}
+
+pub fn verdict(row: &Row) -> Option<String> {
+    row.verdict.map(|verdict| verdict.name().into())
+}
+
+/// How the verdicts of some rows came out, in a sentence with no full stop.
+pub fn verdicts(rows: &[&Row]) -> String {
+    let count = |verdict| rows.iter().filter(|row| row.verdict == Some(verdict)).count();
+    let judged = rows.iter().filter(|row| row.verdict.is_some()).count();
+    let mut differing: Vec<&str> = rows
+        .iter()
+        .filter(|row| row.verdict == Some(Verdict::Differs))
+        .map(|row| row.variant.as_str())
+        .collect();
+    differing.dedup();
+    let mut sentence = match (count(Verdict::Differs), count(Verdict::Agrees)) {
+        (0, 1) if judged == 1 => "The rate agrees with theory".into(),
+        (0, agreeing) if agreeing == judged => format!("All {judged} rates agree with theory"),
+        (0, _) => "No rate differs from theory".into(),
+        (differs, _) => {
+            format!("{differs} of {judged} rates differ from theory ({})", text::list(&differing))
+        }
+    };
+    for (verdict, meaning) in [
+        (Verdict::Unprobed, "too low to confirm by probing"),
+        (Verdict::Measured, "without a model"),
+    ] {
+        if count(verdict) > 0 {
+            sentence += &format!("; {} of {judged} {meaning}", count(verdict));
+        }
+    }
+    sentence
+}
+
+pub const RATE_TERMS: [(&str, &str); 4] = [
+    (
+        "predicted",
+        "The rate from the design's formula, before anything is built. It is the mean over all seeds.",
+    ),
+    (
+        "implied",
+        "The chance that a random hash passes the filter that was built, worked out from its contents. It needs no probing, so it checks even the lowest rates.",
+    ),
+    (
+        "probed",
+        "The share of real non-members that passed, with its 95% Clopper-Pearson interval. With no hits only an upper bound is known, drawn as an arrow.",
+    ),
+    (
+        "verdict",
+        "Probed is tested against implied and, given enough filters, implied against predicted. \u{201c}differs\u{201d} means that a test failed or a member was denied; by chance that happens in at most one run in 1,000. \u{201c}unprobed\u{201d} means that nothing failed but under 10 hits were expected. \u{201c}measured\u{201d} means that the variant has no formula.",
+    ),
+];

@@ -1,0 +1,64 @@
+//! `variants` and `size`.
+
+use std::process::{Command, Stdio};
+
+use super::*;
+
+#[test]
+fn variants_lists_the_catalog_with_its_abilities() {
+    let rows = Sandbox::new().rows("variants");
+    assert_eq!(rows.len(), bloomlab::catalog::entries().len());
+    let abilities = |variant| {
+        ["insert", "remove", "count", "merge", "intersect", "grow"]
+            .map(|it| of_variant(&rows, variant)[it] == "true")
+    };
+    assert_eq!(abilities("standard"), [true, false, false, true, true, false]);
+    assert_eq!(abilities("scalable"), [true, false, false, false, false, true]);
+    assert_eq!(abilities("golomb"), [false; 6]);
+}
+
+#[test]
+fn size_reads_numbers_as_people_type_them() {
+    let sandbox = Sandbox::new();
+    let rows = sandbox.rows("size --n 1000000 --fpr 0.01");
+    assert_eq!(sandbox.rows("size --n 1M --fpr 1%"), rows);
+    assert_eq!(sandbox.rows("size --n 1_000_000"), rows);
+    assert!((number(of_variant(&rows, "standard"), "bits_per_key") - 9.593).abs() < 1e-3);
+    assert!(sandbox.run("size --n 1e6").0.contains("every count is 1"));
+    assert!(!sandbox.path("out").exists());
+}
+
+#[test]
+fn every_printed_design_is_accepted_back() {
+    let sandbox = Sandbox::new();
+    for row in sandbox.rows("size --n 5000 --fpr 1e-3") {
+        let again = sandbox.rows(&format!("size --n 5000 --variant {}", row["design"]));
+        assert_eq!(
+            [&again[0]["design"], &again[0]["predicted_fpr"]],
+            [&row["design"], &row["predicted_fpr"]]
+        );
+    }
+}
+
+#[test]
+fn a_variant_that_cannot_meet_the_request_says_why_while_the_others_go_on() {
+    let rows = Sandbox::new().rows("size --n 10000 --fpr 1e-12");
+    assert!(of_variant(&rows, "cuckoo")["skipped_reason"].contains("fingerprints are too short"));
+    assert!(number(of_variant(&rows, "standard"), "predicted_fpr") <= 1.000_001e-12);
+}
+
+#[test]
+fn json_has_numbers_and_nulls() {
+    let printed = Sandbox::new().run("size --n 100 --variant standard --format json").0;
+    let rows: serde_json::Value = serde_json::from_str(&printed).unwrap();
+    assert!(rows[0]["n"] == 100 && rows[0]["probed_fpr"].is_null());
+}
+
+#[test]
+fn a_closed_pipe_ends_the_program_quietly() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_experiments"));
+    let output = command.arg("variants").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}
