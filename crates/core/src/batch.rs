@@ -1,12 +1,10 @@
 //! The loops behind batch calls.
 //!
-//! A lone query waits for memory and for mispredicted branches. A batch need not: it knows which
-//! cache lines the coming keys want, and it can sort survivors from failures without branching.
+//! A lone query waits for memory. A batch need not: it knows which cache lines the coming keys want.
 
 use std::convert::Infallible;
 
 use crate::Refused;
-use crate::cpu::Kernel;
 
 /// Keys handled together. Their working arrays stay in the first-level cache.
 pub const CHUNK: usize = 1024;
@@ -59,54 +57,6 @@ pub fn each(
         |index, hash| {
             visit(index, hash);
             Ok(())
-        },
-    );
-}
-
-/// Answers whether all `probes` slots of each hash pass `test`.
-///
-/// It works in rounds: one probe of every key still standing, then the next probe of the survivors.
-/// An absent key so costs about two probes and no mispredicted branch.
-///
-/// # Panics
-/// If the slices differ in length.
-#[inline(always)]
-pub fn all_pass(
-    hashes: &[u64],
-    answers: &mut [bool],
-    probes: u32,
-    slot_of: impl Fn(u64, u32) -> u64,
-    fetch: impl Fn(u64),
-    test: impl Fn(u64) -> bool,
-) {
-    assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
-    Kernel::active().run(
-        #[inline(always)]
-        move || {
-            let mut standing = [0u16; CHUNK];
-            let mut slots = [0u64; CHUNK];
-            for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-                let mut count = hashes.len();
-                for (index, place) in (0..).zip(&mut standing[..count]) {
-                    *place = index;
-                }
-                for probe in 0..probes {
-                    for (slot, &index) in slots.iter_mut().zip(&standing[..count]) {
-                        *slot = slot_of(hashes[usize::from(index)], probe);
-                        fetch(*slot);
-                    }
-                    let mut kept = 0;
-                    for place in 0..count.min(CHUNK) {
-                        standing[kept % CHUNK] = standing[place];
-                        kept += usize::from(test(slots[place]));
-                    }
-                    count = kept;
-                }
-                answers.fill(false);
-                for &index in &standing[..count] {
-                    answers[usize::from(index)] = true;
-                }
-            }
         },
     );
 }

@@ -27,7 +27,7 @@ impl Kernel {
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
-            if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") && has!("fma") {
+            if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
                 kernels.push(Self(Level::Avx2));
                 if has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw") {
                     kernels.push(Self(Level::Avx512));
@@ -64,6 +64,13 @@ impl Kernel {
     #[inline]
     pub fn has_avx2(self) -> bool {
         self.0 >= Level::Avx2
+    }
+
+    /// Whether AVX-512 F, DQ, VL and BW may be used as well.
+    #[cfg(target_arch = "x86_64")]
+    #[inline]
+    pub fn has_avx512(self) -> bool {
+        self.0 >= Level::Avx512
     }
 
     /// Runs `work` compiled for this instruction set.

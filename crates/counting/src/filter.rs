@@ -36,9 +36,9 @@ impl CountingFilter {
     }
 
     #[inline(always)]
-    fn each(&mut self, hashes: &[u64], mut visit: impl FnMut(&mut Self, u64)) {
-        let (design, table) = (self.design, self.counters.buffer().prefetcher());
-        design.scatter.each(hashes, table, design.width.into(), move |_, hash| visit(self, hash));
+    fn raise(&mut self, slot: u64) {
+        let stuck = self.counters.max_value();
+        self.counters.update(slot, |count| count + u64::from(count != stuck));
     }
 }
 
@@ -75,7 +75,7 @@ impl Filter for CountingFilter {
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
-        self.design.scatter.all_nonzero(&self.counters, hashes, answers);
+        self.design.scatter.all_nonzero(self.counters.buffer(), self.design.width, hashes, answers);
     }
 
     fn bits(&self) -> u64 {
@@ -100,17 +100,13 @@ impl Insert for CountingFilter {
 
     #[inline(always)]
     fn insert_hash(&mut self, hash: u64) -> Result<(), Infallible> {
-        let stuck = self.counters.max_value();
-        for slot in self.design.scatter.slots_of(hash) {
-            self.counters.update(slot, |count| count + u64::from(count != stuck));
-        }
+        self.design.scatter.slots_of(hash).for_each(|slot| self.raise(slot));
         Ok(())
     }
 
     fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Infallible>> {
-        self.each(hashes, |filter, hash| {
-            filter.insert_hash(hash);
-        });
+        let (design, table) = (self.design, self.counters.buffer().prefetcher());
+        design.scatter.each_slot(hashes, table, design.width, |slot| self.raise(slot));
         Ok(())
     }
 }
@@ -131,7 +127,10 @@ impl Remove for CountingFilter {
 
     fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
         let mut removed = 0;
-        self.each(hashes, |filter, hash| removed += usize::from(filter.remove_hash(hash)));
+        let (design, table) = (self.design, self.counters.buffer().prefetcher());
+        design.scatter.each(hashes, table, design.width.into(), |_, hash| {
+            removed += usize::from(self.remove_hash(hash))
+        });
         removed
     }
 }

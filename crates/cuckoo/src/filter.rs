@@ -8,7 +8,7 @@ use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::Payload;
 use bloomlab_core::memory::PackedArray;
 use bloomlab_core::{
-    Bytes, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Remove, Result,
+    Bytes, Design, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Remove, Result,
 };
 
 use crate::CuckooDesign;
@@ -116,7 +116,8 @@ impl CuckooFilter {
                 table.fetch_bit(bucket * bits);
             }
         };
-        (if table.pays() { LOOKAHEAD } else { 0 }, fetch)
+        // Addressing a key twice costs more than it saves until the table is well out of cache.
+        (if design.bits(0) > 4 << 23 { LOOKAHEAD } else { 0 }, fetch)
     }
 }
 

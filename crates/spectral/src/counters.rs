@@ -70,6 +70,14 @@ impl Counters {
         }
     }
 
+    /// Adds one to each counter of each hash.
+    pub fn add_batch(&mut self, hashes: &[u64]) {
+        let (shape, table) = (self.shape, self.packed.buffer().prefetcher());
+        shape
+            .scatter
+            .each_slot(hashes, table, shape.width, |slot| self.update(slot, |count| count + 1));
+    }
+
     /// The least of a hash's counters.
     #[inline(always)]
     pub fn minimum(&self, hash: u64) -> u64 {
@@ -86,7 +94,7 @@ impl Counters {
     }
 
     pub fn contains_batch(&self, hashes: &[u64], answers: &mut [bool]) {
-        self.shape.scatter.all_nonzero(&self.packed, hashes, answers);
+        self.shape.scatter.all_nonzero(self.packed.buffer(), self.shape.width, hashes, answers);
     }
 
     /// Visits each hash with its index, having prefetched its counters.

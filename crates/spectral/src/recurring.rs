@@ -88,7 +88,7 @@ impl Design for RecurringMinimumDesign {
     fn build(&self, hashes: &[u64]) -> Result<RecurringMinimumFilter> {
         // Both tables are sums, so repeats need not be gathered first.
         let mut primary = Counters::zeroed(self.primary)?;
-        primary.each_mut(hashes, |counters, hash| counters.add(hash, 1));
+        primary.add_batch(hashes);
         let mut doubtful = Vec::new();
         primary.each(hashes, |_, hash| {
             if !minimum_of(&primary, hash).recurs {
@@ -96,7 +96,7 @@ impl Design for RecurringMinimumDesign {
             }
         });
         let mut secondary = Counters::zeroed(self.secondary)?;
-        secondary.each_mut(&doubtful, |counters, hash| counters.add(hash, 1));
+        secondary.add_batch(&doubtful);
         Ok(RecurringMinimumFilter { design: *self, primary, secondary })
     }
 }

@@ -169,7 +169,11 @@ impl<R: Rule> Insert for SpectralFilter<R> {
     }
 
     fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Infallible>> {
-        self.counters.each_mut(hashes, |counters, hash| add::<R>(counters, hash, 1));
+        if R::MINIMAL {
+            self.counters.each_mut(hashes, |counters, hash| add::<R>(counters, hash, 1));
+        } else {
+            self.counters.add_batch(hashes);
+        }
         Ok(())
     }
 }

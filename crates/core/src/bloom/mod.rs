@@ -10,6 +10,7 @@
 mod blocked;
 mod filter;
 mod partitioned;
+mod rounds;
 pub mod scatter;
 mod split_block;
 mod standard;

@@ -4,13 +4,12 @@
 //! is exact. Its mean rate is a little above the standard filter's, which shows only when the filter
 //! is small (Almeida, "A case for partitioned Bloom filters").
 
+use super::rounds::Rounds;
 use super::scatter::Scatter;
 use super::theory::at_least_once;
 use super::{BitFilter, Layout};
-use crate::batch::{self, LOOKAHEAD};
-use crate::cpu::Kernel;
 use crate::design::search;
-use crate::hashing::{MAX_PROBES, multipliers, reduce};
+use crate::hashing::MAX_PROBES;
 use crate::memory::{BitArray, MAX_BITS, whole_words};
 use crate::{Bytes, Design, Error, Keyed, Model, Prediction, Request, Result, Spec};
 
@@ -49,13 +48,12 @@ impl PartitionedDesign {
     /// The bits of a hash, one in each slice.
     #[inline(always)]
     pub fn bits_of(self, hash: u64) -> impl Iterator<Item = u64> {
-        (0..self.slices).map(move |slice| self.bit_in(hash, slice))
+        self.rounds().slots_of(hash)
     }
 
     #[inline(always)]
-    fn bit_in(self, hash: u64, slice: u32) -> u64 {
-        let multiplier = multipliers(MAX_PROBES)[(slice % MAX_PROBES) as usize];
-        u64::from(slice) * self.slice_bits + reduce(hash.wrapping_mul(multiplier), self.slice_bits)
+    fn rounds(self) -> Rounds {
+        Rounds { range: self.slice_bits, stride: self.slice_bits, probes: self.slices, width: 1 }
     }
 }
 
@@ -99,9 +97,7 @@ impl Layout for PartitionedDesign {
 
     #[inline(always)]
     fn set(&self, array: &mut BitArray, hash: u64) {
-        for bit in self.bits_of(hash) {
-            array.set(bit);
-        }
+        self.bits_of(hash).for_each(array.setter());
     }
 
     #[inline(always)]
@@ -110,27 +106,11 @@ impl Layout for PartitionedDesign {
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
-        let (design, table) = (*self, array.buffer().prefetcher());
-        let distance = if table.pays() { LOOKAHEAD } else { 0 };
-        Kernel::active().run(
-            #[inline(always)]
-            move || {
-                // A slice at a time, so that only a k-th of the array need be in cache.
-                for slice in 0..design.slices {
-                    let fetch = |hash| table.fetch_bit(design.bit_in(hash, slice));
-                    batch::each(hashes, distance, fetch, |_, hash| {
-                        array.set(design.bit_in(hash, slice))
-                    });
-                }
-            },
-        );
+        self.rounds().each_slot(hashes, array.buffer().prefetcher(), array.setter());
     }
 
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
-        let (design, table) = (*self, array.buffer().prefetcher());
-        let bit_in = move |hash, slice| design.bit_in(hash, slice);
-        let fetch = move |bit| table.fetch_bit(bit);
-        batch::all_pass(hashes, answers, self.slices, bit_in, fetch, move |bit| array.get(bit));
+        self.rounds().all_nonzero(array.buffer(), hashes, answers);
     }
 
     fn pass_chance(&self, array: &BitArray) -> f64 {

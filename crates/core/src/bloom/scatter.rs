@@ -1,11 +1,12 @@
 //! `k` probes anywhere in one table: the geometry of the standard filter and of those with counters.
 
+use super::rounds::Rounds;
 use super::theory::{self, keys_behind};
 use crate::batch::{self, LOOKAHEAD};
 use crate::cpu::Kernel;
 use crate::design::{search, with_hash_floor};
 use crate::hashing::{MAX_PROBES, multipliers, reduce};
-use crate::memory::{MAX_BITS, PackedArray, Prefetcher};
+use crate::memory::{Buffer, MAX_BITS, Prefetcher};
 use crate::{Error, Prediction, Request, Result, Spec};
 
 /// A number of slots, and the number of probes that each key makes among them.
@@ -108,26 +109,24 @@ impl Scatter {
         );
     }
 
-    /// Answers, for each hash, whether all its slots pass `test`.
+    /// Visits every slot of every hash, in no set order, having fetched it.
     #[inline(always)]
-    pub fn all_pass(
+    pub fn each_slot(
         self,
         hashes: &[u64],
-        answers: &mut [bool],
-        fetch: impl Fn(u64),
-        test: impl Fn(u64) -> bool,
+        table: Prefetcher,
+        slot_bits: u32,
+        visit: impl FnMut(u64),
     ) {
-        let table = multipliers(MAX_PROBES);
-        let slot_of = move |hash: u64, probe: u32| {
-            reduce(hash.wrapping_mul(table[(probe % MAX_PROBES) as usize]), self.slots)
-        };
-        batch::all_pass(hashes, answers, self.probes, slot_of, fetch, test);
+        self.rounds(slot_bits).each_slot(hashes, table, visit);
     }
 
-    /// Answers, for each hash, whether all its counters are above zero.
-    pub fn all_nonzero(self, counters: &PackedArray, hashes: &[u64], answers: &mut [bool]) {
-        let table = counters.buffer().prefetcher();
-        let fetch = move |slot| table.fetch_bit(counters.first_bit(slot));
-        self.all_pass(hashes, answers, fetch, move |slot| counters.get(slot) != 0);
+    /// Answers, for each hash, whether all its slots, of `slot_bits` each, are above zero.
+    pub fn all_nonzero(self, table: &Buffer, slot_bits: u32, hashes: &[u64], answers: &mut [bool]) {
+        self.rounds(slot_bits).all_nonzero(table, hashes, answers);
+    }
+
+    fn rounds(self, width: u32) -> Rounds {
+        Rounds { range: self.slots, stride: 0, probes: self.probes, width }
     }
 }

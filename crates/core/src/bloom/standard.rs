@@ -106,9 +106,7 @@ impl Layout for StandardDesign {
 
     #[inline(always)]
     fn set(&self, array: &mut BitArray, hash: u64) {
-        for bit in self.0.slots_of(hash) {
-            array.set(bit);
-        }
+        self.0.slots_of(hash).for_each(array.setter());
     }
 
     #[inline(always)]
@@ -117,18 +115,11 @@ impl Layout for StandardDesign {
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
-        let design = *self;
-        self.0.each(hashes, array.buffer().prefetcher(), 1, move |_, hash| design.set(array, hash));
+        self.0.each_slot(hashes, array.buffer().prefetcher(), 1, array.setter());
     }
 
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
-        let table = array.buffer().prefetcher();
-        self.0.all_pass(
-            hashes,
-            answers,
-            move |bit| table.fetch_bit(bit),
-            move |bit| array.get(bit),
-        );
+        self.0.all_nonzero(array.buffer(), 1, hashes, answers);
     }
 
     fn pass_chance(&self, array: &BitArray) -> f64 {

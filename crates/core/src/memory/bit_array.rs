@@ -40,8 +40,17 @@ impl BitArray {
     /// Sets a bit.
     #[inline(always)]
     pub fn set(&mut self, bit: u64) {
-        let word = &mut self.0.as_chunks_mut().0[(bit / 64) as usize];
-        *word = (u64::from_le_bytes(*word) | 1 << (bit % 64)).to_le_bytes();
+        self.setter()(bit);
+    }
+
+    /// [`set`](Self::set) for a loop, which then need not look up the array's address each time.
+    #[inline(always)]
+    pub(crate) fn setter(&mut self) -> impl FnMut(u64) {
+        let words = self.0.as_chunks_mut().0;
+        move |bit| {
+            let word = &mut words[(bit / 64) as usize];
+            *word = (u64::from_le_bytes(*word) | 1 << (bit % 64)).to_le_bytes();
+        }
     }
 
     /// How many bits are set.

@@ -97,6 +97,12 @@ impl Buffer {
         }
     }
 
+    /// The start, from which a word may be read at any offset up to the length.
+    #[inline(always)]
+    pub fn as_word_ptr(&self) -> *const u8 {
+        self.allocation.as_ptr().wrapping_add(self.start)
+    }
+
     /// A handle for prefetching, which does not borrow the buffer.
     #[inline(always)]
     pub fn prefetcher(&self) -> Prefetcher {

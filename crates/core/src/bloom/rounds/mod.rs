@@ -1,0 +1,192 @@
+//! Batches of keys that each make `k` scattered probes, taken one probe of every key at a time.
+//!
+//! A query round keeps only the keys still standing, without a branch, so an absent key costs about
+//! two probes and no misprediction. All the probes of a round are independent, so their cache misses
+//! overlap.
+
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod portable;
+
+use crate::batch::{self, CHUNK, LOOKAHEAD};
+use crate::cpu::Kernel;
+use crate::hashing::{multipliers, reduce};
+use crate::memory::{Buffer, Prefetcher};
+
+/// Probe `i` of a hash goes to slot `i * stride + reduce(hash * multiplier[i], range)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Rounds {
+    pub range: u64,
+    pub stride: u64,
+    pub probes: u32,
+    /// The bits in a slot, at most 57.
+    pub width: u32,
+}
+
+/// One probe of every key.
+#[derive(Clone, Copy)]
+struct Round {
+    multiplier: u64,
+    range: u64,
+    first_slot: u64,
+}
+
+impl Round {
+    #[inline(always)]
+    fn slot_of(self, hash: u64) -> u64 {
+        self.first_slot + reduce(hash.wrapping_mul(self.multiplier), self.range)
+    }
+
+    #[inline(always)]
+    fn slots_of(self, hashes: &[u64], slots: &mut [u64]) {
+        let pairs = slots.iter_mut().zip(hashes);
+        let Ok(range) = u32::try_from(self.range).map(u64::from) else {
+            return pairs.for_each(|(slot, &hash)| *slot = self.slot_of(hash));
+        };
+        // The same product from 32-bit halves, which vector units can multiply.
+        for (slot, &hash) in pairs {
+            let word = hash.wrapping_mul(self.multiplier);
+            let carry = ((word & 0xffff_ffff) * range) >> 32;
+            *slot = self.first_slot + (((word >> 32) * range + carry) >> 32);
+        }
+    }
+}
+
+/// The keys of a chunk that have passed every probe so far.
+struct Standing {
+    hashes: [u64; CHUNK],
+    places: [u32; CHUNK],
+    count: usize,
+}
+
+impl Rounds {
+    #[inline(always)]
+    fn each_round(self) -> impl Iterator<Item = Round> {
+        (0..).zip(multipliers(self.probes)).map(move |(probe, &multiplier)| Round {
+            multiplier,
+            range: self.range,
+            first_slot: probe * self.stride,
+        })
+    }
+
+    /// The slots of one hash.
+    #[inline(always)]
+    pub fn slots_of(self, hash: u64) -> impl Iterator<Item = u64> {
+        self.each_round().map(move |round| round.slot_of(hash))
+    }
+
+    /// Visits every slot of every hash, in no set order.
+    #[inline(always)]
+    pub fn each_slot(self, hashes: &[u64], table: Prefetcher, mut visit: impl FnMut(u64)) {
+        let distance = if table.pays() { LOOKAHEAD } else { 0 };
+        let fetch = move |slot| table.fetch_bit(slot * u64::from(self.width));
+        let mut buffer = [0; CHUNK];
+        for chunk in hashes.chunks(CHUNK) {
+            let slots = &mut buffer[..chunk.len()];
+            for round in self.each_round() {
+                Kernel::active().run(
+                    #[inline(always)]
+                    || round.slots_of(chunk, slots),
+                );
+                batch::each(slots, distance, fetch, |_, slot| visit(slot));
+            }
+        }
+    }
+
+    /// Answers, for each hash, whether all its slots in `table` are above zero.
+    ///
+    /// # Panics
+    /// If the slices differ in length.
+    pub fn all_nonzero(self, table: &Buffer, hashes: &[u64], answers: &mut [bool]) {
+        self.all_nonzero_with(Kernel::active(), table, hashes, answers);
+    }
+
+    fn all_nonzero_with(
+        self,
+        kernel: Kernel,
+        table: &Buffer,
+        hashes: &[u64],
+        answers: &mut [bool],
+    ) {
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        let mut standing = Standing { hashes: [0; CHUNK], places: [0; CHUNK], count: 0 };
+        let mut slots = [0; CHUNK];
+        for (chunk, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+            kernel.run(
+                #[inline(always)]
+                || {
+                    standing.count = chunk.len();
+                    standing.hashes[..chunk.len()].copy_from_slice(chunk);
+                    standing.places[..chunk.len()]
+                        .iter_mut()
+                        .zip(0..)
+                        .for_each(|(place, index)| *place = index);
+                    for round in self.each_round() {
+                        round.slots_of(&standing.hashes[..standing.count], &mut slots);
+                        sift(kernel, table, self.width, &slots, &mut standing);
+                    }
+                },
+            );
+            answers.fill(standing.count == chunk.len());
+            if standing.count < chunk.len() {
+                for &place in &standing.places[..standing.count] {
+                    answers[place as usize] = true;
+                }
+            }
+        }
+    }
+}
+
+/// Keeps the standing keys whose slot is above zero.
+#[inline(always)]
+fn sift(kernel: Kernel, table: &Buffer, width: u32, slots: &[u64; CHUNK], standing: &mut Standing) {
+    #[cfg(target_arch = "x86_64")]
+    if kernel.has_avx512() {
+        // SAFETY: the kernel value proves that the CPU has AVX-512.
+        #[allow(unsafe_code)]
+        return unsafe { avx512::sift(table, width, slots, standing) };
+    }
+    let _ = kernel;
+    portable::sift(table, width, slots, standing);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hashing::random_words;
+    use crate::memory::PackedArray;
+
+    #[test]
+    fn every_kernel_answers_as_a_plain_loop_does() {
+        let hashes: Vec<u64> = random_words(1).take(2 * CHUNK + 5).collect();
+        for (range, stride, width) in
+            [(1, 0, 1), (999, 0, 1), (999, 999, 3), (777, 0, 57), (1_000_000, 0, 8)]
+        {
+            let rounds = Rounds { range, stride, probes: 3, width };
+            let mut table = PackedArray::zeroed(range + 2 * stride, width).unwrap();
+            let prefetcher = table.buffer().prefetcher();
+            rounds.each_slot(&hashes[..400], prefetcher, |slot| {
+                table.set(slot, 1 << (slot % u64::from(width)))
+            });
+            let passes =
+                |&hash| rounds.each_round().all(|round| table.get(round.slot_of(hash)) != 0);
+            assert!(hashes[..400].iter().all(passes));
+            for kernel in Kernel::available() {
+                let mut answers = vec![false; hashes.len()];
+                rounds.all_nonzero_with(kernel, table.buffer(), &hashes, &mut answers);
+                assert!(hashes.iter().map(passes).eq(answers), "{rounds:?} on {kernel:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn slots_are_the_same_on_both_sides_of_32_bits() {
+        let (hashes, mut slots) =
+            (Vec::from_iter(random_words(2).take(500).chain([0, u64::MAX])), [0; 502]);
+        for range in [u32::MAX.into(), 1 << 32, 1 << 60] {
+            let round = Round { multiplier: 1, range, first_slot: 9 };
+            round.slots_of(&hashes, &mut slots);
+            assert!(hashes.iter().map(|&hash| round.slot_of(hash)).eq(slots));
+        }
+    }
+}
