@@ -2,12 +2,16 @@
 //!
 //! Data flows one way: `input` gives keys, `measure` turns them into rows, and `report` turns rows
 //! into tables, charts and a page. Only `cli` knows the terminal.
+//!
+//! `examples/one_word.rs` shows how to add a filter: implement two traits, and call [`run`].
 
 mod cli;
+mod explain;
 mod input;
 mod machine;
 mod measure;
 mod report;
+mod studies;
 mod text;
 
-pub use cli::run_with;
+pub use cli::run;

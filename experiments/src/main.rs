@@ -1,5 +1,5 @@
 //! The `experiments` command.
 
 fn main() -> std::process::ExitCode {
-    experiments::run_with([])
+    experiments::run(std::env::args_os(), [])
 }

@@ -54,10 +54,10 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     session.folder().prepare(KIND)?;
 
     let trials = Trials {
-        seeding: session.seeding,
         pattern: options.pattern,
         count: options.trials,
         probes: options.probes,
+        ..Trials::new(session.seeding)
     };
     let rows = settle(trials.measure_all(plans, &Meter::new("fpr")), FALSE_ALARM_RATE);
     ensure_any_ran(&rows)?;

@@ -1,14 +1,17 @@
 //! The command line: each command parses, calls the layers below, and prints.
 
 mod compare;
+mod explain;
 mod fpr;
 mod options;
 mod report;
 mod session;
 mod size;
+mod study;
 mod terminal;
 mod variants;
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
@@ -39,14 +42,22 @@ enum Command {
     Fpr(fpr::Options),
     /// Run every variant on one workload: size, rates and speed
     Compare(compare::Options),
+    /// Reproduce published results as charts; with no name, list the studies
+    Study(study::Options),
+    /// Show a tiny filter bit by bit
+    Explain(explain::Options),
     /// Redraw the charts and the page from a folder's CSVs
     Report(report::Options),
 }
 
-/// Runs the command line, with these variants beside the catalog's.
-pub fn run_with(extra: impl IntoIterator<Item = Entry>) -> ExitCode {
+/// Runs a command line, whose first word is the program, with these variants beside the catalog's.
+pub fn run(
+    words: impl IntoIterator<Item: Into<OsString>>,
+    extra: impl IntoIterator<Item = Entry>,
+) -> ExitCode {
+    let words: Vec<OsString> = words.into_iter().map(Into::into).collect();
     let entries = catalog::entries().iter().cloned().chain(extra).collect();
-    match run(Arguments::parse(), entries) {
+    match dispatch(&words, entries) {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -62,13 +73,16 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
 }
 
-fn run(arguments: Arguments, entries: Vec<Entry>) -> Result<ExitCode> {
-    let session = Session::new(arguments.common, entries)?;
+fn dispatch(words: &[OsString], entries: Vec<Entry>) -> Result<ExitCode> {
+    let arguments = Arguments::parse_from(words);
+    let session = Session::new(words, arguments.common, entries)?;
     match arguments.command {
         Command::Variants => variants::run(&session)?,
         Command::Size(options) => size::run(&options, &session)?,
         Command::Fpr(options) => fpr::run(&options, &session)?,
         Command::Compare(options) => compare::run(&options, &session)?,
+        Command::Study(options) => study::run(&options, &session)?,
+        Command::Explain(options) => explain::run(&options, &session)?,
         Command::Report(options) => report::run(&options, &session)?,
     }
     Ok(ExitCode::SUCCESS)

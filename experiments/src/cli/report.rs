@@ -1,12 +1,14 @@
 //! `report`.
 
+use std::fs;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
 
 use super::{Session, terminal};
 use crate::report::chart::Medium;
+use crate::report::markdown;
 
 #[derive(Args)]
 pub struct Options {
@@ -15,11 +17,21 @@ pub struct Options {
     /// Draw the charts for one column of a paper, in grey and without titles, into DIR/paper
     #[arg(long)]
     paper: bool,
+    /// Only refresh the generated blocks of this Markdown file; may be repeated
+    #[arg(long, value_name = "FILE", conflicts_with = "paper")]
+    fill: Vec<PathBuf>,
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
     let source = session.folder_at(&options.dir);
     let (results, runs) = (source.results()?, source.runs()?);
+    if !options.fill.is_empty() {
+        return options.fill.iter().try_for_each(|path| {
+            let fill =
+                || Ok(fs::write(path, markdown::fill(&fs::read_to_string(path)?, &results)?)?);
+            Result::<()>::with_context(fill(), || format!("cannot fill {}", path.display()))
+        });
+    }
     let (medium, beside) = match options.paper {
         true => (Medium::Paper, options.dir.join("paper")),
         false => (Medium::Screen, options.dir.clone()),

@@ -1,5 +1,6 @@
 //! What every command needs: the chosen variants, the seed, and somewhere to put results.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
@@ -11,18 +12,20 @@ use serde::Serialize;
 use super::options::{Common, Format, distinct};
 use super::terminal;
 use crate::measure::{Choice, Row, Seeding, Target};
-use crate::report::{self, Folder, Kind, Run, rows};
-use crate::{machine, text};
+use crate::report::{self, Folder, Kind, Run, Section, rows};
+use crate::{machine, studies, text};
 
 pub struct Session {
     pub common: Common,
     pub entries: Vec<Entry>,
     pub seeding: Seeding,
     kinds: Vec<Kind>,
+    /// The command line, quoted for a shell.
+    command: String,
 }
 
 impl Session {
-    pub fn new(common: Common, entries: Vec<Entry>) -> Result<Self> {
+    pub fn new(words: &[OsString], common: Common, entries: Vec<Entry>) -> Result<Self> {
         let seeding =
             Seeding { hash: common.hash.unwrap_or_default(), seed: common.seed.unwrap_or(0) };
         ensure!(
@@ -32,7 +35,14 @@ impl Session {
         if let Some(threads) = common.threads {
             rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
         }
-        Ok(Self { common, entries, seeding, kinds: vec![report::compare::KIND, report::fpr::KIND] })
+        let studies = studies::ALL.iter().map(|study| study.kind);
+        let kinds = [report::compare::KIND, report::fpr::KIND].into_iter().chain(studies).collect();
+        let program = words.first().and_then(|path| Path::new(path).file_stem());
+        let words = program.into_iter().chain(words.iter().skip(1).map(OsString::as_os_str));
+        let words: Vec<String> =
+            words.map(|word| text::printable(&word.to_string_lossy())).collect();
+        let command = shlex::try_join(words.iter().map(String::as_str))?;
+        Ok(Self { common, entries, seeding, kinds, command })
     }
 
     /// The variants named by `--variant`, or else all of them.
@@ -52,6 +62,12 @@ impl Session {
         distinct(self.common.variant.clone()).into_iter().map(choose).collect()
     }
 
+    /// The one variant named by `--variant`, or else the standard filter.
+    pub fn one_choice(&self) -> Result<Choice> {
+        ensure!(self.common.variant.len() <= 1, "this command takes one --variant");
+        Ok(self.choices()?.swap_remove(0))
+    }
+
     pub fn folder_at<'a>(&'a self, path: &'a Path) -> Folder<'a> {
         Folder { path, kinds: &self.kinds }
     }
@@ -60,27 +76,31 @@ impl Session {
         self.folder_at(self.common.out.as_deref().unwrap_or(Path::new("out")))
     }
 
-    /// Writes a result to the folder, and then prints it.
-    pub fn publish<T: Serialize>(&self, kind: Kind, rows: &[T], input: String) -> Result<()> {
-        let words =
-            std::env::args_os().skip(1).map(|word| text::printable(&word.to_string_lossy()));
-        let words: Vec<String> = ["experiments".into()].into_iter().chain(words).collect();
+    /// Writes a result to the folder.
+    pub fn save(&self, kind: Kind, csv: Vec<u8>, input: String) -> Result<Section> {
         let run = Run {
             result: kind.name.into(),
-            command: shlex::try_join(words.iter().map(String::as_str))?,
+            command: self.command.clone(),
             version: env!("CARGO_PKG_VERSION").into(),
+            commit: std::env::var("BLOOMLAB_COMMIT").unwrap_or_default(),
             cpu: machine::cpu(),
             kernel: Kernel::active().name().into(),
             seed: self.seeding.seed,
             input,
         };
         let folder = self.folder();
-        let section = folder.publish(kind, rows::to_csv(rows)?, run, &terminal::say)?;
+        let section = folder.publish(kind, csv, run, &terminal::say)?;
         terminal::say(&format!(
             "Wrote {}, with {}.csv and its charts.",
             folder.page().display(),
             kind.name
         ));
+        Ok(section)
+    }
+
+    /// Writes a result to the folder, and then prints it.
+    pub fn publish<T: Serialize>(&self, kind: Kind, rows: &[T], input: String) -> Result<()> {
+        let section = self.save(kind, rows::to_csv(rows)?, input)?;
         self.print(rows, || section.to_text())
     }
 

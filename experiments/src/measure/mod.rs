@@ -12,7 +12,7 @@ mod verdict;
 
 pub use plan::{Choice, Plan, Target};
 pub use row::{Row, Sweep};
-pub use trials::Trials;
+pub use trials::{STEPS, Trials};
 pub use verdict::{FALSE_ALARM_RATE, Point, Verdict, settle};
 
 use bloomlab::{HashKind, KeyHasher};

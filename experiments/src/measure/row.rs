@@ -1,6 +1,6 @@
 //! One line of results.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Verdict;
 
@@ -19,6 +19,7 @@ pub enum Sweep {
 pub struct Row {
     pub variant: String,
     pub design: String,
+    #[serde(deserialize_with = "zero_if_empty")]
     pub n: u64,
     pub target_fpr: Option<f64>,
     pub bits: Option<u64>,
@@ -44,6 +45,7 @@ pub struct Row {
     pub textbook_fpr: Option<f64>,
     pub asymptotic_fpr: Option<f64>,
     pub implied_sd: Option<f64>,
+    pub fill: Option<f64>,
     pub sweep: Option<Sweep>,
     pub capacity: Option<u64>,
     pub k: Option<u32>,
@@ -124,4 +126,8 @@ impl Row {
             ..Self::default()
         }
     }
+}
+
+fn zero_if_empty<'de, D: Deserializer<'de>>(cell: D) -> Result<u64, D::Error> {
+    Option::deserialize(cell).map(Option::unwrap_or_default)
 }

@@ -1,5 +1,7 @@
 //! The three rates of a design, over many independently seeded filters.
 
+use std::ops::Range;
+
 use anyhow::{Result, ensure};
 use bloomlab::KeyHasher;
 use bloomlab::catalog::{AnyDesign, AnyFilter};
@@ -17,7 +19,7 @@ const BATCH: u64 = 8_192;
 /// Encoding is slow and its size varies little, so only this many filters of a point are encoded.
 const ENCODED_TRIALS: u64 = 30;
 /// The steps of progress in one point.
-const STEPS: u64 = 1 << 20;
+pub const STEPS: u64 = 1 << 20;
 
 /// How to sample a point. What is not given is chosen from the design.
 #[derive(Clone, Copy, Debug)]
@@ -27,10 +29,13 @@ pub struct Trials {
     pub count: Option<u64>,
     /// Strangers for each filter.
     pub probes: Option<u64>,
+    /// A hash of a seed and a key, to study in place of the library's.
+    pub other_hash: Option<fn(u64, &[u8]) -> u64>,
 }
 
 struct Trial {
     implied: f64,
+    fill: f64,
     bits: u64,
     wire_bits: Option<u64>,
     false_positives: u64,
@@ -52,13 +57,18 @@ impl Trials {
     pub const MOST_TRIALS: u64 = 10_000_000;
     pub const MOST_PROBES: u64 = 1_000_000_000_000;
 
+    /// The default sampling, on random keys.
+    pub fn new(seeding: Seeding) -> Self {
+        Self { seeding, pattern: Pattern::Random, count: None, probes: None, other_hash: None }
+    }
+
     /// Measures each plan in turn, with its trials on all threads.
     pub fn measure_all(&self, plans: Vec<Plan>, progress: &dyn Progress) -> Vec<Point> {
         progress.begin(plans.len() as u64 * STEPS);
         plans.into_iter().map(|plan| self.measure(plan, progress)).collect()
     }
 
-    fn measure(&self, plan: Plan, progress: &dyn Progress) -> Point {
+    pub fn measure(&self, plan: Plan, progress: &dyn Progress) -> Point {
         let Some(design) = &plan.design else {
             progress.advance(STEPS);
             return plan.row.into();
@@ -132,10 +142,19 @@ impl Trials {
             ..plan.row.clone()
         };
         let mut point = Point::new(row, evidence);
+        point.row.fill = Some(trials.iter().map(|trial| trial.fill).sum::<f64>() / count as f64);
         point
             .row
             .set_size(mean(|trial| Some(trial.bits)).unwrap_or(0.0), mean(|trial| trial.wire_bits));
         Ok(point)
+    }
+
+    fn hash(&self, indexes: Range<u64>, hasher: &KeyHasher, hashes: &mut Vec<u64>) {
+        let Some(other) = self.other_hash else {
+            return self.pattern.hash(self.seeding.seed, indexes, hasher, hashes);
+        };
+        let keys = self.pattern.keys(self.seeding.seed, indexes);
+        *hashes = keys.iter().map(|key| other(hasher.seed() as u64, key)).collect();
     }
 
     fn trial(
@@ -147,22 +166,18 @@ impl Trials {
         encode: bool,
     ) -> bloomlab::Result<Trial> {
         let mut hashes = Vec::new();
-        self.pattern.hash(self.seeding.seed, 0..keys, hasher, &mut hashes);
+        self.hash(0..keys, hasher, &mut hashes);
         let filter = design.build(&hashes)?;
         let false_negatives = keys - passing(&*filter, &hashes);
         let probe = |start: u64| {
-            self.pattern.hash(
-                self.seeding.seed,
-                start..(start + BATCH).min(keys + probes),
-                hasher,
-                &mut hashes,
-            );
+            self.hash(start..(start + BATCH).min(keys + probes), hasher, &mut hashes);
             passing(&*filter, &hashes)
         };
         Ok(Trial {
             false_positives: (keys..keys + probes).step_by(BATCH as usize).map(probe).sum(),
             false_negatives,
             implied: filter.implied_fpr(),
+            fill: filter.fill(),
             bits: filter.bits(),
             wire_bits: filter
                 .as_contents()

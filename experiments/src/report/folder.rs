@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::chart::Medium;
-use super::{Kind, Section, page, rows};
+use super::{Kind, Section, markdown, page, rows};
 use crate::text;
 
 const RUNS: &str = "run.csv";
 const PAGE: &str = "report.html";
+const GALLERY: &str = "README.md";
 
 /// How one result was made. No cell starts with a user's text, which a spreadsheet might execute.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -24,15 +25,31 @@ pub struct Run {
     pub result: String,
     pub command: String,
     pub version: String,
+    #[serde(default)]
+    pub commit: String,
     pub cpu: String,
     pub kernel: String,
     pub seed: u64,
     pub input: String,
 }
 
+impl Run {
+    /// Where and from what it ran.
+    pub fn setting(&self) -> String {
+        let Self { cpu, kernel, version, commit, seed, .. } = self;
+        let commit = if commit.is_empty() { String::new() } else { format!(" at commit {commit}") };
+        format!("{cpu}, {kernel} kernel, bloomlab {version}{commit}, seed {seed}")
+    }
+}
+
 /// Opens a chart's file. It holds the name, so that a copy that the user made is never cleared away.
 fn chart_signature(name: &str) -> String {
     format!("<!-- bloomlab {name} -->")
+}
+
+fn signed(name: String, svg: &str) -> (String, Vec<u8>) {
+    let contents = format!("{}\n{svg}", chart_signature(&name));
+    (name, contents.into())
 }
 
 pub struct Folder<'a> {
@@ -88,7 +105,34 @@ impl Folder<'_> {
             (RUNS, self.runs().is_ok()),
         ];
         ours.into_iter().try_for_each(|(name, ours)| self.ensure_ours(name, ours))?;
-        self.ensure_ours(PAGE, !self.page().exists() || self.is_signed(PAGE, page::SIGNATURE))
+        self.ensure_page_is_ours()
+    }
+
+    fn is_free_or_signed(&self, name: &str, signature: &str) -> bool {
+        !self.path.join(name).exists() || self.is_signed(name, signature)
+    }
+
+    fn ensure_page_is_ours(&self) -> Result<()> {
+        self.ensure_ours(PAGE, self.is_free_or_signed(PAGE, page::SIGNATURE))
+    }
+
+    /// The page and, where there are studies and no other README, the gallery.
+    fn pages(&self, results: &[(&str, Section)], runs: &[Run]) -> Result<Vec<(String, Vec<u8>)>> {
+        self.ensure_page_is_ours()?;
+        let mut files = vec![(PAGE.into(), page::render(results, runs)?.into())];
+        let has_studies = results.iter().any(|(_, section)| !section.source.is_empty());
+        if has_studies && self.is_free_or_signed(GALLERY, markdown::SIGNATURE) {
+            files.push((GALLERY.into(), markdown::gallery(results, runs).into()));
+        }
+        Ok(files)
+    }
+
+    /// Writes one picture that belongs to no result, and returns its path.
+    pub fn write_picture(&self, name: &str, svg: &str) -> Result<PathBuf> {
+        fs::create_dir_all(self.path).with_context(|| self.unwritable())?;
+        self.ensure_ours(name, self.is_free_or_signed(name, &chart_signature(name)))?;
+        self.replace(vec![signed(name.into(), svg)], &[], Medium::Screen)?;
+        Ok(self.path.join(name))
     }
 
     fn ensure_ours(&self, name: &str, ours: bool) -> Result<()> {
@@ -140,7 +184,7 @@ impl Folder<'_> {
             .context("an unlisted kind of result")?;
         let mut files =
             vec![(format!("{}.csv", kind.name), csv), (RUNS.into(), rows::to_csv(&runs)?)];
-        files.push((PAGE.into(), page::render(&results, &runs)?.into()));
+        files.extend(self.pages(&results, &runs)?);
         self.replace(files, &results[place..=place], Medium::Screen)?;
         Ok(results.swap_remove(place).1)
     }
@@ -168,11 +212,7 @@ impl Folder<'_> {
     /// Draws the charts and the page of some results, which may come from another folder.
     pub fn redraw(&self, results: &[(&str, Section)], runs: &[Run], medium: Medium) -> Result<()> {
         fs::create_dir_all(self.path).with_context(|| self.unwritable())?;
-        let mut files = Vec::new();
-        if medium != Medium::Paper {
-            self.ensure_ours(PAGE, !self.page().exists() || self.is_signed(PAGE, page::SIGNATURE))?;
-            files.push((PAGE.into(), page::render(results, runs)?.into()));
-        }
+        let files = if medium == Medium::Paper { Vec::new() } else { self.pages(results, runs)? };
         self.replace(files, results, medium)
     }
 
@@ -185,9 +225,7 @@ impl Folder<'_> {
     ) -> Result<()> {
         for (result, section) in results {
             for chart in section.parts.iter().flat_map(|part| &part.charts) {
-                let name = chart.file_name(result);
-                let signed = format!("{}\n{}", chart_signature(&name), chart.to_svg(medium)?);
-                files.push((name, signed.into()));
+                files.push(signed(chart.file_name(result), &chart.to_svg(medium)?));
             }
         }
         let write = || -> std::io::Result<()> {

@@ -26,6 +26,7 @@ fn present(csv: &[u8]) -> Result<Section> {
         question: "Does each filter have the rate that its formula predicts? Each point is many independently seeded filters.".into(),
         parts,
         glossary,
+        ..Section::default()
     })
 }
 

@@ -4,14 +4,16 @@ pub mod chart;
 pub mod compare;
 mod folder;
 pub mod fpr;
+pub mod markdown;
 mod page;
-mod rate_charts;
+pub mod rate_charts;
 pub mod rows;
 pub mod size;
 mod table;
+pub mod walkthrough;
 
 pub use folder::{Folder, Run};
-pub use table::Table;
+pub use table::{Column, Table};
 
 use anyhow::Result;
 
@@ -31,6 +33,8 @@ pub struct Section {
     pub title: String,
     /// The question that it answers.
     pub question: String,
+    /// The literature, if it is a study.
+    pub source: String,
     pub parts: Vec<Part>,
     /// Terms, and what they mean.
     pub glossary: Vec<(&'static str, &'static str)>,

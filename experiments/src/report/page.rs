@@ -9,9 +9,6 @@ use super::{Part, Run, Section, Table};
 /// Is in the head of every page that we write, which tells ours from a user's.
 pub const SIGNATURE: &str = "<meta name=\"generator\" content=\"bloomlab\">";
 
-/// A longer table starts folded.
-const OPEN_ROWS: usize = 24;
-
 pub fn render(results: &[(&str, Section)], runs: &[Run]) -> Result<String> {
     let page = html! {
         (DOCTYPE)
@@ -50,8 +47,9 @@ fn section(name: &str, section: &Section, run: Option<&Run>) -> Result<Markup> {
                 @if let Some(run) = run {
                     dt { "Command" } dd { code { (run.command) } }
                     @if !run.input.is_empty() { dt { "Input" } dd { (run.input) } }
-                    dt { "Run on" } dd { (run.cpu) ", " (run.kernel) " kernel, bloomlab " (run.version) ", seed " (run.seed) }
+                    dt { "Run on" } dd { (run.setting()) }
                 }
+                @if !section.source.is_empty() { dt { "Source" } dd { (section.source) } }
                 dt { "Rows" } dd { code { (name) ".csv" } }
             }
             @for part in &section.parts { (self::part(part)?) }
@@ -69,7 +67,8 @@ fn part(part: &Part) -> Result<Markup> {
         @if !part.findings.is_empty() { div.findings { @for finding in &part.findings { p { (finding) } } } }
         @for chart in &part.charts { (figure(chart)?) }
         @for table in &part.tables {
-            @if table.rows.len() > OPEN_ROWS {
+            @if !table.caption.is_empty() { p { b { (table.caption) } } }
+            @if table.is_long() {
                 details { summary { "Show all " (table.rows.len()) " rows" } (self::table(table)) }
             } @else {
                 (self::table(table))

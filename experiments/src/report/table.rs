@@ -6,6 +6,7 @@ pub const TERMINAL_WIDTH: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Table {
+    pub caption: String,
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
 }
@@ -23,9 +24,20 @@ impl Table {
             .collect();
         let row = |item: &&T| used.iter().map(|(_, cell)| cell(item).unwrap_or_default()).collect();
         Self {
+            caption: String::new(),
             header: used.iter().map(|(heading, _)| (*heading).into()).collect(),
             rows: items.iter().map(row).collect(),
         }
+    }
+
+    #[must_use]
+    pub fn captioned(self, caption: &str) -> Self {
+        Self { caption: caption.into(), ..self }
+    }
+
+    /// Whether a page should start with it folded.
+    pub fn is_long(&self) -> bool {
+        self.rows.len() > 24
     }
 
     /// Whether a column holds numbers, which align to the right.
@@ -50,6 +62,6 @@ impl Table {
                 column.set_constraint(ColumnConstraint::ContentWidth);
             }
         }
-        table.trim_fmt()
+        format!("{}\n{}", self.caption, table.trim_fmt()).trim_start_matches('\n').to_owned()
     }
 }

@@ -29,9 +29,13 @@ pub fn classic_fpr(bits: u64, keys: f64, probes: u32) -> f64 {
 
 /// The exact mean rate of a standard filter.
 pub fn exact_fpr(bits: u64, keys: u64, probes: u32) -> f64 {
-    let distinct = distinct_bits(bits, probes);
-    let covered = all_set_after(bits, distinct.len(), u128::from(keys) * u128::from(probes));
-    dot(&distinct, &covered).min(1.0)
+    mean_fill_power(bits, u128::from(keys) * u128::from(probes), probes)
+}
+
+/// The mean of `fill^power` after `throws` probes. The power `2k` gives the rate's second moment.
+pub fn mean_fill_power(bits: u64, throws: u128, power: u32) -> f64 {
+    let distinct = distinct_bits(bits, power);
+    dot(&distinct, &all_set_after(bits, distinct.len(), throws)).min(1.0)
 }
 
 /// [`exact_fpr`] for 0, 1, 2, … keys, at a cost of `k²` for each.

@@ -59,7 +59,7 @@ impl Chart {
         let (lines, legend_top) = heading(&self.title, &self.note, medium);
         let legend = self.legend(medium, legend_top);
         let top = legend.last().map_or(legend_top, |(_, spot)| spot.1 + LINE / 2.0) + 10.0;
-        let grid = Grid::new(&self.plots, medium);
+        let grid = Grid::new(self, medium);
         let (panels, bottom) = grid.panels(top);
         let size = (medium.width(), (bottom + medium.margin()).ceil());
         Canvas::svg(size, medium == Medium::Paper, &root_attributes(&self.title), |canvas| {
@@ -108,14 +108,16 @@ struct Grid<'a> {
     plots: &'a [Plot],
     medium: Medium,
     columns: usize,
-    /// Whether the plots list the same categories, which then stand only in the first column.
+    /// Whether the plots list categories, which are not repeated along a row.
     listing: bool,
 }
 
 impl<'a> Grid<'a> {
-    fn new(plots: &'a [Plot], medium: Medium) -> Self {
+    fn new(chart: &'a Chart, medium: Medium) -> Self {
+        let plots = &chart.plots;
         let listing = plots.iter().all(|plot| !plot.y.categories.is_empty());
         let columns = match (medium, plots.len()) {
+            _ if chart.stacked => 1,
             (Medium::Screen, 4) if !listing => 2,
             (Medium::Screen, 5 | 6 | 9) => 3,
             (Medium::Screen, count) => count.clamp(1, 4),
@@ -126,7 +128,9 @@ impl<'a> Grid<'a> {
     }
 
     fn labels_y_ticks(&self, index: usize) -> bool {
-        !self.listing || index.is_multiple_of(self.columns)
+        index.is_multiple_of(self.columns)
+            || !self.listing
+            || self.plots[index].y.categories != self.plots[index - 1].y.categories
     }
 
     fn y_label(&self, index: usize) -> &str {

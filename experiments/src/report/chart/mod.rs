@@ -3,14 +3,14 @@
 //! Theory is a line, and a measurement is a marker with its interval.
 
 mod axis;
-mod canvas;
+pub mod canvas;
 mod labels;
 mod layout;
 mod panel;
 mod style;
 
 pub use axis::{Axis, Unit};
-pub use layout::Medium;
+pub use layout::{Medium, heading, root_attributes};
 pub use style::{Marker, Style};
 
 /// One figure, which makes the one point that its title states.
@@ -22,6 +22,8 @@ pub struct Chart {
     /// What was run, under the title.
     pub note: String,
     pub plots: Vec<Plot>,
+    /// Whether each plot takes the full width.
+    stacked: bool,
 }
 
 impl Chart {
@@ -31,7 +33,13 @@ impl Chart {
         note: impl Into<String>,
         plots: Vec<Plot>,
     ) -> Self {
-        Self { name: name.into(), title: title.into(), note: note.into(), plots }
+        Self { name: name.into(), title: title.into(), note: note.into(), plots, stacked: false }
+    }
+
+    /// Puts the plots one above another, for those with many labels.
+    #[must_use]
+    pub fn stacked(self) -> Self {
+        Self { stacked: true, ..self }
     }
 
     /// The name of its file, as a chart of this result.
@@ -171,6 +179,16 @@ impl Dot {
     #[must_use]
     pub fn labelled(self, label: impl Into<String>) -> Self {
         Self { label: label.into(), ..self }
+    }
+
+    /// At another horizontal place.
+    #[must_use]
+    pub fn moved_to(self, place: impl Fn(f64) -> f64) -> Self {
+        Self {
+            x: place(self.x),
+            x_interval: (place(self.x_interval.0), place(self.x_interval.1)),
+            ..self
+        }
     }
 
     /// With its axes exchanged.

@@ -40,6 +40,7 @@ fn present(csv: &[u8]) -> Result<Section> {
         question: "Given the same keys and the same queries, how large, how accurate and how fast is each variant?".into(),
         parts,
         glossary: [&TERMS[..3], &rows::RATE_TERMS, &TERMS[3..]].concat(),
+        ..Section::default()
     })
 }
 

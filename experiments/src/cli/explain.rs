@@ -1,0 +1,67 @@
+//! `explain`.
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde::Serialize;
+
+use super::options::up_to;
+use super::{Session, terminal};
+use crate::explain::{Script, Step};
+
+const MOST_CELLS: u64 = 64;
+const MOST_PROBES: u64 = 16;
+const MOST_KEYS: usize = 32;
+
+#[derive(Args)]
+pub struct Options {
+    /// The keys to insert
+    #[arg(required = true, value_name = "KEY")]
+    keys: Vec<String>,
+    /// A key to ask about; may be repeated
+    #[arg(long, value_name = "KEY")]
+    query: Vec<String>,
+    /// The number of bits or counters, at most 64 [default: 20]
+    #[arg(long, value_parser = up_to(MOST_CELLS))]
+    bits: Option<u64>,
+    /// The probes for each key, at most 16 [default: 3]
+    #[arg(long, value_parser = up_to(MOST_PROBES))]
+    k: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    action: &'static str,
+    /// In quotes, so that a spreadsheet takes it as text.
+    key: String,
+    probes: String,
+    cells: String,
+    answer: String,
+}
+
+pub fn run(options: &Options, session: &Session) -> Result<()> {
+    ensure!(
+        options.keys.len() + options.query.len() <= MOST_KEYS,
+        "explain draws at most {MOST_KEYS} keys and queries"
+    );
+    let choice = session.one_choice()?;
+    let spec = &choice.spec;
+    let cells = options
+        .bits
+        .or(spec.count(choice.entry.parameters().first().unwrap_or(&""), 1..=MOST_CELLS)?);
+    let probes = options.k.or(spec.count("k", 1..=MOST_PROBES)?);
+    let script =
+        Script { keys: &options.keys, queries: &options.query, hasher: session.seeding.hasher() };
+    let walkthrough = script.run(spec, cells.unwrap_or(20), probes.unwrap_or(3))?;
+
+    let path = session.folder().write_picture("explain.svg", &walkthrough.to_svg()?)?;
+    terminal::say(&format!("Wrote {}.", path.display()));
+    let spaced = |numbers: &[u64]| numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
+    let line = |step: &Step| Line {
+        action: step.action(),
+        key: format!("{:?}", step.key),
+        probes: spaced(&step.slots),
+        cells: spaced(&step.cells),
+        answer: step.answer(),
+    };
+    session.print(&Vec::from_iter(walkthrough.steps.iter().map(line)), || walkthrough.to_text())
+}

@@ -1,0 +1,252 @@
+//! How full a cuckoo table gets, and when it beats a Bloom filter.
+
+use anyhow::Context;
+use bloomlab::cuckoo::theory::loads;
+use bloomlab::{Model, StandardDesign};
+use rayon::prelude::*;
+
+use super::kit::*;
+
+pub const TITLE: &str = "Cuckoo filters";
+pub const QUESTION: &str =
+    "How full can a cuckoo filter get, and at what rates is it smaller than a Bloom filter?";
+pub const SOURCE: &str = "Fan, Andersen, Kaminsky and Mitzenmacher, \"Cuckoo Filter: Practically Better Than Bloom\", 2014.";
+
+/// The layouts whose sizes are set against the standard filter's.
+const LAYOUTS: [&str; 1] = ["cuckoo"];
+
+pub fn run(lab: &Lab) -> Result<Vec<Record>> {
+    Ok([loads_reached(lab)?, space_table(lab)?, crossover(lab)?].concat())
+}
+
+/// How many keys a design takes before its first refusal.
+fn capacity(lab: &Lab, design: &str, trial: u32) -> Result<u64> {
+    let mut filter = lab.fixed(design, 1)?.design.context("the design is refused")?.build(&[])?;
+    let (inserter, mut hashes) = (
+        filter.as_insert().context("it takes no inserts")?,
+        lab.hashes(format!("{design} {trial}")),
+    );
+    let mut taken = 0;
+    loop {
+        let batch: Vec<u64> = hashes.by_ref().take(4_096).collect();
+        match inserter.insert_all(&batch) {
+            Ok(()) => taken += batch.len() as u64,
+            Err(refused) => return Ok(taken + refused.accepted as u64),
+        }
+    }
+}
+
+fn loads_reached(lab: &Lab) -> Result<Vec<Record>> {
+    let (slots, widths) = (lab.size(1 << 13, 1 << 20, 1 << 25), [4, 5, 6, 7, 8, 10, 12, 16]);
+    let mut records = Vec::new();
+    lab.progress.begin(3 * widths.len() as u64);
+    for (bucket, printed) in [(2, 0.84), (4, 0.95), (8, 0.98)] {
+        for width in widths {
+            let design =
+                format!("cuckoo:buckets={},slots={bucket},fingerprint={width}", slots / bucket);
+            let load = |trial| Ok(capacity(lab, &design, trial)? as f64 / f64::from(slots));
+            let reached = (0..4).into_par_iter().map(load).collect::<Result<Vec<f64>>>()?;
+            let figure = Figure::of("load", "load at the first refusal", "fingerprint bits")
+                .at(format!("{bucket} slots a bucket"), width.into());
+            let figure = figure
+                .publishing((width == 16).then_some(printed), None)
+                .predicting(loads(bucket).1)
+                .averaging(reached);
+            records.push(Record {
+                figure,
+                row: Row { variant: "cuckoo".into(), design, ..Row::default() },
+            });
+            lab.progress.advance(1);
+        }
+    }
+    Ok(records)
+}
+
+/// The paper's table 3: filters of one size, the Bloom ones at 13 bits a key and the rest filled up.
+fn space_table(lab: &Lab) -> Result<Vec<Record>> {
+    let buckets: u64 = lab.size(1 << 12, 1 << 20, 1 << 25);
+    let bits = 48 * buckets;
+    let mut cases = Vec::new();
+    let mut sizes = Vec::new();
+    for (design, filled, printed_bits, printed_fpr) in [
+        (format!("cuckoo:buckets={buckets},slots=4,fingerprint=12"), true, 12.60, 0.0019),
+        (format!("standard:bits={bits},k=9"), false, 13.0, 0.0019),
+        (format!("blocked:bits={bits},k=9"), false, 13.0, 0.0043),
+    ] {
+        // Another set of keys may be refused a little earlier than the one that found the limit.
+        let keys = if filled { capacity(lab, &design, 0)? * 99 / 100 } else { bits / 13 };
+        let plan = lab.fixed(&design, keys)?;
+        let figure = Figure::of("table rate", "rate", "bits")
+            .at(&plan.row.variant, bits as f64)
+            .publishing(printed_fpr, None);
+        cases.push((
+            figure,
+            plan,
+            Trials {
+                count: Some(1),
+                probes: Some(lab.size(200_000, 5_000_000, 5_000_000)),
+                ..lab.trials()
+            },
+        ));
+        sizes.push(printed_bits);
+    }
+    let rates = lab.rates_with(Measure::Probed, cases);
+    let size = |(record, printed): (&Record, f64)| {
+        let figure = Figure::of("table size", "bits a key", "bits")
+            .at(&record.figure.series, record.x())
+            .publishing(printed, None);
+        record.also(figure.measuring(record.row.bits_per_key.unwrap_or(f64::NAN), 0.0))
+    };
+    Ok([rates.iter().zip(sizes).map(size).collect(), rates].concat())
+}
+
+/// Each fingerprint width at its sized load, against a standard filter of the same rate.
+fn crossover(lab: &Lab) -> Result<Vec<Record>> {
+    let keys = lab.size(20_000, 1_000_000, 10_000_000);
+    let mut cases = Vec::new();
+    for layout in LAYOUTS {
+        for width in 7..=20 {
+            let plan =
+                lab.sized(&format!("{layout}:fingerprint={width}"), keys, Target::Fpr(0.5))?;
+            cases.push((
+                Figure::of("crossover", "memory / a standard filter's", "rate").at(layout, 0.0),
+                plan,
+                Trials { count: Some(2), ..lab.trials() },
+            ));
+        }
+    }
+    let relative = |mut record: Record| {
+        let bits = record.row.bits.unwrap_or(0) as f64;
+        let against = |fpr: f64| {
+            Result::<f64>::Ok(bits / StandardDesign::for_fpr(keys, fpr)?.scatter().slots() as f64)
+        };
+        let (predicted, measured) = (against(record.predicted())?, against(record.measured())?);
+        record.figure = Figure { x: record.predicted(), ..record.figure }
+            .predicting(predicted)
+            .measuring(measured, 0.0);
+        record.row.target_fpr = None;
+        Ok(record)
+    };
+    lab.rates_with(Measure::Implied, cases).into_iter().map(relative).collect()
+}
+
+/// The rate under which a layout is the smaller, between the two widths on either side of it.
+fn crossing(layout: &[&Record]) -> f64 {
+    let between = |pair: &[&Record]| {
+        let share = (pair[0].measured() - 1.0) / (pair[0].measured() - pair[1].measured());
+        (0.0..=1.0).contains(&share).then(|| pair[0].x() * (pair[1].x() / pair[0].x()).powf(share))
+    };
+    layout.windows(2).rev().find_map(between).unwrap_or(f64::NAN)
+}
+
+pub fn present(records: &[Record]) -> Part {
+    let [load, rates, sizes, crossover] =
+        ["load", "table rate", "table size", "crossover"].map(|name| part(records, name));
+    let mut reached = curves(&load);
+    reached[0].name = "threshold".into();
+    reached.push(published_rings(&load));
+    let reached = Plot::new(
+        "",
+        Axis::linear("bits in a fingerprint", Unit::Plain),
+        Axis::linear("load at the first refusal", Unit::Rate).including(1.0),
+        reached,
+    );
+    let mut relative = curves(&crossover);
+    relative.push(Series::level(1.0, "standard Bloom filter"));
+    let bound = [least(&crossover, Record::x), most(&crossover, Record::x)]
+        .map(|fpr| (fpr, std::f64::consts::LN_2));
+    relative.push(Series::new(Kind::Line, Style::GUIDE, bound).named("bound, log2(1/f)"));
+    let relative = Plot::new(
+        "",
+        rate_axis(),
+        Axis::linear("memory / a standard filter's", Unit::Plain),
+        relative,
+    );
+
+    let widest = |value: fn(&Record) -> f64| {
+        text::list(&Vec::from_iter(
+            by_series(&load).iter().map(|(_, group)| text::rate(near(group, 16.0, value))),
+        ))
+    };
+    let crossings: Vec<String> = by_series(&crossover)
+        .iter()
+        .map(|(name, group)| format!("{} for {name}", percent(crossing(group))))
+        .collect();
+    let of =
+        |all: &[&Record], name, value: fn(&Record) -> f64| near(&series(all, name), 0.0, value);
+    let longest: Vec<&Record> =
+        load.iter().copied().filter(|it| it.figure.published.is_some()).collect();
+    Part {
+        findings: vec![
+            format!(
+                "Buckets of 2, 4 and 8 fill to {}, against a published {}. The paper gives up after a random walk; a breadth-first search gets near the true thresholds of {}.",
+                widest(Record::measured),
+                widest(Record::published),
+                widest(Record::predicted)
+            ),
+            format!(
+                "Filled as in the paper's space table, a cuckoo filter takes {:.2} bits a key at {}, against a published {:.2} at {}.",
+                of(&sizes, "cuckoo", Record::measured),
+                text::rate(of(&rates, "cuckoo", Record::measured)),
+                of(&sizes, "cuckoo", Record::published),
+                text::round_rate(of(&rates, "cuckoo", Record::published))
+            ),
+            format!(
+                "The table parts from us on the blocked Bloom filter: it gives {}, where independent probes give {}.",
+                text::round_rate(of(&rates, "blocked", Record::published)),
+                text::rate(of(&rates, "blocked", Record::measured))
+            ),
+            format!(
+                "The rate under which it is smaller than a Bloom filter is {}. The paper's 3% is for its semi-sorted form.",
+                text::list(&crossings)
+            ),
+        ],
+        tables: vec![
+            side_by_side(
+                "The load reached with 16-bit fingerprints",
+                &longest,
+                &[("buckets", &series_cell)],
+                text::rate,
+            ),
+            side_by_side(
+                "The space table: bits a key",
+                &sizes,
+                &[("variant", &series_cell)],
+                two_places,
+            ),
+            side_by_side(
+                "The space table: rates",
+                &rates,
+                &[("variant", &series_cell)],
+                text::rate,
+            ),
+        ],
+        charts: vec![
+            Chart::new(
+                "load",
+                "Larger buckets fill further, and only the shortest fingerprints hold them back",
+                "Tables filled with distinct keys until one is refused.",
+                vec![reached],
+            ),
+            Chart::new(
+                "crossover",
+                "A cuckoo filter is smaller than a Bloom filter only at low rates",
+                "One marker for each width of fingerprint, at the load that sizing chooses.",
+                vec![relative],
+            ),
+        ],
+        ..Part::default()
+    }
+}
+
+#[test]
+fn the_published_loads_are_reached_and_the_crossover_is_near_half_a_percent() {
+    let records = quickly("cuckoo");
+    let load = part(&records, "load");
+    assert!(
+        load.iter()
+            .filter(|it| it.figure.published.is_some())
+            .all(|it| it.measured() > it.published())
+    );
+    assert!((0.002..0.007).contains(&crossing(&series(&part(&records, "crossover"), "cuckoo"))));
+}

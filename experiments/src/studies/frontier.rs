@@ -1,0 +1,187 @@
+//! Every variant against the bound, and against each other.
+
+use super::kit::*;
+use crate::measure::Choice;
+
+pub const TITLE: &str = "The frontier";
+pub const QUESTION: &str = "How near does each variant come to log2(1/f) bits a key, and what speed does it give up for that?";
+pub const SOURCE: &str = "Carter, Floyd, Gill, Markowsky and Wegman, \"Exact and approximate membership testers\", 1978.";
+
+const RACES: [&str; 2] = ["in cache", "out of cache"];
+
+pub fn run(lab: &Lab) -> Result<Vec<Record>> {
+    let keys = lab.size(10_000, 1_000_000, 10_000_000);
+    let trials = Trials {
+        count: Some(2),
+        probes: Some(lab.size(5_000, 1_000_000, 10_000_000)),
+        ..lab.trials()
+    };
+    let mut cases = Vec::new();
+    for entry in lab.entries {
+        for fpr in [0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6] {
+            cases.push((
+                Figure::of("space", "rate", "bits a key").at(entry.name(), 0.0),
+                Choice::from(entry).plan(keys, Target::Fpr(fpr)),
+                trials,
+            ));
+        }
+    }
+    let mut records = lab.rates_with(Measure::Implied, cases);
+    for (name, keys) in RACES
+        .into_iter()
+        .zip([lab.size(10_000, 100_000, 100_000), lab.size(20_000, 10_000_000, 50_000_000)])
+    {
+        let rows = lab.race(&Vec::from_iter(lab.entries), keys)?;
+        records.extend(rows.into_iter().map(|row| Record {
+            figure: Figure::of(name, "ns a miss", "bits a key").at(&row.variant, 0.0),
+            row,
+        }));
+    }
+    records.iter_mut().for_each(|record| record.figure.x = record.row.bits_per_key.unwrap_or(0.0));
+    Ok(records)
+}
+
+/// The variants that no other beats in both memory and the time for a miss, smallest first.
+fn unbeaten<'a>(race: &[&'a Record]) -> Vec<&'a Record> {
+    let mut sorted: Vec<&Record> =
+        race.iter().copied().filter(|it| it.row.miss_ns.is_some()).collect();
+    sorted.sort_by(|a, b| a.x().total_cmp(&b.x()));
+    let mut fastest = f64::INFINITY;
+    sorted.retain(|it| {
+        it.row.miss_ns.filter(|&time| time < fastest).inspect(|&time| fastest = time).is_some()
+    });
+    sorted
+}
+
+pub fn present(records: &[Record]) -> Part {
+    let space: Vec<&Record> =
+        part(records, "space").into_iter().filter(|it| !it.row.is_skipped()).collect();
+    let against_bound = |(name, group): (&str, Vec<&Record>)| {
+        let dots = |rate: fn(&Record) -> f64| group.iter().map(move |&it| (rate(it), it.x()));
+        let mut drawn = keys();
+        drawn.extend([
+            Series::new(Kind::Dashed, Style::GUIDE, [0.1f64, 1e-6].map(|fpr| (fpr, -fpr.log2())))
+                .named("bound, log2(1/f)"),
+            Series::new(
+                Kind::Line,
+                Style { print_dashes: 0, ..Style::of(name) },
+                dots(Record::predicted),
+            ),
+            Series::new(Kind::Markers, Style::of(name), dots(Record::measured)),
+        ]);
+        Plot::new(
+            name,
+            rate_axis(),
+            Axis::linear("bits a key", Unit::Plain).including(0.0).including(50.0),
+            drawn,
+        )
+    };
+    let race = |name: &str| {
+        let all = part(records, name);
+        let dot = |it: &&Record| {
+            Some(Series::new(
+                Kind::Markers,
+                Style::of(&it.row.variant),
+                [Dot::at(it.x(), it.row.miss_ns?)
+                    .give_or_take(it.row.miss_spread_ns?)
+                    .labelled(&it.row.variant)],
+            ))
+        };
+        let drawn = [Series::upright(100f64.log2(), "bound, log2(1/f)")]
+            .into_iter()
+            .chain(all.iter().filter_map(dot));
+        let title = format!("{} keys, {name}", text::short_count(most(&all, |it| it.row.n as f64)));
+        Plot::new(
+            title,
+            Axis::log("bits a key", Unit::Plain),
+            Axis::log("ns a miss, in a batch", Unit::Plain),
+            drawn.collect(),
+        )
+    };
+    let smallest = |fpr: f64| {
+        let best =
+            space.iter().filter(|it| it.row.target_fpr == Some(fpr)).min_by_key(|it| it.row.bits);
+        best.map_or(String::new(), |it| {
+            format!(
+                "{}, at {:.2} bits a key, {} over the bound",
+                it.row.variant,
+                it.x(),
+                percent(it.row.overhead.unwrap_or(f64::NAN))
+            )
+        })
+    };
+    let front = |name| {
+        text::list(&Vec::from_iter(
+            unbeaten(&part(records, name)).iter().map(|it| it.row.variant.as_str()),
+        ))
+    };
+    let variants = by_series(&space);
+    let at = |fpr: f64| {
+        move |(_, group): &(&str, Vec<&Record>)| {
+            group.iter().find(|it| it.row.target_fpr == Some(fpr)).map(|it| two_places(it.x()))
+        }
+    };
+    let miss = |name| {
+        move |(variant, _): &(&str, Vec<&Record>)| {
+            series(&part(records, name), variant)
+                .first()?
+                .row
+                .miss_ns
+                .map(|time| text::significant(time, 2))
+        }
+    };
+    let table = Table::of(
+        &variants,
+        &[
+            ("variant", &|it| Some(it.0.into())),
+            ("10%", &at(0.1)),
+            ("1%", &at(0.01)),
+            ("0.1%", &at(1e-3)),
+            ("0.01%", &at(1e-4)),
+            ("1e-6", &at(1e-6)),
+            ("ns in cache", &miss(RACES[0])),
+            ("ns out of cache", &miss(RACES[1])),
+        ],
+    );
+    Part {
+        findings: vec![
+            format!("At 1% the smallest is {}. At 1e-6 it is {}.", smallest(0.01), smallest(1e-6)),
+            format!(
+                "In cache, nothing is both smaller and faster at misses than {}. Out of cache that holds for {}.",
+                front(RACES[0]),
+                front(RACES[1])
+            ),
+        ],
+        tables: vec![
+            table.captioned("Bits a key at each rate, and the time for a batch miss at 1%"),
+        ],
+        charts: vec![
+            Chart::new(
+                "space",
+                "Every variant lies above the bound, each by its own margin",
+                format!(
+                    "{} keys; implied rates. Panels reach 50 bits a key, or more where they must.",
+                    text::count(records[0].row.n)
+                ),
+                variants.iter().cloned().map(against_bound).collect(),
+            ),
+            Chart::new(
+                "speed",
+                "The smallest filters are not the fastest",
+                "A rate of 1%, one thread, ready hashes. Lower and further left is better.",
+                RACES.map(race).into(),
+            )
+            .sharing_y()
+            .stacked(),
+        ],
+        ..Part::default()
+    }
+}
+
+#[test]
+fn no_variant_beats_the_bound() {
+    let records = quickly("frontier");
+    let space = part(&records, "space");
+    assert_eq!(by_series(&space).len(), bloomlab::catalog::entries().len());
+    assert!(least(&space, |it| it.x() + it.predicted().log2()) > 0.0);
+}

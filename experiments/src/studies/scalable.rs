@@ -1,0 +1,175 @@
+//! Growing without a known limit.
+
+use bloomlab::{Design, Model, StandardDesign};
+
+use super::kit::*;
+
+pub const TITLE: &str = "Growth";
+pub const QUESTION: &str =
+    "Does a scalable filter keep its rate through 10,000-fold growth, and at what price in memory?";
+pub const SOURCE: &str =
+    "Almeida, Baquero, Preguiça and Hutchison, \"Scalable Bloom Filters\", 2007.";
+
+const TARGET: f64 = 0.01;
+const FIXED: &str = "fixed filter";
+const MISTAKE: &str = "P0 = P (s = 2, r = 0.85)";
+
+pub fn run(lab: &Lab) -> Result<Vec<Record>> {
+    let initial = lab.size(10, 200, 2_000);
+    let scalable = |fpr: f64, growth: u32, tightening: f64| {
+        format!("scalable:initial={initial},fpr={fpr},growth={growth},tightening={tightening}")
+    };
+    let mut designs = Vec::new();
+    for growth in [2, 4] {
+        designs.extend([0.5, 0.85, 0.95].map(|tightening| {
+            (format!("s = {growth}, r = {tightening}"), scalable(TARGET, growth, tightening))
+        }));
+    }
+    // Starting the series at P is the same as aiming its sum at P / (1 - r).
+    designs.push((MISTAKE.into(), scalable(TARGET / 0.15, 2, 0.85)));
+    designs.push((FIXED.into(), StandardDesign::for_fpr(initial, TARGET)?.to_string()));
+
+    let (mut cases, mut theory) = (Vec::new(), Vec::new());
+    for (name, design) in &designs {
+        let first = lab.fixed(design, initial)?;
+        for step in 0..=96 {
+            let keys = (initial as f64 * 10f64.powf(f64::from(step) / 24.0)).round() as u64;
+            let (figure, plan) = (
+                Figure::of("rate", "rate", "growth").at(name, keys as f64 / initial as f64),
+                first.clone().with_keys(keys),
+            );
+            if step % 12 == 0 {
+                let count = (lab.size(100_000, 6_000_000, 60_000_000) / keys).clamp(1, 1_000);
+                cases.push((
+                    figure,
+                    plan,
+                    Trials {
+                        count: Some(count),
+                        probes: Some(lab.size(20_000, 500_000, 5_000_000) / count),
+                        ..lab.trials()
+                    },
+                ));
+            } else {
+                let Row { variant, n, bits, predicted_fpr, .. } = plan.row;
+                theory.push(Record {
+                    figure: Figure { predicted: predicted_fpr, ..figure },
+                    row: Row { variant, n, bits, ..Row::default() },
+                });
+            }
+        }
+    }
+    let mut records = [lab.rates_with(Measure::Implied, cases), theory].concat();
+    let mut memory = Vec::new();
+    for record in records.iter().filter(|record| record.figure.series.starts_with("s = ")) {
+        let fixed = StandardDesign::for_fpr(record.row.n, TARGET)?.bits(0) as f64;
+        let ratio = record.row.bits.unwrap_or(0) as f64 / fixed;
+        let figure = Figure::of("memory", "memory / a filter sized for n", "growth")
+            .at(&record.figure.series, record.x());
+        memory.push(record.also(if record.row.trials.is_some() {
+            figure.measuring(ratio, 0.0)
+        } else {
+            figure.predicting(ratio)
+        }));
+    }
+    records.extend(memory);
+    Ok(records)
+}
+
+fn sound<'a>(rates: &[&'a Record]) -> Vec<&'a Record> {
+    rates.iter().copied().filter(|record| record.figure.series.starts_with("s = ")).collect()
+}
+
+pub fn present(records: &[Record]) -> Part {
+    let (rates, memory) = (part(records, "rate"), part(records, "memory"));
+    let growth = || Axis::log("keys / first capacity", Unit::Count);
+    let with_growth = |all: &[&Record], factor: u32, y: Axis| {
+        let mut drawn = vec![Series::key(Kind::Line, Marker::Circle, "predicted")];
+        let groups = by_series(all).into_iter().filter_map(|(name, group)| {
+            Some((name.strip_prefix(&format!("s = {factor}, "))?, group))
+        });
+        for ((name, group), style) in
+            groups.zip([Style::nth(2), Style::of("scalable"), Style::nth(3)])
+        {
+            drawn.extend([line(&group, style), markers(&group, style).named(name)]);
+        }
+        Plot::new(format!("s = {factor}"), growth(), y, drawn)
+    };
+    let mut wrong = Vec::new();
+    for (name, style) in [(FIXED, Style::of("standard")), (MISTAKE, Style::nth(1))] {
+        wrong.extend([
+            line(&series(&rates, name), style),
+            markers(&series(&rates, name), style).named(name),
+        ]);
+    }
+    let mut by_rate = vec![
+        with_growth(&rates, 2, rate_axis()),
+        with_growth(&rates, 4, rate_axis()),
+        Plot::new("Two ways to fail", growth(), rate_axis(), wrong),
+    ];
+    by_rate.iter_mut().for_each(|plot| plot.series.push(Series::level(TARGET, "asked for")));
+    let by_memory = [2, 4].map(|factor| {
+        with_growth(
+            &memory,
+            factor,
+            Axis::linear("memory / a fixed filter's", Unit::Plain).including(0.0),
+        )
+    });
+
+    let range = |name| {
+        let grown: Vec<&Record> =
+            series(&memory, name).into_iter().filter(|it| it.x() >= 1_000.0).collect();
+        format!("{:.1} to {:.1}", least(&grown, Record::predicted), most(&grown, Record::predicted))
+    };
+    let note =
+        "Each stage is s times as large as the last, at r times its rate. The target P is 1%.";
+    Part {
+        findings: vec![
+            format!(
+                "Through 10,000-fold growth, the highest rate of any of the six designs is {}, under the 1% asked.",
+                text::rate(most(&sound(&rates), Record::measured))
+            ),
+            format!(
+                "A fixed filter reaches {} at ten times its capacity. Starting the series at P0 = P, in place of P(1 - r), reaches {}.",
+                text::rate(near(&series(&rates, FIXED), 10.0, Record::measured)),
+                text::rate(most(&series(&rates, MISTAKE), Record::measured))
+            ),
+            format!(
+                "Past 1,000-fold growth, s = 2 with r = 0.85 takes {} times the memory of a filter sized for the final count. With r = 0.5 that is {}, and with s = 4 it is {}.",
+                range("s = 2, r = 0.85"),
+                range("s = 2, r = 0.5"),
+                range("s = 4, r = 0.85")
+            ),
+        ],
+        charts: vec![
+            Chart::new(
+                "rate",
+                "A scalable filter stays under its target only if its stages' rates sum to it",
+                note,
+                by_rate,
+            )
+            .sharing_y(),
+            Chart::new(
+                "memory",
+                "Memory is a sawtooth, lowest with gentle growth and gentle tightening",
+                note,
+                by_memory.into(),
+            )
+            .sharing_y(),
+        ],
+        ..Part::default()
+    }
+}
+
+#[test]
+fn the_target_holds_where_the_two_mistakes_miss_it() {
+    let records = quickly("scalable");
+    let rates = part(&records, "rate");
+    assert!(
+        most(&sound(&rates), Record::predicted) < TARGET
+            && most(&sound(&rates), Record::measured) < 1.2 * TARGET
+    );
+    assert!(
+        most(&series(&rates, MISTAKE), Record::measured) > 4.0 * TARGET
+            && most(&series(&rates, FIXED), Record::measured) > 0.99
+    );
+}

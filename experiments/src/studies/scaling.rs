@@ -1,0 +1,95 @@
+//! Constant time, on a real memory system.
+
+use bloomlab::catalog;
+
+use super::kit::*;
+
+pub const TITLE: &str = "Scaling";
+pub const QUESTION: &str = "Is the time for a key really independent of the number of keys?";
+pub const SOURCE: &str =
+    "Putze, Sanders and Singler, \"Cache-, Hash- and Space-Efficient Bloom Filters\", 2007.";
+
+/// Seven cache lines a key, one, one, and two.
+const VARIANTS: [&str; 4] = ["standard", "blocked", "split-block", "cuckoo"];
+
+/// An operation's name, and its time and spread in a row.
+type Operation = (&'static str, fn(&Row) -> [Option<f64>; 2]);
+
+const OPERATIONS: [Operation; 4] = [
+    ("Build", |row| [row.build_ns, row.build_spread_ns]),
+    ("Miss, in a batch", |row| [row.miss_ns, row.miss_spread_ns]),
+    ("Hit, in a batch", |row| [row.hit_ns, row.hit_spread_ns]),
+    ("Hit, one key at a time", |row| [row.hit_single_ns, row.hit_single_spread_ns]),
+];
+
+pub fn run(lab: &Lab) -> Result<Vec<Record>> {
+    let entries = VARIANTS.into_iter().map(catalog::find).collect::<Result<Vec<_>, _>>()?;
+    let sizes = (3..=8).flat_map(|power| [1, 3].map(|digit| digit * 10u64.pow(power)));
+    let mut records = Vec::new();
+    for keys in sizes.take_while(|&keys| keys <= lab.size(30_000, 30_000_000, 100_000_000)) {
+        for row in lab.race(&entries, keys)? {
+            records.push(Record {
+                figure: Figure::of("time", "ns a key", "keys").at(&row.variant, keys as f64),
+                row,
+            });
+        }
+    }
+    Ok(records)
+}
+
+pub fn present(records: &[Record]) -> Part {
+    let all = part(records, "time");
+    let plot = |(title, times): Operation| {
+        let drawn = |(name, group): (&str, Vec<&Record>)| {
+            let dot = |it: &&Record| {
+                Some(Dot::at(it.x(), times(&it.row)[0]?).give_or_take(times(&it.row)[1]?))
+            };
+            let theory = group
+                .first()
+                .and_then(|it| times(&it.row)[0])
+                .map(|time| [(least(&group, Record::x), time), (most(&group, Record::x), time)]);
+            [
+                Series::new(Kind::Line, Style::of(name), theory.into_iter().flatten()),
+                Series::new(Kind::Markers, Style::of(name), group.iter().filter_map(dot))
+                    .named(name),
+            ]
+        };
+        let key = Series::key(Kind::Line, Marker::Circle, "constant time");
+        Plot::new(
+            title,
+            Axis::log("keys", Unit::Count),
+            Axis::log("ns a key", Unit::Plain),
+            [key].into_iter().chain(by_series(&all).into_iter().flat_map(drawn)).collect(),
+        )
+    };
+    let slowing = |time: fn(&Row) -> Option<f64>| {
+        let factor = |(name, group): (&str, Vec<&Record>)| {
+            let at = |keys| near(&group, keys, |it| time(&it.row).unwrap_or(f64::NAN));
+            format!("{} for {name}", text::significant(at(1e12) / at(1e4), 2))
+        };
+        text::list(&Vec::from_iter(by_series(&all).into_iter().map(factor)))
+    };
+    let largest = text::short_count(most(&all, Record::x));
+    Part {
+        findings: vec![
+            format!("A key makes the same number of probes at every size. Yet from 10k to {largest} keys, a lone hit slows by a factor of {}.", slowing(|row| row.hit_single_ns)),
+            format!("A batch overlaps its waits for memory. Its hits slow by a factor of {}.", slowing(|row| row.hit_ns)),
+        ],
+        charts: vec![Chart::new("time", "The time for a key is constant only until the filter outgrows a cache", "A rate of 1%, one thread, ready hashes. Medians of five interleaved rounds, with their spread.", OPERATIONS.map(plot).into()).sharing_y()],
+        ..Part::default()
+    }
+}
+
+/// Times are for benchmarks. What can be asserted is the half of the finding that theory gives.
+#[test]
+fn the_work_for_a_key_does_not_grow_with_the_keys() {
+    let records = quickly("scaling");
+    for (name, group) in by_series(&part(&records, "time")) {
+        let bits = |record: &Record| record.row.bits_per_key.unwrap();
+        assert!(group.len() == 4 && most(&group, bits) < 1.1 * least(&group, bits), "{name}");
+        assert!(
+            group.iter().all(|it| it.row.k.is_none_or(|probes| (5..=7).contains(&probes))
+                && it.row.hit_ns.is_some())
+        );
+    }
+}
