@@ -7,6 +7,7 @@
 
 mod cli;
 mod explain;
+mod files;
 mod input;
 mod machine;
 mod measure;

@@ -98,6 +98,10 @@ pub fn printable(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
+pub fn path(path: &std::path::Path) -> String {
+    printable(&path.to_string_lossy())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use crate::{Design, Encode, Error, HashKind, KeyHasher, KeyType, Result, Spec};
 
-const MAGIC: &[u8; 8] = b"BLOOMLAB";
+/// The first bytes of every saved filter.
+pub const MAGIC: &[u8; 8] = b"BLOOMLAB";
 
 /// The format version that this release writes.
 pub const VERSION: u16 = 1;
@@ -165,12 +166,16 @@ impl<'a> Envelope<'a> {
     }
 }
 
+/// Checks that some bytes, however few, could be the start of a saved filter.
+pub fn check_magic(bytes: &[u8]) -> Result<()> {
+    let could_be = !bytes.is_empty() && MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]);
+    if could_be { Ok(()) } else { Err(Error::NotAFilter) }
+}
+
 /// The fixed header after the magic and version. It has its own checksum, so that a damaged length
 /// is not mistaken for a truncated file.
 fn checked_header(bytes: &[u8]) -> Result<&[u8]> {
-    if bytes.is_empty() || !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
-        return Err(Error::NotAFilter);
-    }
+    check_magic(bytes)?;
     let version = bytes.get(8..10).ok_or(Error::Truncated)?;
     match u16::from_le_bytes([version[0], version[1]]) {
         0 => Err(Error::damaged("it claims format version 0")),

@@ -25,6 +25,7 @@ pub mod bloom;
 pub mod cpu;
 pub mod design;
 mod error;
+pub mod file;
 pub mod format;
 pub mod hashing;
 mod keyed;

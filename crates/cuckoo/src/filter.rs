@@ -117,7 +117,7 @@ impl CuckooFilter {
             }
         };
         // Addressing a key twice costs more than it saves until the table is well out of cache.
-        (if design.bits(0) > 4 << 23 { LOOKAHEAD } else { 0 }, fetch)
+        (if design.bits(0) > 12 << 20 { LOOKAHEAD } else { 0 }, fetch)
     }
 }
 

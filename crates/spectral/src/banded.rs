@@ -33,28 +33,6 @@ pub struct BandedDesign(Scatter);
 
 bloomlab_core::text_form!(BandedDesign);
 
-impl BandedDesign {
-    /// Builds from each distinct hash and its count, which spares spelling out the repeats.
-    pub fn build_counted(&self, counts: &[(u64, u64)]) -> Result<BandedFilter> {
-        let members = |band: usize| counts.iter().filter(move |&&(_, count)| count >> band > 0);
-        let lowest: Vec<u64> = members(0).map(|&(hash, _)| hash).collect();
-        let mut bands = vec![StandardDesign::from(self.0).build(&lowest)?];
-        for band in 1..u64::BITS as usize {
-            let hashes: Vec<u64> = members(band).map(|&(hash, _)| for_band(hash, band)).collect();
-            if hashes.is_empty() {
-                break;
-            }
-            let share = u128::from(self.0.slots()) * hashes.len() as u128 / lowest.len() as u128;
-            // Without a ceiling, one heavy key in an empty filter would copy its size to every band.
-            let bits =
-                (share as u64).clamp(1, 4 * u64::from(self.0.probes()) * hashes.len() as u64);
-            let design = StandardDesign::new(whole_words(bits), self.0.probes())?;
-            bands.push(design.build(&hashes)?);
-        }
-        Ok(BandedFilter { design: *self, bands })
-    }
-}
-
 #[inline(always)]
 fn for_band(hash: u64, band: usize) -> u64 {
     hash.wrapping_mul(salt(band))
@@ -80,6 +58,25 @@ impl Design for BandedDesign {
 
     fn wire_bits(&self, keys: u64) -> u64 {
         self.bits(keys) + 64
+    }
+
+    fn build_counted(&self, counts: &[(u64, u64)]) -> Result<BandedFilter> {
+        let members = |band: usize| counts.iter().filter(move |&&(_, count)| count >> band > 0);
+        let lowest: Vec<u64> = members(0).map(|&(hash, _)| hash).collect();
+        let mut bands = vec![StandardDesign::from(self.0).build(&lowest)?];
+        for band in 1..u64::BITS as usize {
+            let hashes: Vec<u64> = members(band).map(|&(hash, _)| for_band(hash, band)).collect();
+            if hashes.is_empty() {
+                break;
+            }
+            let share = u128::from(self.0.slots()) * hashes.len() as u128 / lowest.len() as u128;
+            // Without a ceiling, one heavy key in an empty filter would copy its size to every band.
+            let bits =
+                (share as u64).clamp(1, 4 * u64::from(self.0.probes()) * hashes.len() as u64);
+            let design = StandardDesign::new(whole_words(bits), self.0.probes())?;
+            bands.push(design.build(&hashes)?);
+        }
+        Ok(BandedFilter { design: *self, bands })
     }
 
     fn build(&self, hashes: &[u64]) -> Result<BandedFilter> {

@@ -39,23 +39,6 @@ pub struct RecurringMinimumDesign {
 
 bloomlab_core::text_form!(RecurringMinimumDesign);
 
-impl RecurringMinimumDesign {
-    /// Builds from each distinct hash and its count, which spares spelling out the repeats.
-    pub fn build_counted(&self, counts: &[(u64, u64)]) -> Result<RecurringMinimumFilter> {
-        let mut primary = Counters::zeroed(self.primary)?;
-        for &(hash, count) in counts {
-            primary.add(hash, count);
-        }
-        let mut secondary = Counters::zeroed(self.secondary)?;
-        for &(hash, count) in counts {
-            if !minimum_of(&primary, hash).recurs {
-                secondary.add(for_secondary(hash), count);
-            }
-        }
-        Ok(RecurringMinimumFilter { design: *self, primary, secondary })
-    }
-}
-
 impl Design for RecurringMinimumDesign {
     type Filter = RecurringMinimumFilter;
     const NAME: &'static str = "spectral-rm";
@@ -83,6 +66,20 @@ impl Design for RecurringMinimumDesign {
 
     fn wire_bits(&self, _keys: u64) -> u64 {
         self.primary.wire_bits() + self.secondary.wire_bits()
+    }
+
+    fn build_counted(&self, counts: &[(u64, u64)]) -> Result<RecurringMinimumFilter> {
+        let mut primary = Counters::zeroed(self.primary)?;
+        for &(hash, count) in counts {
+            primary.add(hash, count);
+        }
+        let mut secondary = Counters::zeroed(self.secondary)?;
+        for &(hash, count) in counts {
+            if !minimum_of(&primary, hash).recurs {
+                secondary.add(for_secondary(hash), count);
+            }
+        }
+        Ok(RecurringMinimumFilter { design: *self, primary, secondary })
     }
 
     fn build(&self, hashes: &[u64]) -> Result<RecurringMinimumFilter> {

@@ -8,6 +8,7 @@ use std::fmt::Debug;
 use std::io::{self, Write};
 use std::marker::PhantomData;
 
+use bloomlab_core::batch::CHUNK;
 use bloomlab_core::bloom::scatter::Scatter;
 use bloomlab_core::format::Payload;
 use bloomlab_core::{
@@ -88,6 +89,18 @@ impl<R: Rule> Design for SpectralDesign<R> {
 
     fn wire_bits(&self, _keys: u64) -> u64 {
         self.0.wire_bits()
+    }
+
+    fn build_counted(&self, counts: &[(u64, u64)]) -> Result<SpectralFilter<R>> {
+        let mut filter = self.build(&[])?;
+        for chunk in counts.chunks(CHUNK) {
+            let hashes: Vec<u64> = chunk.iter().map(|&(hash, _)| hash).collect();
+            let mut weights = chunk.iter().map(|&(_, weight)| weight);
+            filter.counters.each_mut(&hashes, |counters, hash| {
+                add::<R>(counters, hash, weights.next().unwrap_or(0))
+            });
+        }
+        Ok(filter)
     }
 
     fn build(&self, hashes: &[u64]) -> Result<SpectralFilter<R>> {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod explain;
+mod filter;
 mod fpr;
 mod options;
 mod report;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use bloomlab::catalog::{self, Entry};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use options::Common;
 use session::Session;
@@ -44,10 +45,15 @@ enum Command {
     Compare(compare::Options),
     /// Reproduce published results as charts; with no name, list the studies
     Study(study::Options),
+    /// Build, change, query and inspect filter files
+    #[command(subcommand)]
+    Filter(filter::Command),
     /// Show a tiny filter bit by bit
     Explain(explain::Options),
     /// Redraw the charts and the page from a folder's CSVs
     Report(report::Options),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs a command line, whose first word is the program, with these variants beside the catalog's.
@@ -82,6 +88,12 @@ fn dispatch(words: &[OsString], entries: Vec<Entry>) -> Result<ExitCode> {
         Command::Fpr(options) => fpr::run(&options, &session)?,
         Command::Compare(options) => compare::run(&options, &session)?,
         Command::Study(options) => study::run(&options, &session)?,
+        Command::Filter(command) => return filter::run(&command, &session),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "experiments", &mut script);
+            terminal::print(&script)?;
+        }
         Command::Explain(options) => explain::run(&options, &session)?,
         Command::Report(options) => report::run(&options, &session)?,
     }

@@ -60,6 +60,14 @@ impl Targets {
         if stated.is_empty() { vec![Target::Unstated] } else { stated }
     }
 
+    /// The one target of a command that takes no list.
+    pub fn one(&self) -> Result<Target> {
+        let [target] = self.list()[..] else {
+            bail!("this command takes one rate or size, not a list")
+        };
+        Ok(target)
+    }
+
     /// Every number of keys with every target, each checked to be possible for some filter.
     pub fn with_each(&self, keys: &[u64]) -> Result<Vec<(u64, Target)>> {
         let pairs = distinct(

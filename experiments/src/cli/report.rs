@@ -27,9 +27,11 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     let (results, runs) = (source.results()?, source.runs()?);
     if !options.fill.is_empty() {
         return options.fill.iter().try_for_each(|path| {
-            let fill =
-                || Ok(fs::write(path, markdown::fill(&fs::read_to_string(path)?, &results)?)?);
-            Result::<()>::with_context(fill(), || format!("cannot fill {}", path.display()))
+            let fill = || -> Result<()> {
+                let filled = markdown::fill(&fs::read_to_string(path)?, &results)?;
+                Ok(bloomlab::file::replace(path, |out| out.write_all(filled.as_bytes()))?)
+            };
+            fill().with_context(|| format!("cannot fill {}", path.display()))
         });
     }
     let (medium, beside) = match options.paper {

@@ -1,7 +1,7 @@
 //! The one place that reads a user's keys.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -68,11 +68,7 @@ impl KeyFile {
     }
 
     pub fn name(&self) -> String {
-        if self.is_stdin() {
-            "standard input".into()
-        } else {
-            text::printable(&self.path.to_string_lossy())
-        }
+        if self.is_stdin() { "standard input".into() } else { text::path(&self.path) }
     }
 
     /// Streams the keys into `sink`, in constant memory.
@@ -82,13 +78,19 @@ impl KeyFile {
 
     /// Fails if the file had no keys.
     pub fn ensure_keys(&self, tally: &Tally) -> Result<()> {
-        match (tally.keys, tally.empty_cells) {
-            (0, 0) => bail!("{} holds no keys; put one on each line", self.name()),
-            (0, _) => {
-                bail!("{} has nothing in that column; check --column and --delimiter", self.name())
-            }
-            _ => Ok(()),
-        }
+        self.ensure_column_was_read(tally)?;
+        ensure!(tally.keys > 0, "{} holds no keys; put one on each line", self.name());
+        Ok(())
+    }
+
+    /// Fails if a table had rows, but nothing in the chosen column.
+    pub fn ensure_column_was_read(&self, tally: &Tally) -> Result<()> {
+        let name = self.name();
+        ensure!(
+            tally.keys > 0 || tally.empty_cells == 0,
+            "{name} has nothing in that column; check --column and --delimiter"
+        );
+        Ok(())
     }
 
     /// What was read, so that a misread is seen at once.
@@ -106,7 +108,7 @@ impl KeyFile {
         self.path.to_string_lossy().to_lowercase()
     }
 
-    fn open(&self) -> Result<impl Read> {
+    fn open(&self) -> Result<Box<dyn Read>> {
         let mut source: Box<dyn Read> = match self.is_stdin() {
             true => Box::new(io::stdin().lock()),
             false => Box::new(File::open(&self.path).context("cannot open it; check the path")?),
@@ -114,10 +116,17 @@ impl KeyFile {
         if self.lowercase_name().ends_with(".gz") {
             source = Box::new(MultiGzDecoder::new(source));
         }
+        // The decoder waits for three bytes, which would stall a pipe whose first line is shorter.
+        let mut source = BufReader::new(source);
+        if self.transcoding().is_none()
+            && source.fill_buf().context("reading failed")?.first().is_none_or(u8::is_ascii)
+        {
+            return Ok(Box::new(source));
+        }
         // UTF-8 passes through untouched, so that a bad byte is reported and not replaced.
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(self.transcoding()).bom_override(true).strip_bom(true).utf8_passthru(true);
-        Ok(decoder.build(source))
+        Ok(Box::new(decoder.build(source)))
     }
 
     fn transcoding(&self) -> Option<&'static Encoding> {

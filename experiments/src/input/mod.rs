@@ -8,8 +8,8 @@ mod strangers;
 mod table;
 mod workload;
 
-pub use key_file::{KeyFile, KeyFormat};
-pub use keys::{KeyList, KeySet};
+pub use key_file::{KeyFile, KeyFormat, KeySink, Tally};
+pub use keys::{KeyList, KeySet, hash_key};
 pub use pattern::Pattern;
 pub use table::Column;
 pub use workload::Workload;

@@ -71,11 +71,7 @@ impl Choice {
 
     pub fn plan(&self, keys: u64, target: Target) -> Plan {
         let abilities = self.entry.abilities();
-        let names = abilities.list().into_iter().filter(|&(_, has)| has).map(|(name, _)| name);
-        let row = Row {
-            abilities: names.collect::<Vec<_>>().join(" "),
-            ..target.row(self.entry.name(), keys)
-        };
+        let row = Row { abilities: abilities.to_string(), ..target.row(self.entry.name(), keys) };
         let mut plan = match self.design(keys, target) {
             Ok(design) => {
                 Plan { design: Some(design.into()), row, counts: abilities.count }.with_keys(keys)

@@ -8,8 +8,8 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use bloomlab::file::temporary_in;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use super::chart::Medium;
 use super::{Kind, Section, markdown, page, rows};
@@ -64,7 +64,7 @@ impl Folder<'_> {
     }
 
     fn shown(&self, name: &str) -> String {
-        text::printable(&self.path.join(name).to_string_lossy())
+        text::path(&self.path.join(name))
     }
 
     fn unwritable(&self) -> String {
@@ -89,7 +89,7 @@ impl Folder<'_> {
     /// Checks, before a long run, that its results can be written without replacing a stranger's file.
     pub fn prepare(&self, kind: Kind) -> Result<()> {
         fs::create_dir_all(self.path)
-            .and_then(|()| self.aside())
+            .and_then(|()| temporary_in(self.path))
             .with_context(|| self.unwritable())?;
         let csv = format!("{}.csv", kind.name);
         let ours = [
@@ -231,7 +231,7 @@ impl Folder<'_> {
         let write = || -> std::io::Result<()> {
             let mut written = Vec::new();
             for (name, bytes) in &files {
-                let mut file = self.aside()?;
+                let mut file = temporary_in(self.path)?;
                 file.write_all(bytes)?;
                 written.push((name, file.into_temp_path()));
             }
@@ -254,13 +254,5 @@ impl Folder<'_> {
             Ok(())
         };
         write().with_context(|| self.unwritable())
-    }
-
-    fn aside(&self) -> std::io::Result<NamedTempFile> {
-        let mut builder = tempfile::Builder::new();
-        // A temporary file is private by default; results should be as readable as any new file.
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        builder.tempfile_in(self.path)
     }
 }

@@ -153,7 +153,8 @@ pub fn present(records: &[Record]) -> Part {
                 note,
                 vec![sizes(&putze, "blocked"), sizes(&parquet, "split-block")],
             )
-            .sharing_y(),
+            .sharing_y()
+            .sharing_x(),
             Chart::new(
                 "parquet-formula",
                 "The usual Parquet sizing formula misses the rate asked",

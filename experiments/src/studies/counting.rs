@@ -192,7 +192,7 @@ pub fn present(records: &[Record]) -> Part {
     Part {
         findings: vec![
             format!(
-                "Counters follow a Poisson law with mean ln 2. Two bits overflow in {} of counters. For three the law gives {}, and for four {}: too rare to see, and under the published bound of {}.",
+                "Counters follow a Poisson law with mean ln 2. Two bits overflow in {} of counters. For three the law gives {}. For four it gives {}, which is too rare to see, and under the published bound of {}.",
                 overflowing(2.0, Record::measured),
                 overflowing(3.0, Record::predicted),
                 overflowing(4.0, Record::predicted),

@@ -144,7 +144,14 @@ pub fn present(records: &[Record]) -> Part {
         ["load", "table rate", "table size", "crossover"].map(|name| part(records, name));
     let mut reached = curves(&load);
     reached[0].name = "threshold".into();
-    reached.push(published_rings(&load));
+    reached.push(Series::key(Kind::Rings, Marker::Circle, "published"));
+    for (index, (_, group)) in by_series(&load).iter().enumerate() {
+        reached.push(Series::new(
+            Kind::Rings,
+            Style::nth(index),
+            [(16.5, most(group, Record::published))],
+        ));
+    }
     let reached = Plot::new(
         "",
         Axis::linear("bits in a fingerprint", Unit::Plain),

@@ -41,14 +41,18 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-/// The variants that no other beats in both memory and the time for a miss, smallest first.
+/// The variants whose misses are clearly faster than those of every smaller one, smallest first.
 fn unbeaten<'a>(race: &[&'a Record]) -> Vec<&'a Record> {
     let mut sorted: Vec<&Record> =
         race.iter().copied().filter(|it| it.row.miss_ns.is_some()).collect();
     sorted.sort_by(|a, b| a.x().total_cmp(&b.x()));
     let mut fastest = f64::INFINITY;
     sorted.retain(|it| {
-        it.row.miss_ns.filter(|&time| time < fastest).inspect(|&time| fastest = time).is_some()
+        it.row
+            .miss_ns
+            .filter(|&time| time < 0.9 * fastest)
+            .inspect(|&time| fastest = time)
+            .is_some()
     });
     sorted
 }
@@ -147,7 +151,7 @@ pub fn present(records: &[Record]) -> Part {
         findings: vec![
             format!("At 1% the smallest is {}. At 1e-6 it is {}.", smallest(0.01), smallest(1e-6)),
             format!(
-                "In cache, nothing is both smaller and faster at misses than {}. Out of cache that holds for {}.",
+                "From the smallest up, each of these buys clearly faster misses with more memory. In cache: {}. Out of cache: {}.",
                 front(RACES[0]),
                 front(RACES[1])
             ),

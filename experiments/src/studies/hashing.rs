@@ -62,7 +62,7 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
         ) {
             let trials = sampling(
                 (200_000 / keys).clamp(2, 2_000),
-                lab.size(1_000_000, 40_000_000, 400_000_000),
+                lab.size(1_000_000, 25_000_000, 400_000_000),
                 *hash,
             );
             let shape = ((keys as f64 * BITS_PER_KEY) as u64, PROBES, keys);

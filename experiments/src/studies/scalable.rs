@@ -38,8 +38,13 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
                 Figure::of("rate", "rate", "growth").at(name, keys as f64 / initial as f64),
                 first.clone().with_keys(keys),
             );
+            let Row { variant, n, bits, predicted_fpr, .. } = plan.row.clone();
+            theory.push(Record {
+                figure: Figure { predicted: predicted_fpr, ..figure.clone() },
+                row: Row { variant, n, bits, ..Row::default() },
+            });
             if step % 12 == 0 {
-                let count = (lab.size(100_000, 6_000_000, 60_000_000) / keys).clamp(1, 1_000);
+                let count = (lab.size(100_000, 3_000_000, 60_000_000) / keys).clamp(1, 1_000);
                 cases.push((
                     figure,
                     plan,
@@ -49,12 +54,6 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
                         ..lab.trials()
                     },
                 ));
-            } else {
-                let Row { variant, n, bits, predicted_fpr, .. } = plan.row;
-                theory.push(Record {
-                    figure: Figure { predicted: predicted_fpr, ..figure },
-                    row: Row { variant, n, bits, ..Row::default() },
-                });
             }
         }
     }
@@ -150,7 +149,7 @@ pub fn present(records: &[Record]) -> Part {
             .sharing_y(),
             Chart::new(
                 "memory",
-                "Memory is a sawtooth, lowest with gentle growth and gentle tightening",
+                "Memory is a sawtooth, whose peaks are lowest with slow growth and gentle tightening",
                 note,
                 by_memory.into(),
             )

@@ -15,11 +15,10 @@ const VARIANTS: [&str; 4] = ["standard", "blocked", "split-block", "cuckoo"];
 /// An operation's name, and its time and spread in a row.
 type Operation = (&'static str, fn(&Row) -> [Option<f64>; 2]);
 
-const OPERATIONS: [Operation; 4] = [
-    ("Build", |row| [row.build_ns, row.build_spread_ns]),
-    ("Miss, in a batch", |row| [row.miss_ns, row.miss_spread_ns]),
-    ("Hit, in a batch", |row| [row.hit_ns, row.hit_spread_ns]),
-    ("Hit, one key at a time", |row| [row.hit_single_ns, row.hit_single_spread_ns]),
+const OPERATIONS: [Operation; 3] = [
+    ("hit, one key at a time", |row| [row.hit_single_ns, row.hit_single_spread_ns]),
+    ("hit, in a batch", |row| [row.hit_ns, row.hit_spread_ns]),
+    ("miss, in a batch", |row| [row.miss_ns, row.miss_spread_ns]),
 ];
 
 pub fn run(lab: &Lab) -> Result<Vec<Record>> {
@@ -39,27 +38,34 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
 
 pub fn present(records: &[Record]) -> Part {
     let all = part(records, "time");
-    let plot = |(title, times): Operation| {
-        let drawn = |(name, group): (&str, Vec<&Record>)| {
+    let plot = |(variant, group): (&str, Vec<&Record>)| {
+        let mut drawn = Vec::new();
+        for (index, (operation, times)) in OPERATIONS.into_iter().enumerate() {
             let dot = |it: &&Record| {
                 Some(Dot::at(it.x(), times(&it.row)[0]?).give_or_take(times(&it.row)[1]?))
             };
-            let theory = group
-                .first()
-                .and_then(|it| times(&it.row)[0])
-                .map(|time| [(least(&group, Record::x), time), (most(&group, Record::x), time)]);
-            [
-                Series::new(Kind::Line, Style::of(name), theory.into_iter().flatten()),
-                Series::new(Kind::Markers, Style::of(name), group.iter().filter_map(dot))
-                    .named(name),
-            ]
-        };
-        let key = Series::key(Kind::Line, Marker::Circle, "constant time");
+            drawn.push(
+                Series::new(
+                    Kind::Markers,
+                    Style::nth([5, 6, 4][index]),
+                    group.iter().filter_map(dot),
+                )
+                .named(operation),
+            );
+        }
+        let mut in_cache: Vec<f64> =
+            group.iter().filter(|it| it.x() <= 1e5).filter_map(|it| it.row.hit_single_ns).collect();
+        in_cache.sort_by(f64::total_cmp);
+        drawn.extend(
+            in_cache
+                .get(in_cache.len() / 2)
+                .map(|&time| Series::level(time, "a lone hit, if time were constant")),
+        );
         Plot::new(
-            title,
+            variant,
             Axis::log("keys", Unit::Count),
             Axis::log("ns a key", Unit::Plain),
-            [key].into_iter().chain(by_series(&all).into_iter().flat_map(drawn)).collect(),
+            drawn,
         )
     };
     let slowing = |time: fn(&Row) -> Option<f64>| {
@@ -75,7 +81,7 @@ pub fn present(records: &[Record]) -> Part {
             format!("A key makes the same number of probes at every size. Yet from 10k to {largest} keys, a lone hit slows by a factor of {}.", slowing(|row| row.hit_single_ns)),
             format!("A batch overlaps its waits for memory. Its hits slow by a factor of {}.", slowing(|row| row.hit_ns)),
         ],
-        charts: vec![Chart::new("time", "The time for a key is constant only until the filter outgrows a cache", "A rate of 1%, one thread, ready hashes. Medians of five interleaved rounds, with their spread.", OPERATIONS.map(plot).into()).sharing_y()],
+        charts: vec![Chart::new("time", "The time for a key is constant only until the filter outgrows a cache", "A rate of 1%, one thread, ready hashes. Medians of five interleaved rounds, with their spread.", by_series(&all).into_iter().map(plot).collect()).sharing_y()],
         ..Part::default()
     }
 }

@@ -2,9 +2,11 @@
 
 mod bad_input;
 mod compare;
+mod filter;
 mod fpr;
 mod listings;
 mod results;
+mod studies;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -21,6 +21,8 @@ pub trait AnyDesign: Send + Sync {
     fn predict(&self, keys: u64) -> Option<Prediction>;
     /// Builds a filter that holds these hashes.
     fn build(&self, hashes: &[u64]) -> Result<Box<dyn AnyFilter>>;
+    /// Builds from each distinct hash and its count.
+    fn build_counted(&self, counts: &[(u64, u64)]) -> Result<Box<dyn AnyFilter>>;
 }
 
 /// A [`Filter`] of any variant. It hands out the abilities that it has.

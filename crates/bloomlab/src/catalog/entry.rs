@@ -42,6 +42,14 @@ impl Abilities {
     }
 }
 
+/// The names of those that it has, with spaces between.
+impl std::fmt::Display for Abilities {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let names = self.list().into_iter().filter(|&(_, has)| has).map(|(name, _)| name);
+        out.write_str(&names.collect::<Vec<_>>().join(" "))
+    }
+}
+
 /// One variant: it sizes designs and decodes saved filters.
 #[derive(Clone)]
 pub struct Entry {
@@ -266,6 +274,11 @@ impl<D: Design<Filter: Send + Sync>> AnyDesign for ErasedDesign<D> {
 
     fn predict(&self, keys: u64) -> Option<Prediction> {
         self.casts.predict.map(|predict| predict(&self.design, keys))
+    }
+
+    fn build_counted(&self, counts: &[(u64, u64)]) -> Result<Box<dyn AnyFilter>> {
+        let filter = self.design.build_counted(counts)?;
+        Ok(Box::new(ErasedFilter { filter, casts: self.casts.clone() }))
     }
 
     fn build(&self, hashes: &[u64]) -> Result<Box<dyn AnyFilter>> {

@@ -152,8 +152,10 @@ pub fn counts_are_never_low(entry: &Entry) -> Outcome {
     if !entry.abilities().count {
         return Ok(());
     }
-    for fpr in [0.3, 0.01] {
-        let mut filter = entry.for_fpr(1_000, fpr)?.build(&stream)?;
+    for (fpr, gathered) in [(0.3, false), (0.01, false), (0.01, true)] {
+        let design = entry.for_fpr(1_000, fpr)?;
+        let mut filter =
+            if gathered { design.build_counted(&truth) } else { design.build(&stream) }?;
         let counter = filter.as_count().ok_or("it lists counts but gives none")?;
         let low = truth.iter().filter(|&&(hash, count)| counter.count_hash(hash) < count).count();
         ensure!(low == 0, "{low} counts are too low at a rate of {fpr}");

@@ -18,7 +18,7 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
     /// The variant's name, which opens the text form.
     const NAME: &'static str;
 
-    /// The names of the parameters in the text form.
+    /// The names of the parameters in the text form. The first is the one that scales with the keys.
     const PARAMETERS: &'static [&'static str];
 
     /// Whether the filter counts, so that a build should keep repeated keys.
@@ -47,6 +47,11 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
 
     /// Builds a filter that holds these hashes.
     fn build(&self, hashes: &[u64]) -> Result<Self::Filter>;
+
+    /// Builds from each distinct hash and its count. A filter that does not count takes each once.
+    fn build_counted(&self, counts: &[(u64, u64)]) -> Result<Self::Filter> {
+        self.build(&Vec::from_iter(counts.iter().map(|&(hash, _)| hash)))
+    }
 
     /// [`fit`](Self::fit), after checking the names in `spec`, and only if the keys have room.
     fn fit_checked(spec: &Spec, request: Request) -> Result<Self> {

@@ -30,6 +30,13 @@ impl Spec {
         self
     }
 
+    /// Leaves a parameter to sizing again.
+    #[must_use]
+    pub fn without(mut self, name: &str) -> Self {
+        self.parameters.retain(|(known, _)| known != name);
+        self
+    }
+
     /// The variant's name.
     pub fn variant(&self) -> &str {
         &self.variant

@@ -124,6 +124,10 @@ fn log_ticks(start: f64, end: f64, count: f64) -> Vec<f64> {
         });
         values.filter(|value| (start..=end).contains(&value.log10())).collect()
     };
+    let decades = ticks_at(&[1], 1);
+    if (4.0..=count + 1.0).contains(&(decades.len() as f64)) {
+        return decades;
+    }
     let fine = ticks_at(&[1, 2, 5], 1);
     if fine.len() < 3 {
         return linear_ticks(10f64.powf(start), 10f64.powf(end), count * 0.8, false);

@@ -51,7 +51,7 @@ impl Chart {
     #[must_use]
     pub fn sharing_y(mut self) -> Self {
         let all: Vec<f64> = self.plots.iter().flat_map(Plot::y_values).collect();
-        self.plots.iter_mut().for_each(|plot| plot.y.include.clone_from(&all));
+        self.plots.iter_mut().for_each(|plot| plot.y.include.extend(&all));
         self
     }
 
@@ -59,7 +59,7 @@ impl Chart {
     #[must_use]
     pub fn sharing_x(mut self) -> Self {
         let all: Vec<f64> = self.plots.iter().flat_map(Plot::x_values).collect();
-        self.plots.iter_mut().for_each(|plot| plot.x.include.clone_from(&all));
+        self.plots.iter_mut().for_each(|plot| plot.x.include.extend(&all));
         self
     }
 }

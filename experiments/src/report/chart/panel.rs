@@ -106,7 +106,11 @@ impl Panel<'_> {
         for (dot, spot) in all().filter(|(dot, _)| !dot.label.is_empty()) {
             if !self.plot.y.categories.is_empty() {
                 let ends = all()
-                    .filter(|(other, _)| other.y == dot.y)
+                    .filter(|(other, at)| {
+                        other.y == dot.y
+                            || other.y.is_infinite()
+                                && at.0 < spot.0 + Font::SMALL.width(&dot.label) + 8.0
+                    })
                     .flat_map(|(other, _)| self.across(other.x_interval.1));
                 canvas.text(
                     &dot.label,

@@ -1,0 +1,57 @@
+//! `filter build`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::{say_read, say_written};
+use crate::cli::options::{Reading, Targets, up_to};
+use crate::cli::{Session, terminal};
+use crate::files::{Held, Recipe};
+
+#[derive(Args)]
+pub struct Options {
+    /// A file with one key on each line; - is standard input
+    keys: PathBuf,
+    /// The filter file to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Leave room for this many keys, and stream them in [default: the distinct keys, with no room]
+    #[arg(long, value_name = "N", value_parser = up_to(u64::MAX))]
+    capacity: Option<u64>,
+    #[command(flatten)]
+    targets: Targets,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(options: &Options, session: &Session) -> Result<()> {
+    let recipe = Recipe {
+        choice: session.one_choice()?,
+        target: options.targets.one()?,
+        hasher: session.seeding.hasher(),
+    };
+    recipe.target.request(1)?;
+    let keys = options.reading.file(&options.keys, options.reading.key_type.unwrap_or_default())?;
+    let output = Held::new(&options.output, &terminal::say)?;
+    let filter = match options.capacity {
+        Some(capacity) => recipe.streamed(&keys, capacity, &say_read)?,
+        None => recipe.fitted(&keys, &say_read)?,
+    };
+    output.replace(&filter)?;
+    say_written(&options.output, &filter);
+
+    let abilities = recipe.choice.entry.abilities();
+    let size_is_fixed =
+        recipe.choice.entry.parameters().first().and_then(|it| recipe.choice.spec.get(it));
+    if options.capacity.is_none() && size_is_fixed.is_none() && !abilities.grow {
+        let remedy = if abilities.insert {
+            "to add keys later, build with --capacity"
+        } else {
+            "this variant takes no inserts"
+        };
+        terminal::say(&format!("It is sized to these keys and leaves no room for more; {remedy}."));
+    }
+    Ok(())
+}

@@ -1,0 +1,13 @@
+//! Filter files: building one from keys, changing it safely, and querying it.
+
+mod build;
+mod change;
+mod promise;
+mod query;
+mod store;
+
+pub use build::Recipe;
+pub use change::{add, remove};
+pub use promise::ensure_kept;
+pub use query::{Listing, query};
+pub use store::{Held, load};
