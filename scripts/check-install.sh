@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks, outside the checkout, that the command installs from its packages and from git, and that
-# the library builds the README's example without the command's dependencies.
+# the library builds the README's example and pick's snippets without the command's dependencies.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -35,6 +35,10 @@ cd reader
 echo 'bloomlab = "*"' >>Cargo.toml
 awk '/^```rust/ { inside = 1; next } /^```/ && inside { exit } inside' "$root/README.md" >src/main.rs
 cargo run --quiet
+for variant in $("$scratch/from-package/bin/experiments" variants --format csv | tail -n +2 | cut -d, -f1); do
+  "$scratch/from-package/bin/experiments" pick --n 1000 --variant "$variant" 2>/dev/null | sed -n '/^use bloomlab/,$p' >src/main.rs
+  cargo run --quiet
+done
 if cargo tree --prefix none | grep -E '^(plotters|clap|statrs) '; then
   echo "the library pulls in the command's dependencies" >&2
   exit 1

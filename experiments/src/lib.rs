@@ -11,6 +11,7 @@ mod files;
 mod input;
 mod machine;
 mod measure;
+mod pick;
 mod report;
 mod studies;
 mod text;

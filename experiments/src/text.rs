@@ -19,6 +19,12 @@ pub fn plain(value: f64) -> String {
     }
 }
 
+/// The least number of so many significant digits that is not below this one.
+pub fn rounded_up(value: f64, digits: i32) -> f64 {
+    let exponent = value.log10().floor() as i32 + 1 - digits;
+    format!("{}e{exponent}", (value / 10f64.powi(exponent)).ceil()).parse().unwrap_or(value)
+}
+
 /// A measured rate: `0.998%`, or `1.20e-6` where a percentage would be mostly zeros.
 pub fn rate(value: f64) -> String {
     match value {
@@ -96,6 +102,18 @@ pub fn printable(text: &str) -> String {
         if letter.is_control() { letter.escape_default().collect() } else { letter.to_string() }
     };
     text.chars().map(spell).collect()
+}
+
+/// Words as a command that a shell will read back as those words.
+pub fn shell_command(words: &[String]) -> anyhow::Result<String> {
+    let quote = |word: &String| {
+        // Designs are full of these, and no shell acts on them outside braces.
+        let plain = !word.is_empty()
+            && word.chars().all(|it| it.is_ascii_alphanumeric() || "-_./:,=%".contains(it))
+            && !word.starts_with('=');
+        if plain { Ok(word.clone()) } else { shlex::try_quote(&printable(word)).map(String::from) }
+    };
+    Ok(words.iter().map(quote).collect::<Result<Vec<_>, _>>()?.join(" "))
 }
 
 pub fn path(path: &std::path::Path) -> String {

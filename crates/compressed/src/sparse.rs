@@ -8,6 +8,7 @@ use std::io::{self, Read, Write};
 
 use bloomlab_core::bloom::scatter::Scatter;
 use bloomlab_core::bloom::theory::at_least_once;
+use bloomlab_core::design::search::each_k;
 use bloomlab_core::format::Payload;
 use bloomlab_core::memory::whole_words;
 use bloomlab_core::{
@@ -95,6 +96,10 @@ impl Design for CompressedDesign {
             }
         };
         scatter.map(Self)
+    }
+
+    fn alternatives(request: Request) -> Vec<Spec> {
+        each_k(&Spec::new(Self::NAME), request)
     }
 
     fn spec(&self) -> Spec {

@@ -56,6 +56,11 @@ pub trait Contents {
     /// Writes the contents.
     fn write(&self, out: &mut dyn Write) -> io::Result<()>;
 
+    /// The size of the whole saved filter.
+    fn saved_bytes(&self) -> u64 {
+        (FIXED_HEADER + 2 * CHECKSUM + self.spec().to_string().len()) as u64 + self.wire_bytes()
+    }
+
     /// The bytes that [`write`](Self::write) gives: the size on the wire, less the header.
     fn wire_bytes(&self) -> u64 {
         let mut counter = ByteCounter(0);

@@ -4,6 +4,7 @@
 //! four bits are enough unless keys are inserted many times.
 
 use bloomlab_core::bloom::scatter::Scatter;
+use bloomlab_core::design::search::each_k;
 use bloomlab_core::memory::whole_words;
 use bloomlab_core::{Design, Model, Prediction, Request, Result, Spec};
 
@@ -35,6 +36,13 @@ impl Design for CountingDesign {
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let width = spec.count("width", 2..=8)?.unwrap_or(DEFAULT_WIDTH);
         Ok(Self { scatter: Scatter::fit(spec, "counters", width.into(), request)?, width })
+    }
+
+    fn alternatives(request: Request) -> Vec<Spec> {
+        // Two-bit counters are smaller still, but under churn they stick until the filter is useless.
+        let narrow = Spec::new(Self::NAME).with("width", 3);
+        [vec![narrow], each_k(&Spec::new(Self::NAME), request.in_slots_of(DEFAULT_WIDTH.into()))]
+            .concat()
     }
 
     fn spec(&self) -> Spec {

@@ -98,6 +98,10 @@ impl Design for CuckooDesign {
         })
     }
 
+    fn alternatives(_request: Request) -> Vec<Spec> {
+        [2, 8].map(|slots| Spec::new(Self::NAME).with("slots", slots)).into()
+    }
+
     fn spec(&self) -> Spec {
         Spec::new(Self::NAME)
             .with("buckets", self.buckets)

@@ -115,6 +115,14 @@ impl Design for ScalableDesign {
         Ok(design)
     }
 
+    fn alternatives(request: Request) -> Vec<Spec> {
+        // Tightening faster than by halves saves little now, and costs much after any growth.
+        let whole = Spec::new(Self::NAME).with("initial", request.keys());
+        [DEFAULT_TIGHTENING, 0.5]
+            .map(|tightening| whole.clone().with("tightening", tightening))
+            .into()
+    }
+
     fn spec(&self) -> Spec {
         Spec::new(Self::NAME)
             .with("initial", self.initial)

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::ops::RangeInclusive;
 
 use bloomlab_core::bloom::scatter::Scatter;
+use bloomlab_core::design::search::each_k;
 use bloomlab_core::format::Payload;
 use bloomlab_core::hashing::salt;
 use bloomlab_core::memory::whole_words;
@@ -46,6 +47,10 @@ impl Design for BandedDesign {
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         Scatter::fit(spec, "bits", 1, request).map(Self)
+    }
+
+    fn alternatives(request: Request) -> Vec<Spec> {
+        each_k(&Spec::new(Self::NAME), request)
     }
 
     fn spec(&self) -> Spec {

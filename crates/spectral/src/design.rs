@@ -1,8 +1,9 @@
 //! The parameters that the variants with counters share.
 
 use bloomlab_core::bloom::scatter::Scatter;
+use bloomlab_core::design::search::each_k;
 use bloomlab_core::memory::whole_words;
-use bloomlab_core::{Result, Spec};
+use bloomlab_core::{Request, Result, Spec};
 
 pub const PARAMETERS: &[&str] = &["counters", "k", "width"];
 
@@ -21,6 +22,11 @@ impl Shape {
     pub fn fit(spec: &Spec, fit: impl FnOnce(u64) -> Result<Scatter>) -> Result<Self> {
         let width = spec.choice("width", &[4, 8])?.unwrap_or(DEFAULT_WIDTH);
         Ok(Self { scatter: fit(width.into())?, width })
+    }
+
+    pub fn alternatives(variant: &str, request: Request) -> Vec<Spec> {
+        let narrow = Spec::new(variant).with("width", 4);
+        [vec![narrow.clone()], each_k(&narrow, request.in_slots_of(4))].concat()
     }
 
     pub fn spec(self, variant: &str) -> Spec {

@@ -56,6 +56,10 @@ impl Design for RecurringMinimumDesign {
         Ok(Self { primary, secondary: Shape { scatter, ..primary } })
     }
 
+    fn alternatives(request: Request) -> Vec<Spec> {
+        Shape::alternatives(Self::NAME, request)
+    }
+
     fn spec(&self) -> Spec {
         self.primary.spec(Self::NAME)
     }

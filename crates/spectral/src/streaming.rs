@@ -79,6 +79,10 @@ impl<R: Rule> Design for SpectralDesign<R> {
         Ok(Self(shape, PhantomData))
     }
 
+    fn alternatives(request: Request) -> Vec<Spec> {
+        Shape::alternatives(Self::NAME, request)
+    }
+
     fn spec(&self) -> Spec {
         self.0.spec(Self::NAME)
     }

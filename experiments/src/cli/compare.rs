@@ -1,28 +1,30 @@
 //! `compare`.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use super::Session;
 use super::options::{Reading, Targets, distinct, up_to};
 use super::session::ensure_any_ran;
-use super::terminal::Meter;
-use super::{Session, terminal};
-use crate::input::{Pattern, Workload};
+use super::terminal::{Meter, Remarks};
+use crate::input::scenario::{Field, Scenario};
+use crate::input::{KeyFile, Pattern, Workload};
 use crate::measure::compare::Hashed;
-use crate::measure::{FALSE_ALARM_RATE, Row, settle};
+use crate::measure::{FALSE_ALARM_RATE, Row, costs, settle};
 use crate::report::compare::KIND;
 use crate::text;
+
+const DEFAULT_KEYS: u64 = 1_000_000;
 
 #[derive(Args)]
 pub struct Options {
     /// A file with one key on each line; - is standard input
     #[arg(long, value_name = "FILE", conflicts_with_all = ["n", "pattern"])]
     keys: Option<PathBuf>,
-    /// Numbers of keys to generate, as in 10M or 1e4,1e6
-    #[arg(long, value_delimiter = ',', value_parser = up_to(u64::MAX), allow_negative_numbers = true, default_value = "1M")]
+    /// Numbers of keys to generate, as in 10M or 1e4,1e6 [default: 1M, or 100k for a workload]
+    #[arg(long, value_delimiter = ',', value_parser = up_to(u64::MAX), allow_negative_numbers = true)]
     n: Vec<u64>,
     /// The keys to generate
     #[arg(long, value_enum, default_value = "url")]
@@ -30,6 +32,12 @@ pub struct Options {
     /// A file of keys to query [default: 1M non-members shaped like the keys]
     #[arg(long, value_name = "FILE")]
     queries: Option<PathBuf>,
+    /// Run a field's workload, and report the cost that the field cares about
+    #[arg(long, value_enum, value_name = "NAME", conflicts_with_all = ["pattern", "queries"])]
+    workload: Option<Field>,
+    /// Replay a file of +key, -key and ?key lines
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["keys", "n", "pattern", "queries", "workload"])]
+    trace: Option<PathBuf>,
     #[command(flatten)]
     targets: Targets,
     #[command(flatten)]
@@ -38,50 +46,61 @@ pub struct Options {
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
     let (choices, seed) = (session.choices()?, session.seeding.seed);
-    let key_type = match options.keys {
-        Some(_) => options.reading.key_type.unwrap_or_default(),
-        None => options.pattern.key_type(),
+    let generated = options.keys.is_none() && options.trace.is_none();
+    let key_type = if generated {
+        options.pattern.key_type()
+    } else {
+        options.reading.key_type.unwrap_or_default()
     };
     let open = |path: &Option<PathBuf>| {
         path.as_ref().map(|path| options.reading.file(path, key_type)).transpose()
     };
-    let (keys, queries) = (open(&options.keys)?, open(&options.queries)?);
-    let sizes = if keys.is_some() { vec![1] } else { distinct(options.n.clone()) };
+    let (keys, queries, trace) =
+        (open(&options.keys)?, open(&options.queries)?, open(&options.trace)?);
+    let default = options.workload.map_or(DEFAULT_KEYS, |_| Field::DEFAULT_KEYS);
+    let sizes = if options.n.is_empty() { vec![default] } else { distinct(options.n.clone()) };
     ensure!(
-        keys.is_some() || queries.is_some() || !options.reading.is_given(),
+        !generated || queries.is_some() || !options.reading.is_given(),
         "there is no file to read that way; give one with --keys"
     );
+    let from_stdin = |file: &Option<KeyFile>| file.as_ref().is_some_and(KeyFile::is_stdin);
     ensure!(
-        !queries.as_ref().is_some_and(|it| it.is_stdin()
-            && (sizes.len() > 1 || keys.as_ref().is_some_and(|it| it.is_stdin()))),
+        !(from_stdin(&queries) && (sizes.len() > 1 || from_stdin(&keys))),
         "standard input can be read only once; put the queries in a file"
     );
-    if keys.is_none() {
+    if generated {
         options.targets.with_each(&sizes)?;
         sizes.iter().try_for_each(|&size| Workload::ensure_room(options.pattern, size))?;
     }
 
-    let input = RefCell::new(Vec::new());
-    let say = |message: &str| {
-        terminal::say(&format!("Read {message}"));
-        input.borrow_mut().push(format!("Read {message}."));
-    };
+    let remarks = Remarks::default();
+    let say = |read: &str| remarks.read(read);
     let mut points = Vec::new();
     for size in sizes {
-        let workload = match &keys {
-            Some(file) => Workload::read(file, queries.as_ref(), seed, &say)?,
-            None => Workload::generated(options.pattern, size, queries.as_ref(), seed, &say)?,
+        let scenario = match options.workload {
+            Some(field) => Some(Scenario::generated(field, size, keys.as_ref(), seed, &say)?),
+            None => trace.as_ref().map(|file| Scenario::read(file, &say)).transpose()?,
+        };
+        let workload = match (&scenario, &keys) {
+            (Some(scenario), _) => scenario.at_peak(seed)?,
+            (None, Some(file)) => Workload::read(file, queries.as_ref(), seed, &say)?,
+            (None, None) => {
+                Workload::generated(options.pattern, size, queries.as_ref(), seed, &say)?
+            }
         };
         let requests = options.targets.with_each(&[workload.members.len() as u64])?;
         session.folder().prepare(KIND)?;
         let hashed = Hashed::new(&workload, session.seeding);
         for (keys, target) in requests {
-            let plans = choices.iter().map(|choice| choice.plan(keys, target)).collect();
             let meter = Meter::new(&format!("compare, {}", text::counted(keys, "key")));
-            points.extend(hashed.race(plans, Some(target.row(Row::EXACT, keys)), &meter));
+            let plans = || choices.iter().map(|choice| choice.plan(keys, target)).collect();
+            points.extend(match &scenario {
+                Some(scenario) => costs::compare(scenario, &hashed, &choices, target, &meter),
+                None => hashed.race(plans(), Some(target.row(Row::EXACT, keys)), &meter),
+            });
         }
     }
     let rows = settle(points, FALSE_ALARM_RATE);
     ensure_any_ran(&rows)?;
-    session.publish(KIND, &rows, input.take().join(" "))
+    session.publish(KIND, &rows, remarks.into_text())
 }

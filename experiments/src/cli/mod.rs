@@ -5,6 +5,7 @@ mod explain;
 mod filter;
 mod fpr;
 mod options;
+mod pick;
 mod report;
 mod session;
 mod size;
@@ -43,6 +44,8 @@ enum Command {
     Fpr(fpr::Options),
     /// Run every variant on one workload: size, rates and speed
     Compare(compare::Options),
+    /// Recommend a variant and design for your keys and needs
+    Pick(pick::Options),
     /// Reproduce published results as charts; with no name, list the studies
     Study(study::Options),
     /// Build, change, query and inspect filter files
@@ -87,6 +90,7 @@ fn dispatch(words: &[OsString], entries: Vec<Entry>) -> Result<ExitCode> {
         Command::Size(options) => size::run(&options, &session)?,
         Command::Fpr(options) => fpr::run(&options, &session)?,
         Command::Compare(options) => compare::run(&options, &session)?,
+        Command::Pick(options) => pick::run(&options, &session)?,
         Command::Study(options) => study::run(&options, &session)?,
         Command::Filter(command) => return filter::run(&command, &session),
         Command::Completions { shell } => {

@@ -116,6 +116,22 @@ impl Reading {
             || self.encoding.is_some()
     }
 
+    /// The flags that would find the same keys in the file again.
+    pub fn flags(&self) -> Vec<String> {
+        let flags = [
+            self.column.as_ref().map(|column| format!("--column={column}")),
+            self.delimiter.map(|byte| {
+                format!(
+                    "--delimiter={}",
+                    if byte == b'\t' { "tab".into() } else { char::from(byte).to_string() }
+                )
+            }),
+            self.whole_line.then(|| "--whole-line".into()),
+            self.encoding.map(|encoding| format!("--encoding={}", encoding.name())),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
     pub fn file(&self, path: &Path, key_type: KeyType) -> Result<KeyFile> {
         let column = self.column.as_ref().map(|name| {
             // No table has a thousand columns, but many have a year for a heading.
@@ -157,6 +173,54 @@ pub fn up_to(most: u64) -> impl Fn(&str) -> Result<u64> + Clone {
 fn above_zero(text: &str) -> Result<f64> {
     let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0);
     value.context("it must be a number above 0, such as 10 or 9.6")
+}
+
+/// A number above 0 followed by one of these units, in terms of the first.
+fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
+    let text = text.trim().replace('_', "").to_lowercase();
+    units.iter().find_map(|(unit, size)| Some(above_zero(text.strip_suffix(unit)?).ok()? * size))
+}
+
+pub fn memory_bytes(text: &str) -> Result<u64> {
+    ensure!(
+        !text.ends_with("Mb") && !text.ends_with("Gb"),
+        "write MB or GB for bytes; a small b could mean bits"
+    );
+    let decimal = [
+        ("", 1.0),
+        ("b", 1.0),
+        ("k", 1e3),
+        ("kb", 1e3),
+        ("m", 1e6),
+        ("mb", 1e6),
+        ("g", 1e9),
+        ("gb", 1e9),
+        ("t", 1e12),
+        ("tb", 1e12),
+        ("pb", 1e15),
+    ];
+    let binary = [("kib", 10), ("mib", 20), ("gib", 30), ("tib", 40)]
+        .map(|(unit, power)| (unit, 2f64.powi(power)));
+    let bytes = quantity(text, &[&decimal[..], &binary].concat())
+        .filter(|bytes| (1.0..=1e17).contains(bytes));
+    Ok(bytes.context("it must be a size from 1B to 100PB, such as 64MB or 64MiB")?.round() as u64)
+}
+
+pub fn duration_ns(text: &str) -> Result<f64> {
+    let units = [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("μs", 1e3), ("ms", 1e6), ("s", 1e9)];
+    quantity(text, &units)
+        .filter(|time| time.is_finite())
+        .context("it must be a time with its unit, such as 500ns, 100us or 5ms")
+}
+
+/// A rate that may also be none or all.
+pub fn share(text: &str) -> Result<f64> {
+    match text.trim() {
+        "100%" => Ok(1.0),
+        "0%" => Ok(0.0),
+        number if let Ok(end @ (0.0 | 1.0)) = number.parse() => Ok(end),
+        _ => Ok(parse_rate(text)?),
+    }
 }
 
 fn seed(text: &str) -> Result<u64> {

@@ -20,6 +20,7 @@ pub struct Session {
     pub entries: Vec<Entry>,
     pub seeding: Seeding,
     kinds: Vec<Kind>,
+    program: String,
     /// The command line, quoted for a shell.
     command: String,
 }
@@ -36,13 +37,23 @@ impl Session {
             rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
         }
         let studies = studies::ALL.iter().map(|study| study.kind);
-        let kinds = [report::compare::KIND, report::fpr::KIND].into_iter().chain(studies).collect();
-        let program = words.first().and_then(|path| Path::new(path).file_stem());
-        let words = program.into_iter().chain(words.iter().skip(1).map(OsString::as_os_str));
-        let words: Vec<String> =
-            words.map(|word| text::printable(&word.to_string_lossy())).collect();
-        let command = shlex::try_join(words.iter().map(String::as_str))?;
-        Ok(Self { common, entries, seeding, kinds, command })
+        let kinds = [report::pick::KIND, report::compare::KIND, report::fpr::KIND]
+            .into_iter()
+            .chain(studies)
+            .collect();
+        let mut words: Vec<String> =
+            words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
+        let program = words.first().cloned().unwrap_or_default();
+        words.iter_mut().take(1).for_each(|path| {
+            *path = Path::new(&program).file_stem().unwrap_or_default().to_string_lossy().into()
+        });
+        let command = text::shell_command(&words)?;
+        Ok(Self { common, entries, seeding, kinds, program, command })
+    }
+
+    /// The program as it was started, so that a command printed with it runs as this one did.
+    pub fn program(&self) -> &str {
+        &self.program
     }
 
     /// The variants named by `--variant`, or else all of them.

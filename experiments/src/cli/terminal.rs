@@ -24,6 +24,21 @@ pub fn say(message: &str) {
     _ = writeln!(io::stderr(), "{}", text::printable(message));
 }
 
+/// What was said of the input, kept for the record of the run.
+#[derive(Default)]
+pub struct Remarks(std::cell::RefCell<Vec<String>>);
+
+impl Remarks {
+    pub fn read(&self, description: &str) {
+        say(&format!("Read {description}"));
+        self.0.borrow_mut().push(format!("Read {description}."));
+    }
+
+    pub fn into_text(self) -> String {
+        self.0.into_inner().join(" ")
+    }
+}
+
 /// Shows progress on standard error until it is dropped.
 pub struct Meter {
     bar: ProgressBar,

@@ -1,11 +1,11 @@
 //! From a key file to a filter.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bloomlab::catalog::{AnyDesign, AnyFilter};
 use bloomlab::{KeyHasher, Label, Labelled, Promise};
 
 use super::{add, ensure_kept};
-use crate::input::{KeyFile, hash_key};
+use crate::input::KeyFile;
 use crate::machine;
 use crate::measure::{Choice, Target};
 
@@ -37,48 +37,11 @@ impl Recipe {
     /// A filter sized to the distinct keys. Only their hashes are held.
     pub fn fitted(&self, keys: &KeyFile, say: &dyn Fn(&str)) -> Result<Labelled> {
         if self.choice.entry.abilities().count {
-            let add_up = |later: &mut (u64, u64), kept: &mut (u64, u64)| {
-                kept.1 += if later.0 == kept.0 { later.1 } else { 0 };
-                later.0 == kept.0
-            };
-            let counts = self.gather(keys, |hash| (hash, 1), add_up, say)?;
+            let counts = keys.counted_hashes(&self.hasher, say)?;
             return self.build(keys, counts.len() as u64, |design| design.build_counted(&counts));
         }
-        let hashes = self.gather(keys, |hash| hash, |later, kept| later == kept, say)?;
+        let (hashes, _) = keys.distinct_hashes(&self.hasher, say)?;
         self.build(keys, hashes.len() as u64, |design| design.build(&hashes))
-    }
-
-    /// One item for each distinct hash. Repeats are folded in as it reads, so they take no memory.
-    fn gather<T: Ord>(
-        &self,
-        keys: &KeyFile,
-        item: impl Fn(u64) -> T,
-        fold: impl Fn(&mut T, &mut T) -> bool,
-        say: &dyn Fn(&str),
-    ) -> Result<Vec<T>> {
-        const BYTES_PER_DISTINCT_KEY: usize = 32;
-        let compact = |items: &mut Vec<T>| {
-            items.sort_unstable();
-            items.dedup_by(&fold);
-        };
-        let mut items = Vec::with_capacity(1 << 18);
-        let tally = keys.read(&mut |key: &[u8]| {
-            if items.len() == items.capacity() {
-                compact(&mut items);
-                let bytes = BYTES_PER_DISTINCT_KEY * items.len();
-                machine::ensure_memory(bytes as u64 / 2, "reading more keys without --capacity")?;
-                items
-                    .try_reserve_exact(bytes / size_of::<T>() - items.len())
-                    .context("memory ran out; give --capacity to stream the keys")?;
-            }
-            items.push(item(hash_key(keys.format.key_type, &self.hasher, key)));
-            Ok(())
-        })?;
-        keys.ensure_keys(&tally)?;
-        compact(&mut items);
-        items.shrink_to_fit();
-        say(&keys.describe(&tally, Some(items.len() as u64)));
-        Ok(items)
     }
 
     fn build(

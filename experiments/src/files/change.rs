@@ -37,11 +37,11 @@ struct Removal<F> {
 }
 
 impl<F: FnMut(&[u8]) -> bool> KeySink for Removal<F> {
-    fn key(&mut self, key: &[u8], written: &[u8]) -> Result<()> {
+    fn key(&mut self, number: u64, key: &[u8], written: &[u8]) -> Result<()> {
         if !(self.remove)(key) {
             self.absent += 1;
             if self.absent == 1 {
-                self.first_absent = text::quoted(written);
+                self.first_absent = format!("{} on line {number}", text::quoted(written));
             }
         }
         Ok(())

@@ -64,7 +64,7 @@ impl<W: Write> Batch<'_, W> {
 
 impl<W: Write> KeySink for Batch<'_, W> {
     #[inline]
-    fn key(&mut self, key: &[u8], written: &[u8]) -> Result<()> {
+    fn key(&mut self, _number: u64, key: &[u8], written: &[u8]) -> Result<()> {
         self.hashes.push(hash_key(self.key_type, &self.filter.label.hasher, key));
         if !matches!(self.listing, Listing::Count { .. }) {
             self.written.push(written);

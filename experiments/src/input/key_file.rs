@@ -29,8 +29,8 @@ pub struct KeyFormat {
 
 /// Takes keys as they are read.
 pub trait KeySink {
-    /// One key, with the line or cell that spelled it.
-    fn key(&mut self, key: &[u8], written: &[u8]) -> Result<()>;
+    /// One key, with the number of its line and the line or cell that spelled it.
+    fn key(&mut self, number: u64, key: &[u8], written: &[u8]) -> Result<()>;
 
     /// Called whenever reading may have to wait, and at the end.
     fn pause(&mut self) -> Result<()> {
@@ -39,7 +39,7 @@ pub trait KeySink {
 }
 
 impl<F: FnMut(&[u8]) -> Result<()>> KeySink for F {
-    fn key(&mut self, key: &[u8], _written: &[u8]) -> Result<()> {
+    fn key(&mut self, _number: u64, key: &[u8], _written: &[u8]) -> Result<()> {
         self(key)
     }
 }
@@ -176,6 +176,7 @@ impl KeyFile {
                 }
                 tally.keys += 1;
                 sink.key(
+                    number,
                     keys::parse(key_type, written, &mut scratch).with_context(place)?,
                     written,
                 )?;

@@ -146,6 +146,15 @@ impl KeySet {
         Self { keys: KeyList::new(key_type), index: HashTable::new(), hasher: KeyHasher::xxh3(0) }
     }
 
+    /// A file's distinct keys, and the place among them of each key as it came.
+    pub fn read(file: &super::KeyFile, say: &dyn Fn(&str)) -> Result<(Self, Vec<u32>)> {
+        let (mut set, mut stream) = (Self::new(file.format.key_type), Vec::new());
+        let tally = file.read(&mut |key: &[u8]| set.insert(key).map(|place| stream.push(place)))?;
+        file.ensure_keys(&tally)?;
+        say(&file.describe(&tally, Some(set.keys.len() as u64)));
+        Ok((set, stream))
+    }
+
     pub fn contains(&self, key: &[u8]) -> bool {
         self.index
             .find(self.hasher.hash(key), |&place| self.keys.get(place as usize) == key)

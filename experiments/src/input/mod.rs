@@ -1,11 +1,14 @@
 //! Where keys come from: files, tables and generators.
 
+mod gather;
 mod key_file;
 mod keys;
 mod lines;
 mod pattern;
+pub mod scenario;
 mod strangers;
 mod table;
+pub mod trace;
 mod workload;
 
 pub use key_file::{KeyFile, KeyFormat, KeySink, Tally};

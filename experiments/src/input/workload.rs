@@ -55,11 +55,7 @@ impl Workload {
         seed: u64,
         say: &dyn Fn(&str),
     ) -> Result<Self> {
-        let (mut members, mut stream) = (KeySet::new(file.format.key_type), Vec::new());
-        let tally =
-            file.read(&mut |key: &[u8]| members.insert(key).map(|place| stream.push(place)))?;
-        file.ensure_keys(&tally)?;
-        say(&file.describe(&tally, Some(members.keys.len() as u64)));
+        let (members, stream) = KeySet::read(file, say)?;
         let strangers = match queries {
             None => strangers::derive(&members, Self::QUERIES, &mut generator(seed, "strangers"))?,
             Some(file) => read_strangers(file, &members, say)?,

@@ -18,7 +18,7 @@ use crate::machine;
 /// A workload, hashed once for all contenders.
 pub struct Hashed<'a> {
     pub workload: &'a Workload,
-    seeding: Seeding,
+    pub seeding: Seeding,
     pub members: Vec<u64>,
     /// The members with their repeats, if there are any.
     stream: Option<Vec<u64>>,

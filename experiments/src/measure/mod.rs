@@ -1,6 +1,7 @@
 //! Trials, timings and statistics. Everything here ends in [`Row`]s.
 
 pub mod compare;
+pub mod costs;
 mod exact;
 mod plan;
 mod row;
@@ -12,7 +13,7 @@ mod verdict;
 
 pub use plan::{Choice, Plan, Target};
 pub use row::{Row, Sweep};
-pub use trials::{STEPS, Trials};
+pub use trials::{STEPS, Trials, passing};
 pub use verdict::{FALSE_ALARM_RATE, Point, Verdict, settle};
 
 use bloomlab::{HashKind, KeyHasher};

@@ -61,6 +61,23 @@ pub struct Plan {
 }
 
 impl Choice {
+    /// Whether the user fixed the parameter that scales with the keys.
+    pub fn is_size_fixed(&self) -> bool {
+        self.entry.parameters().first().is_some_and(|name| self.spec.get(name).is_some())
+    }
+
+    /// This choice, and then each other setting worth trying. What the user fixed stays fixed.
+    pub fn alternatives(&self, request: Request) -> Vec<Self> {
+        let fixed =
+            || self.entry.parameters().iter().filter_map(|name| Some((name, self.spec.get(name)?)));
+        let overridden =
+            |spec: Spec| fixed().fold(spec, |spec, (name, value)| spec.with(name, value));
+        let specs = [self.spec.clone()]
+            .into_iter()
+            .chain(self.entry.alternatives(request).into_iter().map(overridden));
+        specs.map(|spec| Self { entry: self.entry.clone(), spec }).collect()
+    }
+
     pub fn design(&self, keys: u64, target: Target) -> bloomlab::Result<Box<dyn AnyDesign>> {
         let request = target.request(keys)?;
         match target {

@@ -55,6 +55,13 @@ pub struct Row {
     pub seed: Option<u64>,
     pub abilities: String,
 
+    pub workload: String,
+    pub cost: Option<f64>,
+    pub cost_unit: String,
+    pub second_cost: Option<f64>,
+    pub second_cost_unit: String,
+    pub stale_answers: Option<u64>,
+
     pub remove_ns: Option<f64>,
     pub hit_single_ns: Option<f64>,
     pub miss_single_ns: Option<f64>,

@@ -29,6 +29,8 @@ pub struct Trials {
     pub count: Option<u64>,
     /// Strangers for each filter.
     pub probes: Option<u64>,
+    /// Whether each filter first holds other keys, and replaces them all by removals and inserts.
+    pub turnover: bool,
     /// A hash of a seed and a key, to study in place of the library's.
     pub other_hash: Option<fn(u64, &[u8]) -> u64>,
 }
@@ -53,13 +55,30 @@ pub fn passing(filter: &dyn AnyFilter, hashes: &[u64]) -> u64 {
     hashes.chunks(BATCH as usize).map(count).sum()
 }
 
+fn after_turnover(design: &dyn AnyDesign, hashes: &[u64]) -> bloomlab::Result<Box<dyn AnyFilter>> {
+    let earlier: Vec<u64> = hashes.iter().map(|&hash| mix(!hash)).collect();
+    let (mut filter, batch) = (design.build(&earlier)?, hashes.len().div_ceil(100));
+    for (old, new) in earlier.chunks(batch).zip(hashes.chunks(batch)) {
+        filter.as_remove().map(|remover| remover.remove_hashes(old));
+        filter.as_insert().map(|inserter| inserter.insert_all(new)).transpose()?;
+    }
+    Ok(filter)
+}
+
 impl Trials {
     pub const MOST_TRIALS: u64 = 10_000_000;
     pub const MOST_PROBES: u64 = 1_000_000_000_000;
 
     /// The default sampling, on random keys.
     pub fn new(seeding: Seeding) -> Self {
-        Self { seeding, pattern: Pattern::Random, count: None, probes: None, other_hash: None }
+        Self {
+            seeding,
+            pattern: Pattern::Random,
+            count: None,
+            probes: None,
+            turnover: false,
+            other_hash: None,
+        }
     }
 
     /// Measures each plan in turn, with its trials on all threads.
@@ -167,7 +186,8 @@ impl Trials {
     ) -> bloomlab::Result<Trial> {
         let mut hashes = Vec::new();
         self.hash(0..keys, hasher, &mut hashes);
-        let filter = design.build(&hashes)?;
+        let filter =
+            if self.turnover { after_turnover(design, &hashes) } else { design.build(&hashes) }?;
         let false_negatives = keys - passing(&*filter, &hashes);
         let probe = |start: u64| {
             self.hash(start..(start + BATCH).min(keys + probes), hasher, &mut hashes);

@@ -105,6 +105,14 @@ impl Point {
             Some(stats::rate_interval(false_positives, probes)).unzip();
         Self { row, evidence: Some(evidence) }
     }
+
+    /// Counts members that were denied at some other time than when the rates were measured.
+    pub(super) fn add_false_negatives(&mut self, count: u64) {
+        if let Some(evidence) = &mut self.evidence {
+            evidence.false_negatives += count;
+            self.row.false_negatives = Some(evidence.false_negatives);
+        }
+    }
 }
 
 /// A row that takes no verdict.

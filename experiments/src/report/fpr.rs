@@ -210,5 +210,6 @@ fn sweep(all: &[&Row]) -> Part {
         notes: first_skipped.iter().map(note).collect(),
         findings: vec![rows::verdicts(all) + "."],
         charts: vec![chart],
+        ..Part::default()
     }
 }

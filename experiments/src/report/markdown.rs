@@ -71,6 +71,7 @@ pub fn gallery(results: &[(&str, Section)], runs: &[Run]) -> String {
                     table(shown)
                 ));
             }
+            blocks.push(part.code.lines().map(|line| format!("    {line}\n")).collect());
             blocks.extend(part.notes.iter().map(|note| escaped(note)));
         }
         blocks.extend(

@@ -6,6 +6,7 @@ mod folder;
 pub mod fpr;
 pub mod markdown;
 mod page;
+pub mod pick;
 pub mod rate_charts;
 pub mod rows;
 pub mod size;
@@ -48,6 +49,8 @@ pub struct Part {
     pub notes: Vec<String>,
     pub findings: Vec<String>,
     pub charts: Vec<Chart>,
+    /// Text to copy, which is never wrapped.
+    pub code: String,
 }
 
 impl Section {
@@ -59,12 +62,10 @@ impl Section {
         };
         let paragraph = |texts: &[String]| texts.iter().map(wrapped).collect::<Vec<_>>().join("\n");
         let mut blocks = Vec::new();
-        for part in self.parts.iter().filter(|part| {
-            !(part.tables.is_empty() && part.findings.is_empty() && part.notes.is_empty())
-        }) {
+        for part in &self.parts {
             blocks.push(wrapped(&part.title));
             blocks.extend(part.tables.iter().map(Table::to_text));
-            blocks.extend([paragraph(&part.notes), paragraph(&part.findings)]);
+            blocks.extend([paragraph(&part.notes), paragraph(&part.findings), part.code.clone()]);
         }
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n\n") + "\n"

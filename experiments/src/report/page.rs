@@ -74,6 +74,7 @@ fn part(part: &Part) -> Result<Markup> {
                 (self::table(table))
             }
         }
+        @if !part.code.is_empty() { pre.scroll { code { (part.code) } } }
         @for note in &part.notes { p.quiet { (note) } }
     })
 }

@@ -1,15 +1,39 @@
 //! Rows to and from CSV, and the words and cells that every report of them shares.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::measure::{Row, Verdict};
 use crate::text;
 
+/// Writes rows, which may be made of flattened parts.
 pub fn to_csv<T: Serialize>(rows: &[T]) -> Result<Vec<u8>> {
+    to_csv_keeping(rows, |_| true)
+}
+
+/// [`to_csv`], with only the columns whose cells pass a test.
+pub fn to_csv_keeping<T: Serialize>(
+    rows: &[T],
+    keep: impl Fn(&[String]) -> bool,
+) -> Result<Vec<u8>> {
+    let cell = |name: &str, value: &Value| match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        // A figure that is pure theory has no number of keys.
+        _ if name == "n" && *value == 0 => String::new(),
+        _ => value.to_string(),
+    };
+    let objects = rows.iter().map(serde_json::to_value).collect::<Result<Vec<Value>, _>>()?;
+    let names = objects.first().and_then(Value::as_object).context("there are no rows")?.keys();
+    let columns = names
+        .map(|name| (name, Vec::from_iter(objects.iter().map(|object| cell(name, &object[name])))));
+    let columns: Vec<_> = columns.filter(|(_, cells)| keep(cells)).collect();
     let mut writer = csv::Writer::from_writer(Vec::new());
-    rows.iter().try_for_each(|row| writer.serialize(row))?;
+    writer.write_record(columns.iter().map(|(name, _)| name))?;
+    (0..rows.len())
+        .try_for_each(|row| writer.write_record(columns.iter().map(|(_, cells)| &cells[row])))?;
     Ok(writer.into_inner()?)
 }
 
@@ -68,6 +92,9 @@ pub fn sizing(group: &[&Row]) -> String {
 /// The request of a group of rows, in words.
 pub fn request(group: &[&Row]) -> String {
     let keys = match group.iter().map(|row| row.keys.as_str()).find(|keys| !keys.is_empty()) {
+        Some(name) if !group[0].workload.is_empty() => {
+            format!("The {name} workload, with {}", text::counted(group[0].n, "key"))
+        }
         Some("file") => format!("{} from a file", text::counted(group[0].n, "key")),
         Some(pattern) => text::counted(group[0].n, &format!("{pattern} key")),
         None => text::counted(group[0].n, "key"),
@@ -87,8 +114,12 @@ pub fn label(row: &Row, group: &[&Row]) -> String {
 }
 
 pub fn skipped_notes(group: &[&Row]) -> Vec<String> {
-    let skipped = group.iter().filter(|row| row.is_skipped());
-    skipped.map(|row| format!("Skipped {}: {}.", row.variant, row.skipped_reason)).collect()
+    let note = |alike: Vec<&Row>| {
+        let variants: Vec<&str> = alike.iter().map(|row| row.variant.as_str()).collect();
+        format!("Skipped {}: {}.", text::list(&variants), alike[0].skipped_reason)
+    };
+    let skipped = group.iter().copied().filter(|row| row.is_skipped());
+    grouped(skipped, |row| row.skipped_reason.clone()).into_iter().map(note).collect()
 }
 
 /// The probed rate, or its upper bound if nothing hit.

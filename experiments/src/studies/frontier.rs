@@ -2,11 +2,13 @@
 
 use super::kit::*;
 use crate::measure::Choice;
+use crate::pick::{Aim, Needs, OwnKeys, shortlist};
 
 pub const TITLE: &str = "The frontier";
 pub const QUESTION: &str = "How near does each variant come to log2(1/f) bits a key, and what speed does it give up for that?";
 pub const SOURCE: &str = "Carter, Floyd, Gill, Markowsky and Wegman, \"Exact and approximate membership testers\", 1978.";
 
+const WINNING_RATES: [f64; 4] = [0.1, 0.01, 1e-3, 1e-6];
 const RACES: [&str; 2] = ["in cache", "out of cache"];
 
 pub fn run(lab: &Lab) -> Result<Vec<Record>> {
@@ -38,7 +40,62 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
         }));
     }
     records.iter_mut().for_each(|record| record.figure.x = record.row.bits_per_key.unwrap_or(0.0));
+    records.extend(winners(lab, keys));
     Ok(records)
+}
+
+/// What `pick` would find for some common needs, by the models that the rest of the study checks.
+fn winners(lab: &Lab, keys: u64) -> Vec<Record> {
+    let mut records = Vec::new();
+    for (name, abilities, aim) in [
+        ("A static set", &[][..], Aim::Space),
+        ("A static set, on the wire", &[], Aim::Wire),
+        ("Inserts", &["insert"], Aim::Space),
+        ("Inserts and union", &["merge"], Aim::Space),
+        ("Removal", &["remove"], Aim::Space),
+        ("Removal and union", &["remove", "merge"], Aim::Space),
+        ("Growth, before any", &["grow"], Aim::Space),
+        ("Counts of a stream, all 1", &["count", "insert"], Aim::Space),
+    ] {
+        for fpr in WINNING_RATES {
+            let needs = Needs { abilities: abilities.into(), aim, ..Needs::smallest(keys, fpr) };
+            let leaders = lab
+                .entries
+                .iter()
+                .flat_map(|entry| shortlist(&entry.into(), &needs, &OwnKeys::default()).candidates);
+            let best = leaders
+                .map(|mut all| all.swap_remove(0))
+                .min_by(|a, b| a.modelled_score(aim).total_cmp(&b.modelled_score(aim)));
+            records.extend(best.map(|best| {
+                Record {
+                    figure: Figure::of("winners", "bits a key", "rate")
+                        .at(name, fpr)
+                        .predicting(best.modelled_score(aim) / keys as f64),
+                    row: best.plan(keys, &needs).row,
+                }
+            }));
+        }
+    }
+    records
+}
+
+fn winners_table(records: &[Record]) -> Table {
+    let cell = |index: usize| {
+        move |(_, group): &(&str, Vec<&Record>)| {
+            group.get(index).map(|it| format!("{} {:.1}", it.row.variant, it.predicted()))
+        }
+    };
+    let (needs, rates) =
+        (by_series(&part(records, "winners")), WINNING_RATES.map(text::round_rate));
+    let columns: [crate::report::Column<_>; 5] = [
+        ("need", &|it: &(&str, _)| Some(it.0.into())),
+        (&rates[0], &cell(0)),
+        (&rates[1], &cell(1)),
+        (&rates[2], &cell(2)),
+        (&rates[3], &cell(3)),
+    ];
+    Table::of(&needs, &columns)
+        .captioned("The smallest variant for each need and rate, with its bits a key")
 }
 
 /// The variants whose misses are clearly faster than those of every smaller one, smallest first.
@@ -158,6 +215,7 @@ pub fn present(records: &[Record]) -> Part {
         ],
         tables: vec![
             table.captioned("Bits a key at each rate, and the time for a batch miss at 1%"),
+            winners_table(records),
         ],
         charts: vec![
             Chart::new(

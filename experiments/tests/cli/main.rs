@@ -5,8 +5,10 @@ mod compare;
 mod filter;
 mod fpr;
 mod listings;
+mod pick;
 mod results;
 mod studies;
+mod workloads;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -28,6 +28,11 @@ pub struct Abilities {
 }
 
 impl Abilities {
+    /// Whether it has the ability of this name.
+    pub fn has(self, ability: &str) -> bool {
+        self.list().contains(&(ability, true))
+    }
+
     /// Each ability by name, with whether the variant has it.
     pub fn list(self) -> [(&'static str, bool); 6] {
         let Self { insert, remove, count, merge, intersect, grow } = self;
@@ -57,6 +62,8 @@ pub struct Entry {
     summary: &'static str,
     parameters: &'static [&'static str],
     abilities: Abilities,
+    keyed_type: Option<&'static str>,
+    alternatives: fn(Request) -> Vec<Spec>,
     variant: Arc<dyn Variant>,
 }
 
@@ -100,6 +107,22 @@ impl Entry {
     /// What it can do.
     pub fn abilities(&self) -> Abilities {
         self.abilities
+    }
+
+    /// Names the type that programs use, as the prelude has it.
+    #[must_use]
+    pub fn typed(self, keyed_type: &'static str) -> Self {
+        Self { keyed_type: Some(keyed_type), ..self }
+    }
+
+    /// The name of the type that programs use, if it is in the prelude.
+    pub fn keyed_type(&self) -> Option<&'static str> {
+        self.keyed_type
+    }
+
+    /// Other settings that a search should try. See [`Design::alternatives`].
+    pub fn alternatives(&self, request: Request) -> Vec<Spec> {
+        (self.alternatives)(request)
     }
 
     /// The design that keeps the parameters in `spec` and best serves the request, met or not.
@@ -232,6 +255,8 @@ impl<D: Design<Filter: Send + Sync>> EntryBuilder<D> {
             summary,
             parameters: D::PARAMETERS,
             abilities,
+            keyed_type: None,
+            alternatives: D::alternatives,
             variant: Arc::new(self),
         }
     }

@@ -35,19 +35,19 @@ use crate::{BlockedDesign, PartitionedDesign, Result, SplitBlockDesign, Standard
 #[rustfmt::skip]
 pub fn entries() -> &'static [Entry] {
     static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| vec![
-        Entry::of::<StandardDesign>().insert().merge().intersect().about("k bits anywhere in one array"),
-        Entry::of::<PartitionedDesign>().insert().merge().intersect().about("one bit in each of k arrays"),
-        Entry::of::<BlockedDesign>().insert().merge().intersect().about("k bits in one cache line"),
-        Entry::of::<SplitBlockDesign>().insert().merge().intersect().about("8 bits in one SIMD register"),
-        Entry::of::<CountingDesign>().insert().remove().merge().about("small counters for bits"),
-        Entry::of::<ScalableDesign>().grow().about("ever larger, stricter stages"),
-        Entry::of::<SpectralDesign>().weighted().remove().merge().about("counts, by the least counter"),
-        Entry::of::<MinimalIncreaseDesign>().weighted().merge().about("counts, by minimal increase"),
-        Entry::of::<RecurringMinimumDesign>().count().about("counts, by recurring minimum"),
-        Entry::of::<BandedDesign>().count().about("counts, to a power of two"),
-        Entry::of::<GolombDesign>().about("sorted hashes, as coded gaps"),
-        Entry::of::<CompressedDesign>().insert().merge().intersect().about("sparse, and small on the wire"),
-        Entry::of::<CuckooDesign>().insert().remove().about("fingerprints in two buckets"),
+        Entry::of::<StandardDesign>().insert().merge().intersect().about("k bits anywhere in one array").typed("StandardBloom"),
+        Entry::of::<PartitionedDesign>().insert().merge().intersect().about("one bit in each of k arrays").typed("PartitionedBloom"),
+        Entry::of::<BlockedDesign>().insert().merge().intersect().about("k bits in one cache line").typed("BlockedBloom"),
+        Entry::of::<SplitBlockDesign>().insert().merge().intersect().about("8 bits in one SIMD register").typed("SplitBlockBloom"),
+        Entry::of::<CountingDesign>().insert().remove().merge().about("small counters for bits").typed("CountingBloom"),
+        Entry::of::<ScalableDesign>().grow().about("ever larger, stricter stages").typed("ScalableBloom"),
+        Entry::of::<SpectralDesign>().weighted().remove().merge().about("counts, by the least counter").typed("SpectralBloom"),
+        Entry::of::<MinimalIncreaseDesign>().weighted().merge().about("counts, by minimal increase").typed("MinimalIncreaseBloom"),
+        Entry::of::<RecurringMinimumDesign>().count().about("counts, by recurring minimum").typed("RecurringMinimumBloom"),
+        Entry::of::<BandedDesign>().count().about("counts, to a power of two").typed("BandedBloom"),
+        Entry::of::<GolombDesign>().about("sorted hashes, as coded gaps").typed("GolombSet"),
+        Entry::of::<CompressedDesign>().insert().merge().intersect().about("sparse, and small on the wire").typed("CompressedBloom"),
+        Entry::of::<CuckooDesign>().insert().remove().about("fingerprints in two buckets").typed("CuckooSet"),
     ]);
     &ENTRIES
 }

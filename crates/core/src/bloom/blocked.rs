@@ -96,6 +96,10 @@ impl Design for BlockedDesign {
         Self::new(bits, probes)
     }
 
+    fn alternatives(request: Request) -> Vec<Spec> {
+        search::each_k(&Spec::new(Self::NAME), request)
+    }
+
     fn spec(&self) -> Spec {
         Spec::new(Self::NAME).with("bits", self.array_bits()).with("k", self.probes)
     }

@@ -70,6 +70,10 @@ impl Design for PartitionedDesign {
         Self::new(bits, slices)
     }
 
+    fn alternatives(request: Request) -> Vec<Spec> {
+        search::each_k(&Spec::new(Self::NAME), request)
+    }
+
     fn spec(&self) -> Spec {
         Spec::new(Self::NAME).with("bits", self.array_bits()).with("k", self.slices)
     }

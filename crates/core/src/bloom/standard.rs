@@ -5,7 +5,7 @@
 
 use super::scatter::Scatter;
 use super::{BitFilter, Layout, theory};
-use crate::design::Textbook;
+use crate::design::{Textbook, search};
 use crate::memory::{BitArray, whole_words};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
 
@@ -73,6 +73,10 @@ impl Design for StandardDesign {
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         Scatter::fit(spec, "bits", 1, request).map(Self)
+    }
+
+    fn alternatives(request: Request) -> Vec<Spec> {
+        search::each_k(&Spec::new(Self::NAME), request)
     }
 
     fn spec(&self) -> Spec {

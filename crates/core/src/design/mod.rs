@@ -29,6 +29,11 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
     /// The given ones may put the request out of reach. [`Model::sized`] checks for that.
     fn fit(spec: &Spec, request: Request) -> Result<Self>;
 
+    /// Other settings that a search should try: ones that save memory or time, and that last.
+    fn alternatives(_request: Request) -> Vec<Spec> {
+        Vec::new()
+    }
+
     /// The full text form.
     fn spec(&self) -> Spec;
 

@@ -1,6 +1,6 @@
 //! Searches that turn a rate formula into a size.
 
-use super::{Goal, Request};
+use super::{Goal, Request, Spec};
 use crate::Result;
 use crate::hashing::MAX_PROBES;
 use crate::memory::MAX_BITS;
@@ -48,6 +48,17 @@ pub fn bits_and_probes(
         (None, Goal::Fpr(fpr)) => return smallest(request, fpr, unit, probes, fpr_of),
     };
     Ok((bits, probes.unwrap_or_else(|| best_probes(|probes| fpr_of(bits, probes)))))
+}
+
+/// The spec with each `k` from 1 to the best for the request.
+pub fn each_k(spec: &Spec, request: Request) -> Vec<Spec> {
+    let best = match request.goal() {
+        Goal::Fpr(fpr) => -fpr.log2(),
+        Goal::Bits(bits) => bits as f64 / request.keys() as f64 * std::f64::consts::LN_2,
+    };
+    (1..=(best.ceil() as u32).clamp(1, MAX_PROBES))
+        .map(|probes| spec.clone().with("k", probes))
+        .collect()
 }
 
 /// The rate falls with each probe added and then rises, so the first rise ends the search.

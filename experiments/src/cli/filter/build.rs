@@ -43,9 +43,7 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     say_written(&options.output, &filter);
 
     let abilities = recipe.choice.entry.abilities();
-    let size_is_fixed =
-        recipe.choice.entry.parameters().first().and_then(|it| recipe.choice.spec.get(it));
-    if options.capacity.is_none() && size_is_fixed.is_none() && !abilities.grow {
+    if options.capacity.is_none() && !recipe.choice.is_size_fixed() && !abilities.grow {
         let remedy = if abilities.insert {
             "to add keys later, build with --capacity"
         } else {

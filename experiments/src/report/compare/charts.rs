@@ -1,6 +1,6 @@
 //! The charts of a comparison.
 
-use super::{Winners, nanoseconds};
+use super::{Winners, amount, nanoseconds};
 use crate::measure::Row;
 use crate::report::chart::{Axis, Chart, Dot, Kind, Marker, Plot, Series, Style, Unit};
 use crate::report::{rate_charts, rows};
@@ -85,6 +85,29 @@ pub fn space(filters: &[&Row]) -> Chart {
         series,
     );
     Chart::new("space", title.unwrap_or_default(), rows::request(filters) + ".", vec![plot])
+}
+
+pub fn cost(ran: &[&Row], title: String) -> Chart {
+    let mut sorted = ran.to_vec();
+    sorted.sort_by(|a, b| a.cost.unwrap_or(0.0).total_cmp(&b.cost.unwrap_or(0.0)));
+    let plot = |unit: &str, cost: fn(&Row) -> Option<f64>| {
+        let bar = |(line, row): (f64, &&Row)| {
+            Series::new(
+                Kind::Bars,
+                Style::of(&row.variant),
+                cost(row).map(|it| Dot::at(it, line).labelled(amount(it))),
+            )
+        };
+        let bars = (0..).map(f64::from).zip(&sorted).map(bar).collect();
+        (!unit.is_empty()).then(|| {
+            Plot::new("", Axis::linear(unit, Unit::Count).including(0.0), variants(&sorted), bars)
+        })
+    };
+    let plots = [
+        plot(&ran[0].cost_unit, |row| row.cost),
+        plot(&ran[0].second_cost_unit, |row| row.second_cost),
+    ];
+    Chart::new("cost", title, rows::request(ran) + ".", plots.into_iter().flatten().collect())
 }
 
 pub fn speed(ran: &[&Row]) -> Chart {

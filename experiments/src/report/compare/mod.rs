@@ -102,8 +102,42 @@ fn part(group: &[&Row]) -> Part {
             rate_charts::side_by_side("rates", &filters),
             charts::speed(&ran),
         ];
+        if let Some(cheapest) = Winners::among(&filters, |row| (row.cost, None)) {
+            let unit = &filters[0].cost_unit;
+            part.findings.insert(
+                0,
+                format!(
+                    "Lowest cost: {}.",
+                    cheapest.with(&format!("{} {unit}", amount(cheapest.value)))
+                ),
+            );
+            part.tables.push(costs(&ran));
+            part.charts
+                .insert(0, charts::cost(&ran, format!("{} cheapest in {unit}", cheapest.are())));
+        }
     }
     part
+}
+
+/// A cost: whole numbers in full, and others to three digits.
+fn amount(value: f64) -> String {
+    if value.fract() == 0.0 || value >= 1e3 {
+        text::count(value as u64)
+    } else {
+        text::significant(value, 3)
+    }
+}
+
+fn costs(ran: &[&Row]) -> Table {
+    Table::of(
+        ran.iter().copied(),
+        &[
+            ("cost", &|row| Some(rows::label(row, ran))),
+            (&ran[0].cost_unit, &|row| row.cost.map(amount)),
+            (&ran[0].second_cost_unit, &|row| row.second_cost.map(amount)),
+            ("stale answers", &|row| row.stale_answers.map(text::count)),
+        ],
+    )
 }
 
 /// The rows with the least of something, and that least value. Rows within their spreads of it tie.

@@ -1,8 +1,7 @@
 //! One line of a study's CSV.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::measure::Row;
 use crate::measure::stats::Sample;
@@ -130,23 +129,7 @@ impl Record {
 
 /// Writes flat records, less the columns that are empty throughout.
 pub fn to_csv<T: Serialize>(records: &[T]) -> Result<Vec<u8>> {
-    let cell = |name: &str, value: &Value| match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        // A figure that is pure theory has no number of keys.
-        _ if name == "n" && *value == 0 => String::new(),
-        _ => value.to_string(),
-    };
-    let objects = records.iter().map(serde_json::to_value).collect::<Result<Vec<Value>, _>>()?;
-    let names = objects.first().and_then(Value::as_object).context("there are no rows")?.keys();
-    let names: Vec<&String> =
-        names.filter(|&name| objects.iter().any(|it| !cell(name, &it[name]).is_empty())).collect();
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(&names)?;
-    for object in &objects {
-        writer.write_record(names.iter().map(|&name| cell(name, &object[name])))?;
-    }
-    Ok(writer.into_inner()?)
+    rows::to_csv_keeping(records, |cells| cells.iter().any(|cell| !cell.is_empty()))
 }
 
 pub fn from_csv(csv: &[u8]) -> Result<Vec<Record>> {

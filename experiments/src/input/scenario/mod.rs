@@ -1,0 +1,127 @@
+//! Workloads as their fields know them: a trace, what it needs of a filter, and what errors cost.
+
+mod generated;
+mod words;
+
+use anyhow::{Result, ensure};
+
+use super::trace::{Action, Trace};
+use super::{KeyFile, KeyList, KeySet, Workload, generator, strangers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Field {
+    /// A proxy's digest of an LRU web cache, under Zipf requests
+    Cache,
+    /// One filter for each sorted run, and mostly absent keys
+    Database,
+    /// A crawl of unknown length
+    Dedup,
+    /// A dictionary queried with one-edit typos
+    Spellcheck,
+    /// Static signatures shipped to clients
+    Blocklist,
+    /// Skewed packet flows at a router
+    Traffic,
+    /// Two nodes that exchange filters until their sets agree
+    Sync,
+}
+
+impl Field {
+    pub const DEFAULT_KEYS: u64 = 100_000;
+
+    pub fn name(self) -> &'static str {
+        ["cache", "database", "dedup", "spellcheck", "blocklist", "traffic", "sync"][self as usize]
+    }
+
+    fn needs(self) -> Vec<&'static str> {
+        match self {
+            Self::Cache => vec!["insert", "remove"],
+            Self::Dedup => vec!["insert", "grow"],
+            Self::Traffic => vec!["insert", "count"],
+            Self::Database | Self::Spellcheck | Self::Blocklist | Self::Sync => vec![],
+        }
+    }
+}
+
+pub struct Scenario {
+    /// `None` for a user's own trace.
+    pub field: Option<Field>,
+    pub trace: Trace,
+    /// The abilities that a filter needs to follow the trace as it stands.
+    pub needs: Vec<&'static str>,
+}
+
+impl Scenario {
+    /// A field's workload on about `keys` keys, or on the keys of a file.
+    pub fn generated(
+        field: Field,
+        keys: u64,
+        file: Option<&KeyFile>,
+        seed: u64,
+        say: &dyn Fn(&str),
+    ) -> Result<Self> {
+        let takes_keys = matches!(field, Field::Spellcheck | Field::Blocklist);
+        ensure!(
+            file.is_none() || takes_keys,
+            "only spellcheck and blocklist take --keys; replay your own steps with --trace"
+        );
+        ensure!(
+            keys <= 10_000_000,
+            "a workload has at most 10M keys; compare with no --workload takes more"
+        );
+        let own = file.map(|file| KeySet::read(file, say).map(|(set, _)| set)).transpose()?;
+        crate::machine::ensure_memory(keys * 1_500, "this workload")?;
+        let trace = generated::trace(field, keys as u32, own, seed)?;
+        Ok(Self { field: Some(field), trace, needs: field.needs() })
+    }
+
+    pub fn read(file: &KeyFile, say: &dyn Fn(&str)) -> Result<Self> {
+        let trace = Trace::read(file, say)?;
+        let inserts = trace.count_of(&[Action::Enter, Action::Repeat]) > trace.opening();
+        let needs =
+            [("insert", inserts), ("remove", trace.count_of(&[Action::Thin, Action::Leave]) > 0)];
+        Ok(Self {
+            field: None,
+            trace,
+            needs: needs.into_iter().filter(|need| need.1).map(|need| need.0).collect(),
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.field.map_or("trace", Field::name)
+    }
+
+    /// The share of the queries that are for members, if there are any.
+    pub fn hit_rate(&self) -> Option<f64> {
+        let [hits, misses] =
+            [Action::AskMember, Action::AskStranger].map(|it| self.trace.count_of(&[it]) as f64);
+        (hits + misses > 0.0).then(|| hits / (hits + misses))
+    }
+
+    /// The set at its largest, and the other keys that are queried, for the usual measurements.
+    pub fn at_peak(&self, seed: u64) -> Result<Workload> {
+        let (keys, counts) = (&self.trace.keys, self.trace.counts_at_peak());
+        let (mut members, mut stream) = (KeySet::new(keys.key_type), Vec::new());
+        for (key, &count) in keys.iter().zip(&counts).filter(|&(_, &count)| count > 0) {
+            stream.extend(std::iter::repeat_n(members.insert(key)?, count as usize));
+        }
+        let (mut strangers, mut listed) = (KeyList::new(keys.key_type), vec![false; keys.len()]);
+        for key in self
+            .trace
+            .steps
+            .iter()
+            .filter(|step| step.action == Action::AskStranger)
+            .map(|step| step.key as usize)
+        {
+            if counts[key] == 0 && !std::mem::replace(&mut listed[key], true) {
+                strangers.push(keys.get(key));
+            }
+        }
+        if strangers.len() == 0 {
+            strangers =
+                strangers::derive(&members, Workload::QUERIES, &mut generator(seed, "strangers"))?;
+        }
+        let stream = (stream.len() > members.keys.len()).then_some(stream);
+        Ok(Workload { source: self.name(), members: members.keys, stream, strangers })
+    }
+}

@@ -1,0 +1,163 @@
+//! What a variant's errors cost in a workload's own terms.
+
+mod database;
+mod replay;
+mod sync;
+
+use anyhow::Result;
+use bloomlab::catalog::AnyDesign;
+use rayon::prelude::*;
+
+use super::compare::Hashed;
+use super::{Choice, Plan, Point, Progress, Row, Seeding, Target};
+use crate::input::scenario::{Field, Scenario};
+use crate::input::trace::{Action, Trace};
+use replay::Replay;
+
+/// A flow is a heavy hitter from this share of all packets.
+const HEAVY_SHARE: f64 = 2e-5;
+/// A digest that cannot remove is rebuilt whenever this share of the cache has been replaced.
+const REBUILD_SHARE: f64 = 0.05;
+
+#[derive(Default)]
+struct Costs {
+    first: f64,
+    second: Option<f64>,
+    stale_answers: Option<u64>,
+    false_negatives: u64,
+}
+
+/// The names of a field's two costs.
+fn units(field: Option<Field>) -> [&'static str; 2] {
+    match field {
+        None => ["false positives", ""],
+        Some(Field::Cache) => ["wasted fetches in 1,000 lookups", ""],
+        Some(Field::Database) => ["wasted disk reads a lookup", ""],
+        Some(Field::Dedup) => ["new pages wrongly dropped", ""],
+        Some(Field::Spellcheck) => ["typos accepted in 1,000", ""],
+        Some(Field::Blocklist) => ["bytes to download", "false alarms in 1M checks"],
+        Some(Field::Traffic) => ["mean count error, in percent", "heavy hitters wrongly reported"],
+        Some(Field::Sync) => ["bytes sent", "rounds"],
+    }
+}
+
+/// The usual measurements of each variant on the set at its largest, and its costs over the trace.
+pub fn compare(
+    scenario: &Scenario,
+    hashed: &Hashed,
+    choices: &[Choice],
+    target: Target,
+    progress: &dyn Progress,
+) -> Vec<Point> {
+    let (keys, seeding) = (hashed.members.len() as u64, hashed.seeding);
+    let hashes: Vec<u64> = scenario.trace.keys.hashes(&seeding.hasher()).collect();
+    progress.begin(choices.len() as u64);
+    let follow = |choice: &Choice| {
+        let plan = choice.plan(keys, target);
+        let costs = plan
+            .design
+            .as_ref()
+            .map(|design| costs(scenario, &hashes, (choice, &**design), (keys, target), seeding));
+        progress.advance(1);
+        match costs.transpose() {
+            Ok(costs) => (plan, costs),
+            Err(reason) => (Plan { design: None, row: plan.row.skipped(reason), ..plan }, None),
+        }
+    };
+    let (plans, mut costs): (Vec<Plan>, Vec<Option<Costs>>) =
+        choices.par_iter().map(follow).unzip();
+    costs.push(Some(of_exact_set(scenario)));
+    let mut points = hashed.race(plans, Some(target.row(Row::EXACT, keys)), progress);
+    for (point, costs) in points.iter_mut().zip(costs) {
+        point.row.workload = scenario.name().into();
+        if let Some(costs) = costs.filter(|_| !point.row.is_skipped()) {
+            point.add_false_negatives(costs.false_negatives);
+            let row = &mut point.row;
+            (row.cost, row.second_cost, row.stale_answers) =
+                (Some(costs.first), costs.second, costs.stale_answers);
+            [row.cost_unit, row.second_cost_unit] = units(scenario.field).map(String::from);
+        }
+    }
+    points
+}
+
+fn costs(
+    scenario: &Scenario,
+    hashes: &[u64],
+    (choice, design): (&Choice, &dyn AnyDesign),
+    (keys, target): (u64, Target),
+    seeding: Seeding,
+) -> Result<Costs> {
+    let (trace, abilities) = (&scenario.trace, choice.entry.abilities());
+    // A cache rebuilds what cannot remove, and a size fixed by hand is the user's guess at a crawl.
+    let excused = |need: &str| {
+        scenario.field == Some(Field::Cache) || need == "grow" && choice.is_size_fixed()
+    };
+    if let Some(need) = scenario.needs.iter().find(|need| !abilities.has(need) && !excused(need)) {
+        anyhow::bail!("it lacks the ability `{need}`, which this workload needs");
+    }
+    match scenario.field {
+        Some(Field::Database) => return database::costs(trace, hashes, choice, target),
+        Some(Field::Sync) => return sync::costs(trace, choice, target, seeding),
+        _ => {}
+    }
+    let rebuilds = scenario.field == Some(Field::Cache) && !abilities.remove;
+    let rebuild_every = rebuilds.then_some((keys as f64 * REBUILD_SHARE).ceil() as u64);
+    let outcome = Replay { trace, hashes, design, counts: abilities.count, rebuild_every }.run()?;
+
+    let [hits, misses] =
+        [Action::AskMember, Action::AskStranger].map(|action| trace.count_of(&[action]) as f64);
+    let passed = outcome.false_positives as f64;
+    let (first, second) = match (scenario.field, outcome.filter.as_count()) {
+        (Some(Field::Cache), _) => {
+            (1e3 * (passed + outcome.stale_hits as f64) / (hits + misses), None)
+        }
+        (Some(Field::Spellcheck), _) => (1e3 * passed / misses.max(1.0), None),
+        (Some(Field::Blocklist), _) => {
+            (download_bytes(&*outcome.filter), Some(1e6 * passed / (hits + misses)))
+        }
+        (Some(Field::Traffic), Some(counter)) => {
+            let heavy = (HEAVY_SHARE * trace.steps.len() as f64).max(5.0) as u64;
+            let pairs = || {
+                hashes
+                    .iter()
+                    .zip(&trace.counts)
+                    .map(|(&hash, &truth)| (counter.count_hash(hash), truth))
+            };
+            let error: f64 =
+                pairs().map(|(estimate, truth)| estimate as f64 / truth as f64 - 1.0).sum();
+            (
+                100.0 * error / keys as f64,
+                Some(
+                    pairs().filter(|&(estimate, truth)| estimate >= heavy && truth < heavy).count()
+                        as f64,
+                ),
+            )
+        }
+        _ => (passed, None),
+    };
+    let stale_answers =
+        (scenario.field == Some(Field::Cache)).then_some(outcome.stale_hits + outcome.stale_misses);
+    Ok(Costs { first, second, stale_answers, false_negatives: outcome.false_negatives })
+}
+
+/// The size of a filter's file. One with no byte form would be sent as it lies in memory.
+fn download_bytes(filter: &dyn bloomlab::catalog::AnyFilter) -> f64 {
+    filter.as_contents().map_or(filter.bits() / 8, |contents| contents.saved_bytes()) as f64
+}
+
+/// The bytes to send some keys, with one more to end each.
+fn key_bytes(trace: &Trace, keys: impl Iterator<Item = usize>) -> f64 {
+    keys.map(|key| trace.keys.get(key).len() + 1).sum::<usize>() as f64
+}
+
+fn of_exact_set(scenario: &Scenario) -> Costs {
+    let trace = &scenario.trace;
+    let (first, second) = match scenario.field {
+        Some(Field::Blocklist) => (key_bytes(trace, 0..trace.opening()), Some(0.0)),
+        Some(Field::Sync) => (sync::bytes_of_all_keys(trace), Some(1.0)),
+        Some(Field::Traffic) => (0.0, Some(0.0)),
+        _ => (0.0, None),
+    };
+    Costs { first, second, ..Costs::default() }
+}

@@ -1,0 +1,270 @@
+//! Every design that meets the needs, by the models alone.
+
+use std::sync::Arc;
+
+use bloomlab::catalog::AnyDesign;
+use bloomlab::{Goal, Request};
+
+use super::{Aim, Needs, OwnKeys};
+use crate::measure::{Choice, Plan, Target};
+use crate::text;
+
+/// Under the aim `cost`, rates are tried at which false positives add these times to a miss.
+const PENALTIES_NS: [f64; 6] = [0.02, 0.1, 0.4, 1.5, 6.0, 25.0];
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub choice: Choice,
+    /// Which of the variant's alternatives this is, so that it can be sized again at another scale.
+    alternative: usize,
+    target: Target,
+    pub design: Arc<dyn AnyDesign>,
+    pub bits: u64,
+    pub wire_bits: u64,
+    pub fpr: f64,
+}
+
+impl Candidate {
+    /// Lower is better. The aims that need a clock are ordered by size until they have had one.
+    pub fn modelled_score(&self, aim: Aim) -> f64 {
+        match aim {
+            Aim::Wire => self.wire_bits as f64,
+            Aim::Rate => self.fpr,
+            Aim::Space | Aim::Speed | Aim::Cost => self.bits as f64,
+        }
+    }
+
+    /// Times change slowly with `k`, so past the first few only every fourth is tried.
+    pub fn is_worth_timing(&self) -> bool {
+        let probes = self.design.spec().get("k").and_then(|probes| probes.parse::<u32>().ok());
+        self.alternative == 0 || probes.is_none_or(|probes| probes <= 4 || probes.is_multiple_of(4))
+    }
+
+    /// The design for `keys` keys: itself at the capacity, and else its like at that scale.
+    pub fn plan(&self, keys: u64, needs: &Needs) -> Plan {
+        let alternatives = self
+            .target
+            .request(keys)
+            .map(|request| self.choice.alternatives(request))
+            .unwrap_or_default();
+        let scaled = alternatives
+            .get(self.alternative)
+            .filter(|_| keys != needs.capacity)
+            .map(|choice| choice.plan(keys, self.target));
+        scaled.filter(|plan| plan.design.is_some()).unwrap_or_else(|| {
+            let fixed = Choice { spec: self.design.spec(), entry: self.choice.entry.clone() };
+            let mut plan = fixed.plan(keys, Target::Unstated);
+            plan.row.target_fpr = needs.fpr;
+            plan
+        })
+    }
+}
+
+/// A variant's candidates, best first by the models, or why it has none.
+pub struct Shortlist {
+    pub choice: Choice,
+    pub candidates: Result<Vec<Candidate>, String>,
+}
+
+pub fn shortlist(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Shortlist {
+    Shortlist { choice: choice.clone(), candidates: candidates(choice, needs, own) }
+}
+
+fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candidate>, String> {
+    let lacking: Vec<&str> = needs
+        .abilities
+        .iter()
+        .copied()
+        .filter(|need| !choice.entry.abilities().has(need))
+        .collect();
+    if !lacking.is_empty() {
+        return Err(format!("lacks {}", text::list(&lacking)));
+    }
+    let (mut sized, mut refusal) = (Vec::<Candidate>::new(), String::new());
+    for target in targets(needs) {
+        let Ok(request) = target.request(needs.capacity) else { continue };
+        for (alternative, variation) in choice.alternatives(request).iter().enumerate() {
+            match size(variation, request, own) {
+                Err(reason) if alternative == 0 => refusal = reason.to_string(),
+                Ok((design, bits))
+                    if sized.iter().all(|known| known.design.spec() != design.spec()) =>
+                {
+                    let Some(prediction) = design.predict(needs.capacity) else {
+                        return Err("has no model to size it by".into());
+                    };
+                    // Counts that take memory beyond the design's take about as much on the wire.
+                    let wire_bits = design.wire_bits(needs.capacity).map_or(bits, |wire| {
+                        wire + bits.saturating_sub(design.bits(needs.capacity))
+                    });
+                    sized.push(Candidate {
+                        choice: choice.clone(),
+                        alternative,
+                        target,
+                        design: design.into(),
+                        bits,
+                        wire_bits,
+                        fpr: prediction.fpr,
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+    sized.retain(|it| {
+        needs.fpr.is_none_or(|fpr| {
+            Request::fpr(needs.capacity, fpr).is_ok_and(|request| request.accepts_fpr(it.fpr))
+        })
+    });
+    if let Some(smallest) = sized.iter().map(|candidate| candidate.bits).min() {
+        refusal = format!("needs {}, over the limit", text::bytes(smallest as f64 / 8.0));
+    }
+    sized.retain(|candidate| needs.max_bits.is_none_or(|most| candidate.bits <= most));
+    sized.sort_by(|a, b| {
+        a.modelled_score(needs.aim)
+            .total_cmp(&b.modelled_score(needs.aim))
+            .then(a.bits.cmp(&b.bits))
+            .then(a.fpr.total_cmp(&b.fpr))
+    });
+    if sized.is_empty() { Err(refusal) } else { Ok(sized) }
+}
+
+fn targets(needs: &Needs) -> Vec<Target> {
+    let all_the_memory =
+        needs.max_bits.map(|bits| Target::BitsPerKey(bits as f64 / needs.capacity as f64));
+    let penalised = PENALTIES_NS.map(|penalty| {
+        (penalty / needs.price_ns)
+            .clamp(4.0 * bloomlab::design::hash_floor(needs.capacity as f64), 0.5)
+    });
+    let rates = penalised
+        .into_iter()
+        .filter(|_| needs.aim == Aim::Cost)
+        .filter(|&rate| needs.fpr.is_none_or(|most| rate < most));
+    let by_rate = rates.chain(needs.fpr).map(Target::Fpr);
+    all_the_memory
+        .filter(|_| matches!(needs.aim, Aim::Rate | Aim::Cost))
+        .into_iter()
+        .chain(by_rate)
+        .collect()
+}
+
+/// A design and its bits. Large counts take memory that only building shows, so under a budget
+/// the design gives way until they fit.
+fn size(
+    choice: &Choice,
+    mut request: Request,
+    own: &OwnKeys,
+) -> bloomlab::Result<(Box<dyn AnyDesign>, u64)> {
+    let (keys, goal) = (request.keys(), request.goal());
+    loop {
+        let design = choice.entry.sized(&choice.spec, request)?;
+        let bits = if own.counts.is_empty() {
+            design.bits(keys)
+        } else {
+            design.build_counted(&own.counts)?.bits()
+        };
+        match goal {
+            Goal::Bits(budget) if bits > budget => {
+                request = Request::bits(
+                    keys,
+                    (design.bits(keys) as f64 * (budget as f64 / bits as f64).min(0.99)) as u64,
+                )?;
+            }
+            _ => return Ok((design, bits)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bloomlab::{Spec, catalog};
+
+    use super::*;
+
+    /// Every value of every small parameter, and of every pair, with no help from `alternatives`.
+    fn exhaustive(needs: &Needs) -> f64 {
+        let request = needs
+            .fpr
+            .map_or(Request::bits(needs.capacity, needs.max_bits.unwrap_or(0)), |fpr| {
+                Request::fpr(needs.capacity, fpr)
+            })
+            .unwrap();
+        let mut best = f64::INFINITY;
+        for entry in catalog::entries()
+            .iter()
+            .filter(|entry| needs.abilities.iter().all(|need| entry.abilities().has(need)))
+        {
+            let mut specs = vec![Spec::new(entry.name())];
+            for name in &entry.parameters()[1..] {
+                // Two-bit counters clog under churn, so they are not among the designs that last.
+                let values = (1..=32).filter(|&value| (*name, value) != ("width", 2));
+                let pinned: Vec<Spec> = specs
+                    .iter()
+                    .flat_map(|spec| values.clone().map(|value| spec.clone().with(name, value)))
+                    .collect();
+                specs.extend(pinned);
+            }
+            for design in specs.iter().flat_map(|spec| entry.sized(spec, request)) {
+                let (bits, wire) =
+                    (design.bits(needs.capacity), design.wire_bits(needs.capacity).unwrap());
+                let score = [
+                    (Aim::Space, bits as f64),
+                    (Aim::Wire, wire as f64),
+                    (Aim::Rate, design.predict(needs.capacity).unwrap().fpr),
+                ];
+                if needs.max_bits.is_none_or(|most| bits <= most) {
+                    best = best.min(score.iter().find(|(aim, _)| *aim == needs.aim).unwrap().1);
+                }
+            }
+        }
+        best
+    }
+
+    #[test]
+    fn the_search_finds_what_an_exhaustive_one_does() {
+        use rayon::prelude::*;
+
+        let abilities = [
+            &[][..],
+            &["insert"],
+            &["remove"],
+            &["remove", "merge"],
+            &["count"],
+            &["count", "insert"],
+        ];
+        let shapes = [
+            (300, 0.1, Aim::Space),
+            (50_000, 0.01, Aim::Wire),
+            (1_000_000, 1e-3, Aim::Space),
+            (10_000_000_000, 1e-5, Aim::Space),
+            (2_000_000, 1e-4, Aim::Wire),
+            (100_000, 0.0, Aim::Rate),
+        ];
+        abilities
+            .into_par_iter()
+            .flat_map_iter(|abilities| shapes.map(|shape| (abilities, shape)))
+            .for_each(|(abilities, (keys, fpr, aim))| {
+                let max_bits = [(Aim::Rate, 30 * keys), (Aim::Wire, 200 * keys)]
+                    .into_iter()
+                    .find(|it| it.0 == aim)
+                    .map(|it| it.1);
+                let needs = Needs {
+                    abilities: abilities.into(),
+                    aim,
+                    max_bits,
+                    fpr: Some(fpr).filter(|&it| it > 0.0),
+                    ..Needs::smallest(keys, fpr)
+                };
+                let found = catalog::entries()
+                    .iter()
+                    .flat_map(|entry| candidates(&entry.into(), &needs, &OwnKeys::default()));
+                let found = found
+                    .map(|candidates| candidates[0].modelled_score(aim))
+                    .fold(f64::INFINITY, f64::min);
+                let best = exhaustive(&needs);
+                assert!(
+                    found.is_finite() && found <= 1.01 * best,
+                    "{needs:?}: {found} against {best}"
+                );
+            });
+    }
+}
