@@ -18,7 +18,8 @@
 //! | To | Use |
 //! |---|---|
 //! | Insert and query | [`StandardBloom`], or [`SplitBlockBloom`] for the most speed |
-//! | Remove keys | [`CuckooSet`](cuckoo::CuckooSet) or [`CountingBloom`](counting::CountingBloom) |
+//! | Hold a set that never changes | [`RibbonSet`](ribbon::RibbonSet), or [`FuseSet`](fuse::FuseSet) for speed |
+//! | Remove keys | [`cuckoo`], or [`QuotientSet`](quotient::QuotientSet) to merge as well |
 //! | Grow without a known limit | [`ScalableBloom`](scalable::ScalableBloom) |
 //! | Count keys | [`spectral`] |
 //! | Send a filter in few bytes | [`compressed`] |
@@ -29,12 +30,16 @@ pub mod catalog;
 pub mod conformance;
 mod labelled;
 
+pub use bloomlab_compressed as compressed;
 pub use bloomlab_core::*;
+pub use bloomlab_counting as counting;
+pub use bloomlab_cuckoo as cuckoo;
+pub use bloomlab_fuse as fuse;
+pub use bloomlab_quotient as quotient;
+pub use bloomlab_ribbon as ribbon;
+pub use bloomlab_scalable as scalable;
+pub use bloomlab_spectral as spectral;
 pub use labelled::{Labelled, load};
-pub use {
-    bloomlab_compressed as compressed, bloomlab_counting as counting, bloomlab_cuckoo as cuckoo,
-    bloomlab_scalable as scalable, bloomlab_spectral as spectral,
-};
 
 /// Every filter type, and the traits that give filters and designs their methods.
 pub mod prelude {
@@ -45,7 +50,10 @@ pub mod prelude {
         Weighted,
     };
     pub use bloomlab_counting::{CountingBloom, ToStandard};
-    pub use bloomlab_cuckoo::CuckooSet;
+    pub use bloomlab_cuckoo::{CuckooSet, SemiSortedSet, WindowedSet};
+    pub use bloomlab_fuse::FuseSet;
+    pub use bloomlab_quotient::QuotientSet;
+    pub use bloomlab_ribbon::RibbonSet;
     pub use bloomlab_scalable::ScalableBloom;
     pub use bloomlab_spectral::{
         BandedBloom, MinimalIncreaseBloom, RecurringMinimumBloom, SpectralBloom,

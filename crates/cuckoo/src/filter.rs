@@ -1,45 +1,74 @@
 //! The filter and its byte form, which is the packed table.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use bloomlab_core::batch::{self, LOOKAHEAD};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::Payload;
-use bloomlab_core::memory::PackedArray;
+use bloomlab_core::memory::Buffer;
 use bloomlab_core::{
-    Bytes, Design, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Remove, Result,
+    Bytes, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Remove, Result,
 };
 
 use crate::CuckooDesign;
-use crate::table::Table;
+use crate::layout::{Buckets, Layout, Place, SemiSorted, Windows};
 
-/// How many buckets a search for room may look into.
-const SEARCH_LIMIT: usize = 4096;
+/// How many slots a search for room may look into.
+const SEARCH_LIMIT: usize = 32_768;
+const SHORT_SEARCH: usize = 512;
 
 /// The cuckoo filter. See the [crate's example](crate).
 pub type CuckooSet<K = Bytes> = Keyed<CuckooFilter, K>;
 
-/// [`CuckooSet`] on hashes.
+/// The cuckoo filter with semi-sorted buckets: one bit a slot smaller, and slower.
+///
+/// ```
+/// let mut online = bloomlab_cuckoo::SemiSortedSet::with_fpr(1_000, 0.01)?;
+/// online.insert("alice")?;
+/// assert!(online.remove("alice"));
+/// # Ok::<(), bloomlab_core::Error>(())
+/// ```
+pub type SemiSortedSet<K = Bytes> = Keyed<CuckooFilter<SemiSorted>, K>;
+
+/// The cuckoo filter with overlapping windows: nearly as small as the semi-sorted one, with faster
+/// queries. It holds four copies of a key, not eight.
+///
+/// ```
+/// let mut online = bloomlab_cuckoo::WindowedSet::with_fpr(1_000, 0.01)?;
+/// online.insert("alice")?;
+/// assert!(online.remove("alice"));
+/// # Ok::<(), bloomlab_core::Error>(())
+/// ```
+pub type WindowedSet<K = Bytes> = Keyed<CuckooFilter<Windows>, K>;
+
+/// A cuckoo filter on hashes, with the layout `L`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct CuckooFilter {
-    design: CuckooDesign,
-    table: Table,
+pub struct CuckooFilter<L = Buckets> {
+    design: CuckooDesign<L>,
+    layout: L,
+    table: Buffer,
     len: u64,
 }
 
-/// A full bucket met by the search, and the move that would send a fingerprint into it.
+/// A full cell met by the search, with the entry that would come into it.
 #[derive(Clone, Copy)]
 struct Step {
-    bucket: u64,
-    /// The earlier step, and the slot of its bucket that the fingerprint would leave.
+    place: Place,
+    /// The earlier step that it would come from, and what it is there.
     from: Option<(usize, u64)>,
 }
 
-impl CuckooFilter {
-    pub(crate) fn build(design: CuckooDesign, hashes: &[u64]) -> Result<Self> {
-        let slots = PackedArray::zeroed(design.total_slots(), design.fingerprint_bits)?;
-        let mut filter = Self { design, table: Table::new(&design, slots), len: 0 };
+impl<L: Layout> CuckooFilter<L> {
+    pub(crate) fn build(design: CuckooDesign<L>, hashes: &[u64]) -> Result<Self> {
+        let layout = design.layout();
+        let mut filter = Self {
+            design,
+            layout,
+            table: Buffer::zeroed(design.shape.cells * layout.cell_bits())?,
+            len: 0,
+        };
         filter.insert_hashes(hashes)?;
         Ok(filter)
     }
@@ -54,119 +83,128 @@ impl CuckooFilter {
         self.len == 0
     }
 
-    #[inline(always)]
-    fn find(&self, buckets: [u64; 2], value: u64) -> Option<u64> {
-        self.table.find(buckets[0], value).or_else(|| self.table.find(buckets[1], value))
-    }
-
-    /// Frees a slot in one of two full buckets, by the shortest chain of moves.
+    /// Stores a key whose places are all full, by the shortest chain of moves.
     ///
     /// Nothing moves until a whole chain is found, so failing loses nothing. Being shortest, the
-    /// chain never passes through a bucket twice.
-    fn make_room(&mut self, buckets: [u64; 2]) -> Option<u64> {
-        let addressing = self.design.addressing();
+    /// chain never passes through a cell twice.
+    fn make_room(&mut self, hash: u64) -> bool {
+        let layout = self.layout;
         let mut steps = Vec::with_capacity(32);
-        steps.extend(buckets.map(|bucket| Step { bucket, from: None }));
-        let mut next = 0;
-        while next < steps.len() && steps.len() < SEARCH_LIMIT {
-            let Step { bucket, from } = steps[next];
-            for slot in self.table.slots_of(bucket) {
-                let target = addressing.other_bucket(bucket, self.table.slots.get(slot));
-                if let Some(free) = self.table.find(target, 0) {
-                    return Some(self.shift(&steps, (next, slot), free));
-                }
-                if target != bucket
-                    && from.is_none_or(|(earlier, _)| steps[earlier].bucket != target)
-                {
-                    steps.push(Step { bucket: target, from: Some((next, slot)) });
+        steps.extend(layout.places(hash).into_iter().map(|place| Step { place, from: None }));
+        let (mut next, mut met) = (0, HashSet::new());
+        while next < steps.len()
+            && steps.len() * (self.design.shape.cell_slots as usize) < SEARCH_LIMIT
+        {
+            let Step { place: (cell, _), from } = steps[next];
+            let (first_new, came_from) =
+                (steps.len(), from.map(|(earlier, _)| steps[earlier].place.0));
+            for entry in layout.entries(&self.table, cell) {
+                let places = layout
+                    .other_places((cell, entry))
+                    .into_iter()
+                    .filter(|place| place.0 != cell && Some(place.0) != came_from);
+                steps.extend(places.map(|place| Step { place, from: Some((next, entry)) }));
+            }
+            // Remembering cells costs more than a short search does, and keeps a long one from circling.
+            if first_new > SHORT_SEARCH {
+                let new = steps.split_off(first_new);
+                steps.extend(new.into_iter().filter(|step| met.insert(step.place.0)));
+            }
+            // All the new cells are asked for before any is waited on.
+            steps[first_new..].iter().for_each(|step| {
+                self.table.prefetcher().fetch_bit(step.place.0 * layout.cell_bits())
+            });
+            for mut step in steps[first_new..].iter().copied() {
+                if layout.replace(&mut self.table, step.place.0, 0, step.place.1) {
+                    while let Some((earlier, leaving)) = step.from {
+                        step = steps[earlier];
+                        layout.replace(&mut self.table, step.place.0, leaving, step.place.1);
+                    }
+                    return true;
                 }
             }
             next += 1;
         }
-        None
-    }
-
-    /// Makes the moves of a chain from its end back, and returns the slot freed at its start.
-    fn shift(&mut self, steps: &[Step], last: (usize, u64), mut free: u64) -> u64 {
-        for (_, slot) in std::iter::successors(Some(last), |&(step, _)| steps[step].from) {
-            self.table.slots.set(free, self.table.slots.get(slot));
-            free = slot;
-        }
-        free
+        false
     }
 
     #[cold]
-    fn refusal(&self, buckets: [u64; 2], fingerprint: u64) -> Error {
-        let mut slots = buckets.into_iter().flat_map(|bucket| self.table.slots_of(bucket));
-        Error::Full(if slots.all(|slot| self.table.slots.get(slot) == fingerprint) {
-            "this key's buckets hold nothing but copies of it; insert each key once".into()
+    fn refusal(&self, hash: u64) -> Error {
+        let only_copies =
+            |(cell, own)| self.layout.entries(&self.table, cell).all(|entry| entry == own);
+        Error::Full(if self.layout.places(hash).into_iter().all(only_copies) {
+            "this key's places hold nothing but copies of it; insert each key once".into()
         } else {
-            let (used, slots) = (self.len, self.design.total_slots());
-            format!("no room for a key with {used} of {slots} slots in use; build a larger one")
+            format!(
+                "no room for a key with {} of {} slots in use; build a larger one",
+                self.len,
+                self.design.total_slots()
+            )
         })
     }
 
     /// How far ahead to prefetch, and how.
     #[inline(always)]
-    fn prefetching(&self) -> (usize, impl Fn(u64) + use<>) {
-        let (design, bits) = (self.design, self.table.bucket_bits());
-        let table = self.table.slots.buffer().prefetcher();
+    fn prefetching(&self) -> (usize, impl Fn(u64) + use<L>) {
+        let (layout, table) = (self.layout, self.table.prefetcher());
         let fetch = move |hash| {
-            for bucket in places(&design, hash).0 {
-                table.fetch_bit(bucket * bits);
-            }
+            layout
+                .places(hash)
+                .into_iter()
+                .for_each(|(cell, _)| table.fetch_bit(cell * layout.cell_bits()))
         };
-        // Addressing a key twice costs more than it saves until the table is well out of cache.
-        (if design.bits(0) > 12 << 20 { LOOKAHEAD } else { 0 }, fetch)
+        (if table.pays_twice_the_work() { LOOKAHEAD } else { 0 }, fetch)
+    }
+
+    fn all_entries(&self) -> impl Iterator<Item = Place> {
+        let in_cell = |cell| self.layout.entries(&self.table, cell).map(move |entry| (cell, entry));
+        (0..self.design.shape.cells).flat_map(in_cell).filter(|&(_, entry)| entry != 0)
     }
 }
 
-/// A hash's two buckets and its fingerprint.
-#[inline(always)]
-fn places(design: &CuckooDesign, hash: u64) -> ([u64; 2], u64) {
-    let (bucket, fingerprint) = design.addressing().locate(hash);
-    ([bucket, design.addressing().other_bucket(bucket, fingerprint)], fingerprint)
-}
-
-impl Filter for CuckooFilter {
+impl<L: Layout> Filter for CuckooFilter<L> {
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        let (buckets, fingerprint) = places(&self.design, hash);
-        self.table.either_holds(buckets, fingerprint)
+        self.layout.contains(&self.table, hash)
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
-        let (distance, fetch) = self.prefetching();
+        let ((distance, fetch), layout, table) = (self.prefetching(), self.layout, &self.table);
         Kernel::active().run(
             #[inline(always)]
-            || {
-                batch::each(hashes, distance, fetch, |index, hash| {
-                    answers[index] = self.contains_hash(hash)
-                })
+            move || {
+                batch::each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |index, hash| answers[index] = layout.contains(table, hash),
+                )
             },
         );
     }
 
     fn bits(&self) -> u64 {
-        self.table.slots.buffer().bits()
+        self.table.bits()
     }
 
-    /// Counts the pairs of a first bucket and a fingerprint that pass.
+    /// Keys with the same places make the same hashes pass, so each counts for its part of them.
     fn implied_fpr(&self) -> f64 {
-        let addressing = self.design.addressing();
-        let mut passing = 0u64;
-        for bucket in 0..addressing.buckets {
-            for slot in self.table.slots_of(bucket) {
-                let fingerprint = self.table.slots.get(slot);
-                if fingerprint != 0 && self.table.find(bucket, fingerprint) == Some(slot) {
-                    let other = addressing.other_bucket(bucket, fingerprint);
-                    passing += 2 - u64::from(self.table.either_holds([other; 2], fingerprint));
-                }
-            }
-        }
-        let pairs = addressing.buckets as f64 * addressing.fingerprints as f64;
-        with_hash_floor(passing as f64 / pairs, self.len as f64)
+        let copies = |(cell, wanted): Place| {
+            self.layout.entries(&self.table, cell).filter(|&entry| entry == wanted).count()
+        };
+        let share = |place: Place| {
+            let others = || self.layout.other_places(place).into_iter();
+            let alike =
+                copies(place) + others().filter(|&other| other != place).map(copies).sum::<usize>();
+            self.layout.share_of_hashes([place.0, others().next().unwrap_or(place).0])
+                / alike as f64
+        };
+        with_hash_floor(
+            self.all_entries().map(share).fold(0.0, |sum, share| sum + share),
+            self.len as f64,
+        )
     }
 
     fn estimated_keys(&self) -> f64 {
@@ -178,16 +216,19 @@ impl Filter for CuckooFilter {
     }
 }
 
-impl Insert for CuckooFilter {
+impl<L: Layout> Insert for CuckooFilter<L> {
     type Error = Error;
 
     #[inline(always)]
     fn insert_hash(&mut self, hash: u64) -> Result<()> {
-        let (buckets, fingerprint) = places(&self.design, hash);
-        let Some(slot) = self.find(buckets, 0).or_else(|| self.make_room(buckets)) else {
-            return Err(self.refusal(buckets, fingerprint));
-        };
-        self.table.slots.set(slot, fingerprint);
+        let layout = self.layout;
+        let stored = layout
+            .places(hash)
+            .into_iter()
+            .any(|(cell, entry)| layout.replace(&mut self.table, cell, 0, entry));
+        if !stored && !self.make_room(hash) {
+            return Err(self.refusal(hash));
+        }
         self.len += 1;
         Ok(())
     }
@@ -201,14 +242,16 @@ impl Insert for CuckooFilter {
     }
 }
 
-impl Remove for CuckooFilter {
+impl<L: Layout> Remove for CuckooFilter<L> {
     #[inline(always)]
     fn remove_hash(&mut self, hash: u64) -> bool {
-        let (buckets, fingerprint) = places(&self.design, hash);
-        let Some(slot) = self.find(buckets, fingerprint) else { return false };
-        self.table.slots.set(slot, 0);
-        self.len -= 1;
-        true
+        let layout = self.layout;
+        let found = layout
+            .places(hash)
+            .into_iter()
+            .any(|(cell, entry)| layout.replace(&mut self.table, cell, entry, 0));
+        self.len -= u64::from(found);
+        found
     }
 
     fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
@@ -221,21 +264,26 @@ impl Remove for CuckooFilter {
     }
 }
 
-impl Designed for CuckooFilter {
-    type Design = CuckooDesign;
+impl<L: Layout> Designed for CuckooFilter<L> {
+    type Design = CuckooDesign<L>;
 
-    fn design(&self) -> &CuckooDesign {
+    fn design(&self) -> &CuckooDesign<L> {
         &self.design
     }
 }
 
-impl Encode for CuckooFilter {
+impl<L: Layout> Encode for CuckooFilter<L> {
     fn write_payload(&self, out: &mut dyn Write) -> io::Result<()> {
-        out.write_all(self.table.slots.buffer())
+        out.write_all(&self.table)
     }
 
-    fn read_payload(design: CuckooDesign, payload: &mut Payload) -> Result<Self> {
-        let slots = PackedArray::read(design.total_slots(), design.fingerprint_bits, payload)?;
-        Ok(Self { design, len: slots.count_nonzero(), table: Table::new(&design, slots) })
+    fn read_payload(design: CuckooDesign<L>, payload: &mut Payload) -> Result<Self> {
+        let layout = design.layout();
+        let table = Buffer::read(design.shape.cells * layout.cell_bits(), payload)?;
+        if !(0..design.shape.cells).all(|cell| layout.is_sound(&table, cell)) {
+            return Err(Error::damaged("a slot holds what no key could put there"));
+        }
+        let filter = Self { design, layout, table, len: 0 };
+        Ok(Self { len: filter.all_entries().count() as u64, ..filter })
     }
 }

@@ -15,17 +15,19 @@
 //! # Ok::<(), bloomlab_core::Error>(())
 //! ```
 //!
+//! [`SemiSortedSet`] and [`WindowedSet`] are about a bit a key smaller at the same rate.
+//!
 //! It is a multiset: each insert stores a copy, and two buckets hold only eight copies of one key.
 //! Remove only keys that were inserted: removing a stranger that tests present cannot be detected,
 //! and evicts a member. If inserts must never fail, or keys repeat often, use a Bloom filter.
 //!
 //! Fan, Andersen, Kaminsky and Mitzenmacher, "Cuckoo Filter: Practically Better Than Bloom", 2014.
 
-mod addressing;
 mod design;
 mod filter;
-mod table;
+mod layout;
 pub mod theory;
 
-pub use design::CuckooDesign;
-pub use filter::{CuckooFilter, CuckooSet};
+pub use design::{CuckooDesign, SemiSortedDesign, WindowedDesign};
+pub use filter::{CuckooFilter, CuckooSet, SemiSortedSet, WindowedSet};
+pub use layout::{Buckets, SemiSorted, Windows};

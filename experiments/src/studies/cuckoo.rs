@@ -1,7 +1,7 @@
 //! How full a cuckoo table gets, and when it beats a Bloom filter.
 
 use anyhow::Context;
-use bloomlab::cuckoo::theory::loads;
+use bloomlab::cuckoo::theory::{WINDOWED_LOADS, loads};
 use bloomlab::{Model, StandardDesign};
 use rayon::prelude::*;
 
@@ -10,10 +10,10 @@ use super::kit::*;
 pub const TITLE: &str = "Cuckoo filters";
 pub const QUESTION: &str =
     "How full can a cuckoo filter get, and at what rates is it smaller than a Bloom filter?";
-pub const SOURCE: &str = "Fan, Andersen, Kaminsky and Mitzenmacher, \"Cuckoo Filter: Practically Better Than Bloom\", 2014.";
+pub const SOURCE: &str = "Fan, Andersen, Kaminsky and Mitzenmacher, \"Cuckoo Filter: Practically Better Than Bloom\", 2014; Schmitz, Zentgraf and Rahmann, arXiv 2505.05847, 2025.";
 
 /// The layouts whose sizes are set against the standard filter's.
-const LAYOUTS: [&str; 1] = ["cuckoo"];
+const LAYOUTS: [&str; 3] = ["cuckoo", "cuckoo-semisorted", "cuckoo-windowed"];
 
 pub fn run(lab: &Lab) -> Result<Vec<Record>> {
     Ok([loads_reached(lab)?, space_table(lab)?, crossover(lab)?].concat())
@@ -39,22 +39,32 @@ fn capacity(lab: &Lab, design: &str, trial: u32) -> Result<u64> {
 fn loads_reached(lab: &Lab) -> Result<Vec<Record>> {
     let (slots, widths) = (lab.size(1 << 13, 1 << 20, 1 << 25), [4, 5, 6, 7, 8, 10, 12, 16]);
     let mut records = Vec::new();
-    lab.progress.begin(3 * widths.len() as u64);
-    for (bucket, printed) in [(2, 0.84), (4, 0.95), (8, 0.98)] {
+    let buckets = |size: u32, printed| {
+        (
+            format!("{size} slots a bucket"),
+            format!("cuckoo:buckets={},slots={size}", slots / size),
+            printed,
+            loads(size).1,
+        )
+    };
+    let windows =
+        ("windows of 2".into(), format!("cuckoo-windowed:slots={slots}"), None, WINDOWED_LOADS.1);
+    let layouts = [buckets(2, Some(0.84)), buckets(4, Some(0.95)), buckets(8, Some(0.98)), windows];
+    lab.progress.begin((layouts.len() * widths.len()) as u64);
+    for (name, table, printed, threshold) in layouts {
         for width in widths {
-            let design =
-                format!("cuckoo:buckets={},slots={bucket},fingerprint={width}", slots / bucket);
+            let design = format!("{table},fingerprint={width}");
             let load = |trial| Ok(capacity(lab, &design, trial)? as f64 / f64::from(slots));
             let reached = (0..4).into_par_iter().map(load).collect::<Result<Vec<f64>>>()?;
             let figure = Figure::of("load", "load at the first refusal", "fingerprint bits")
-                .at(format!("{bucket} slots a bucket"), width.into());
+                .at(&name, width.into());
             let figure = figure
-                .publishing((width == 16).then_some(printed), None)
-                .predicting(loads(bucket).1)
+                .publishing(printed.filter(|_| width == 16), None)
+                .predicting(threshold)
                 .averaging(reached);
             records.push(Record {
                 figure,
-                row: Row { variant: "cuckoo".into(), design, ..Row::default() },
+                row: Row { variant: table.split(':').take(1).collect(), design, ..Row::default() },
             });
             lab.progress.advance(1);
         }
@@ -62,7 +72,7 @@ fn loads_reached(lab: &Lab) -> Result<Vec<Record>> {
     Ok(records)
 }
 
-/// The paper's table 3: filters of one size, the Bloom ones at 13 bits a key and the rest filled up.
+/// The paper's table 3: the cuckoo filters filled up, and the others at the paper's loads.
 fn space_table(lab: &Lab) -> Result<Vec<Record>> {
     let buckets: u64 = lab.size(1 << 12, 1 << 20, 1 << 25);
     let bits = 48 * buckets;
@@ -70,11 +80,17 @@ fn space_table(lab: &Lab) -> Result<Vec<Record>> {
     let mut sizes = Vec::new();
     for (design, filled, printed_bits, printed_fpr) in [
         (format!("cuckoo:buckets={buckets},slots=4,fingerprint=12"), true, 12.60, 0.0019),
+        (format!("cuckoo-semisorted:buckets={buckets},fingerprint=13"), true, 12.58, 0.0009),
+        (format!("quotient:slots={},remainder=9", 4 * buckets), false, 13.33, 0.0018),
         (format!("standard:bits={bits},k=9"), false, 13.0, 0.0019),
         (format!("blocked:bits={bits},k=9"), false, 13.0, 0.0043),
     ] {
         // Another set of keys may be refused a little earlier than the one that found the limit.
-        let keys = if filled { capacity(lab, &design, 0)? * 99 / 100 } else { bits / 13 };
+        let keys = if filled {
+            capacity(lab, &design, 0)? * 99 / 100
+        } else {
+            (bits as f64 / printed_bits) as u64
+        };
         let plan = lab.fixed(&design, keys)?;
         let figure = Figure::of("table rate", "rate", "bits")
             .at(&plan.row.variant, bits as f64)
@@ -105,9 +121,13 @@ fn crossover(lab: &Lab) -> Result<Vec<Record>> {
     let keys = lab.size(20_000, 1_000_000, 10_000_000);
     let mut cases = Vec::new();
     for layout in LAYOUTS {
-        for width in 7..=20 {
+        for width in 6..=20 {
             let plan =
                 lab.sized(&format!("{layout}:fingerprint={width}"), keys, Target::Fpr(0.5))?;
+            // The shortest fingerprints are given so low a load that they are off the chart.
+            if plan.row.bits_per_key > Some(1.5 * f64::from(width + 2)) {
+                continue;
+            }
             cases.push((
                 Figure::of("crossover", "memory / a standard filter's", "rate").at(layout, 0.0),
                 plan,
@@ -172,7 +192,7 @@ pub fn present(records: &[Record]) -> Part {
 
     let widest = |value: fn(&Record) -> f64| {
         text::list(&Vec::from_iter(
-            by_series(&load).iter().map(|(_, group)| text::rate(near(group, 16.0, value))),
+            by_series(&load).iter().take(3).map(|(_, group)| text::rate(near(group, 16.0, value))),
         ))
     };
     let crossings: Vec<String> = by_series(&crossover)
@@ -181,8 +201,7 @@ pub fn present(records: &[Record]) -> Part {
         .collect();
     let of =
         |all: &[&Record], name, value: fn(&Record) -> f64| near(&series(all, name), 0.0, value);
-    let longest: Vec<&Record> =
-        load.iter().copied().filter(|it| it.figure.published.is_some()).collect();
+    let longest: Vec<&Record> = load.iter().copied().filter(|it| it.x() == 16.0).collect();
     Part {
         findings: vec![
             format!(
@@ -204,7 +223,8 @@ pub fn present(records: &[Record]) -> Part {
                 text::rate(of(&rates, "blocked", Record::measured))
             ),
             format!(
-                "The rate under which it is smaller than a Bloom filter is {}. The paper's 3% is for its semi-sorted form.",
+                "Windows of two slots fill to {}. The rate under which each layout is smaller than a Bloom filter is {}. The paper's 3% is for its semi-sorted form. Sizing lowers the load for short fingerprints, so that no key is refused.",
+                text::rate(near(&series(&load, "windows of 2"), 16.0, Record::measured)),
                 text::list(&crossings)
             ),
         ],

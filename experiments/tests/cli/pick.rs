@@ -38,7 +38,7 @@ fn rows_come_best_first_and_meet_every_constraint() {
 fn a_static_answer_says_so_and_names_the_best_that_takes_inserts() {
     let answer = Sandbox::new().run("pick --n 20000").0.replace("\n  ", " ");
     assert!(
-        answer.contains("taken as static") && answer.contains("takes inserts is standard"),
+        answer.contains("taken as static") && answer.contains("takes inserts is cuckoo-semisorted"),
         "{answer}"
     );
 }

@@ -23,8 +23,11 @@ pub use entry::{Abilities, Entry, EntryBuilder};
 
 use crate::compressed::{CompressedDesign, GolombDesign};
 use crate::counting::CountingDesign;
-use crate::cuckoo::CuckooDesign;
+use crate::cuckoo::{CuckooDesign, SemiSortedDesign, WindowedDesign};
 use crate::design::unknown_name;
+use crate::fuse::FuseDesign;
+use crate::quotient::QuotientDesign;
+use crate::ribbon::RibbonDesign;
 use crate::scalable::ScalableDesign;
 use crate::spectral::{
     BandedDesign, MinimalIncreaseDesign, RecurringMinimumDesign, SpectralDesign,
@@ -48,6 +51,11 @@ pub fn entries() -> &'static [Entry] {
         Entry::of::<GolombDesign>().about("sorted hashes, as coded gaps").typed("GolombSet"),
         Entry::of::<CompressedDesign>().insert().merge().intersect().about("sparse, and small on the wire").typed("CompressedBloom"),
         Entry::of::<CuckooDesign>().insert().remove().about("fingerprints in two buckets").typed("CuckooSet"),
+        Entry::of::<SemiSortedDesign>().insert().remove().about("cuckoo, with sorted buckets").typed("SemiSortedSet"),
+        Entry::of::<WindowedDesign>().insert().remove().about("cuckoo, with shared slots").typed("WindowedSet"),
+        Entry::of::<QuotientDesign>().insert().remove().merge().about("sorted hashes in a ring").typed("QuotientSet"),
+        Entry::of::<FuseDesign>().about("3 or 4 slots XOR to a fingerprint").typed("FuseSet"),
+        Entry::of::<RibbonDesign>().about("an equation for each key").typed("RibbonSet"),
     ]);
     &ENTRIES
 }

@@ -13,6 +13,35 @@ const CACHE_LINE: usize = 64;
 const TAIL: usize = 8;
 const HUGE_PAGE: usize = 2 << 20;
 
+/// Zeroed working memory for a build, or an error if there is too little.
+pub fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
+    let refused = || Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>() as u64) };
+    let mut items =
+        bytemuck::try_zeroed_vec(len.try_into().map_err(|_| refused())?).map_err(|()| refused())?;
+    ask_for_huge_pages(&mut items);
+    Ok(items)
+}
+
+/// Random probes into a large table otherwise miss the TLB nearly every time, and filling one
+/// faults on every small page.
+fn ask_for_huge_pages<T>(items: &mut [T]) {
+    let (start, bytes) = (items.as_mut_ptr().cast::<u8>(), size_of_val(items));
+    let before_first = start.addr().wrapping_neg() % HUGE_PAGE;
+    if bytes >= 2 * HUGE_PAGE {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range is ours and page-aligned, and this advice leaves its contents alone.
+        // If the system declines, the memory works as before.
+        unsafe {
+            libc::madvise(
+                start.add(before_first).cast(),
+                bytes - before_first,
+                libc::MADV_HUGEPAGE,
+            );
+        }
+        let _ = before_first;
+    }
+}
+
 /// Whole 64-bit words of bytes, starting on a cache line.
 pub struct Buffer {
     /// Always at least `start + len + TAIL` long. Asking the allocator for the alignment instead
@@ -26,17 +55,13 @@ impl Buffer {
     /// Room for `bits` bits, all zero.
     pub fn zeroed(bits: u64) -> Result<Self> {
         let bytes = whole_words(bits) / 8;
-        let refused = || Error::OutOfMemory { bytes };
-        let len = usize::try_from(bytes).map_err(|_| refused())?;
-        let alignment = if len >= 2 * HUGE_PAGE { HUGE_PAGE } else { CACHE_LINE };
-        let padded = len.checked_add(alignment + TAIL).ok_or_else(refused)?;
-        let allocation: Vec<u8> = bytemuck::try_zeroed_vec(padded).map_err(|()| refused())?;
-        let start = allocation.as_ptr().addr().wrapping_neg() % alignment;
-        let mut buffer = Self { allocation, start, len };
-        if alignment == HUGE_PAGE {
-            buffer.ask_for_huge_pages();
-        }
-        Ok(buffer)
+        let alignment = if bytes >= 2 * HUGE_PAGE as u64 { HUGE_PAGE } else { CACHE_LINE };
+        let allocation = zeroed_vec::<u8>(bytes + (alignment + TAIL) as u64)?;
+        Ok(Self {
+            start: allocation.as_ptr().addr().wrapping_neg() % alignment,
+            len: bytes as usize,
+            allocation,
+        })
     }
 
     /// Reads `bits` bits, padded with zeros to whole words, from a saved filter.
@@ -49,16 +74,6 @@ impl Buffer {
             return Err(Error::damaged("bits are set past the end of a table"));
         }
         Ok(buffer)
-    }
-
-    /// Random probes into a large table otherwise miss the TLB nearly every time.
-    fn ask_for_huge_pages(&mut self) {
-        #[cfg(target_os = "linux")]
-        // SAFETY: the range is ours and page-aligned, and this advice leaves its contents alone.
-        // If the system declines, the buffer works as before.
-        unsafe {
-            libc::madvise(self.as_mut_ptr().cast(), self.len, libc::MADV_HUGEPAGE);
-        }
     }
 
     /// The size in bits.
@@ -95,6 +110,29 @@ impl Buffer {
             let place = self.allocation.as_mut_ptr().add(self.start + byte);
             place.cast::<u64>().write_unaligned(word.to_le());
         }
+    }
+
+    /// The bits from this one on, lowest first: 57 of them or more.
+    #[inline(always)]
+    pub fn window(&self, bit: u64) -> u64 {
+        self.word_at((bit / 8) as usize) >> (bit % 8)
+    }
+
+    /// The number in `width` bits, at most 57, from this bit on.
+    #[inline(always)]
+    pub fn field(&self, bit: u64, width: u32) -> u64 {
+        self.window(bit) & ((1 << width) - 1)
+    }
+
+    /// Replaces what [`field`](Self::field) reads by a value that fits.
+    #[inline(always)]
+    pub fn set_field(&mut self, bit: u64, width: u32, value: u64) {
+        debug_assert!(value >> width == 0);
+        let (byte, shift) = ((bit / 8) as usize, bit % 8);
+        self.set_word_at(
+            byte,
+            self.word_at(byte) & !(((1 << width) - 1) << shift) | value << shift,
+        );
     }
 
     /// The start, from which a word may be read at any offset up to the length.
@@ -160,6 +198,12 @@ impl Prefetcher {
     #[inline(always)]
     pub fn pays(self) -> bool {
         self.len > 512 << 10
+    }
+
+    /// [`pays`](Self::pays), where prefetching means working out a key's places twice.
+    #[inline(always)]
+    pub fn pays_twice_the_work(self) -> bool {
+        self.len > 1536 << 10
     }
 
     /// Starts loading the cache line that holds this bit.

@@ -50,8 +50,7 @@ impl PackedArray {
     /// The value at `index` in the low bits, with the values after it above: 57 bits or more.
     #[inline(always)]
     pub fn window(&self, index: u64) -> u64 {
-        let bit = self.first_bit(index);
-        self.buffer.word_at((bit / 8) as usize) >> (bit % 8)
+        self.buffer.window(self.first_bit(index))
     }
 
     /// One value.

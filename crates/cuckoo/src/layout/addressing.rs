@@ -1,6 +1,10 @@
 //! From a hash to a fingerprint and its two buckets.
 
+use bloomlab_core::bloom::theory::at_least_once;
 use bloomlab_core::hashing::{mix, reduce};
+
+use super::{Place, Shape};
+use crate::theory;
 
 /// The number of buckets, and of distinct fingerprints. Fingerprint 0 marks an empty slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,7 +13,44 @@ pub struct Addressing {
     pub fingerprints: u64,
 }
 
+impl From<Shape> for Addressing {
+    fn from(shape: Shape) -> Self {
+        Self { buckets: shape.cells, fingerprints: shape.fingerprints() }
+    }
+}
+
 impl Addressing {
+    #[inline(always)]
+    pub fn places(self, hash: u64) -> [Place; 2] {
+        let (bucket, fingerprint) = self.locate(hash);
+        [(bucket, fingerprint), (self.other_bucket(bucket, fingerprint), fingerprint)]
+    }
+
+    /// A stranger passes if some key has its fingerprint and its pair of buckets, wherever that key
+    /// ended up. In an odd table one bucket for each fingerprint is paired with itself.
+    pub fn fpr(self, keys: u64) -> f64 {
+        let matching = |buckets| at_least_once(self.share_of_hashes(buckets), keys as f64);
+        let self_paired = (self.buckets % 2) as f64 / self.buckets as f64;
+        self_paired * matching([0, 0]) + (1.0 - self_paired) * matching([0, 1])
+    }
+
+    pub fn share_of_hashes(self, buckets: [u64; 2]) -> f64 {
+        f64::from(1 + u8::from(buckets[0] != buckets[1]))
+            / (self.buckets as f64 * self.fingerprints as f64)
+    }
+
+    pub fn safely_holds(self, bucket_slots: u32, keys: u64) -> bool {
+        let half = self.buckets as f64 / 2.0;
+        let pairs = half * at_least_once(1.0 / half, self.fingerprints as f64) * half;
+        let (load, threshold) = theory::loads(bucket_slots);
+        theory::safely_holds(
+            keys,
+            self.buckets * u64::from(bucket_slots),
+            (load, threshold),
+            (pairs, 2 * bucket_slots),
+        )
+    }
+
     /// The first bucket and the fingerprint: two digits of the hash in mixed radix, so independent.
     #[inline(always)]
     pub fn locate(self, hash: u64) -> (u64, u64) {

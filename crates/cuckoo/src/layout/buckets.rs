@@ -1,0 +1,124 @@
+//! The paper's layout: buckets of packed fingerprints, searched a word at a time.
+
+use bloomlab_core::memory::Buffer;
+
+use super::addressing::Addressing;
+use super::{Layout, Place, Shape};
+
+/// Plain buckets of 2, 4 or 8 fingerprints.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Buckets {
+    addressing: Addressing,
+    slots: u32,
+    width: u32,
+    bucket_bits: u64,
+    /// The bits of as many slots as one unaligned word is sure to cover. It divides the bucket.
+    group_bits: u64,
+    /// The lowest bit of each slot in a group, and the highest.
+    low_bits: u64,
+    high_bits: u64,
+}
+
+impl Buckets {
+    /// Nonzero if a slot of the group at this bit holds the value. The lowest mark is on the first.
+    #[inline(always)]
+    fn marks(&self, table: &Buffer, bit: u64, value: u64) -> u64 {
+        let difference = table.window(bit) ^ (value * self.low_bits);
+        difference.wrapping_sub(self.low_bits) & !difference & self.high_bits
+    }
+}
+
+impl Layout for Buckets {
+    const NAME: &'static str = "cuckoo";
+    const PARAMETERS: &'static [&'static str] = &["buckets", "slots", "fingerprint"];
+    const CELL_SLOTS: &'static [u32] = &[4, 2, 8];
+    const LEAST_CELLS: u64 = 1;
+
+    fn new(shape: Shape) -> Self {
+        let (slots, width) = (shape.cell_slots, shape.fingerprint_bits);
+        let fits = |lanes: &u32| {
+            let bits = lanes * width;
+            let worst_shift = 8 - (1 << bits.trailing_zeros().min(3));
+            *lanes <= slots && bits + worst_shift <= 64
+        };
+        let lanes = [8, 4, 2].into_iter().find(fits).unwrap_or(1);
+        let low_bits: u64 = (0..lanes).map(|lane| 1 << (lane * width)).sum();
+        let (bucket_bits, group_bits) = ((slots * width).into(), (lanes * width).into());
+        Self {
+            addressing: shape.into(),
+            slots,
+            width,
+            bucket_bits,
+            group_bits,
+            low_bits,
+            high_bits: low_bits << (width - 1),
+        }
+    }
+
+    #[inline(always)]
+    fn cell_bits(&self) -> u64 {
+        self.bucket_bits
+    }
+
+    fn fpr(&self, keys: u64) -> f64 {
+        self.addressing.fpr(keys)
+    }
+
+    fn safely_holds(&self, keys: u64) -> bool {
+        self.addressing.safely_holds(self.slots, keys)
+    }
+
+    #[inline(always)]
+    fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone> {
+        self.addressing.places(hash)
+    }
+
+    #[inline(always)]
+    fn other_places(&self, (bucket, fingerprint): Place) -> impl IntoIterator<Item = Place> {
+        [(self.addressing.other_bucket(bucket, fingerprint), fingerprint)]
+    }
+
+    #[inline(always)]
+    fn entries(&self, table: &Buffer, cell: u64) -> impl Iterator<Item = u64> {
+        (0..self.slots).map(move |slot| {
+            table.field(cell * self.bucket_bits + u64::from(slot * self.width), self.width)
+        })
+    }
+
+    #[inline(always)]
+    fn replace(&self, table: &mut Buffer, cell: u64, old: u64, new: u64) -> bool {
+        let mut bit = cell * self.bucket_bits;
+        while bit < (cell + 1) * self.bucket_bits {
+            let marks = self.marks(table, bit, old);
+            if marks != 0 {
+                table.set_field(
+                    bit + u64::from(marks.trailing_zeros() + 1 - self.width),
+                    self.width,
+                    new,
+                );
+                return true;
+            }
+            bit += self.group_bits;
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn contains(&self, table: &Buffer, hash: u64) -> bool {
+        let [(first, fingerprint), (second, _)] = self.addressing.places(hash);
+        let both = |offset| {
+            self.marks(table, first * self.bucket_bits + offset, fingerprint)
+                | self.marks(table, second * self.bucket_bits + offset, fingerprint)
+        };
+        let (mut marks, mut offset) = (both(0), self.group_bits);
+        while offset < self.bucket_bits {
+            marks |= both(offset);
+            offset += self.group_bits;
+        }
+        marks != 0
+    }
+
+    fn share_of_hashes(&self, cells: [u64; 2]) -> f64 {
+        self.addressing.share_of_hashes(cells)
+    }
+}

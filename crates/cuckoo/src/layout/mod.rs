@@ -1,0 +1,77 @@
+//! The three ways of arranging fingerprints. The search for room and the sizing serve them all.
+
+mod addressing;
+mod buckets;
+mod semisorted;
+mod windows;
+
+use std::fmt::Debug;
+
+use bloomlab_core::memory::Buffer;
+
+pub use buckets::Buckets;
+pub use semisorted::SemiSorted;
+pub use windows::Windows;
+
+/// A place in the table, and the entry that a key has there.
+pub type Place = (u64, u64);
+
+/// The numbers in a design. A cell is a bucket, or in the windowed layout one slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub cells: u64,
+    pub cell_slots: u32,
+    pub fingerprint_bits: u32,
+}
+
+impl Shape {
+    /// How many fingerprints there are. Zero is not one: it marks an empty slot.
+    #[inline(always)]
+    pub fn fingerprints(self) -> u64 {
+        (1 << self.fingerprint_bits) - 1
+    }
+}
+
+/// An arrangement of fingerprints. An entry is what a slot holds, and is 0 if it is empty.
+pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
+    /// The variant's name.
+    const NAME: &'static str;
+    /// The names of the number of cells, of `slots` if it can be chosen, and of `fingerprint`.
+    const PARAMETERS: &'static [&'static str];
+    /// The slots that a cell may have, the default first.
+    const CELL_SLOTS: &'static [u32];
+    /// The fewest cells in a table.
+    const LEAST_CELLS: u64;
+
+    fn new(shape: Shape) -> Self;
+
+    fn cell_bits(&self) -> u64;
+
+    /// The exact rate, less the hash's floor.
+    fn fpr(&self, keys: u64) -> f64;
+
+    /// Whether the table takes this many distinct keys with only a negligible chance of a refusal.
+    fn safely_holds(&self, keys: u64) -> bool;
+
+    /// Every place where a key may be.
+    fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone>;
+
+    /// The other places of the key whose entry this is.
+    fn other_places(&self, place: Place) -> impl IntoIterator<Item = Place>;
+
+    /// A cell's entries, empty slots included.
+    fn entries(&self, table: &Buffer, cell: u64) -> impl Iterator<Item = u64>;
+
+    /// Replaces one `old` entry of a cell, if it has one.
+    fn replace(&self, table: &mut Buffer, cell: u64, old: u64, new: u64) -> bool;
+
+    fn contains(&self, table: &Buffer, hash: u64) -> bool;
+
+    /// The share of all hashes that one key makes pass, given the cells of its places.
+    fn share_of_hashes(&self, cells: [u64; 2]) -> f64;
+
+    /// Whether a saved cell could have been written by this layout.
+    fn is_sound(&self, _table: &Buffer, _cell: u64) -> bool {
+        true
+    }
+}

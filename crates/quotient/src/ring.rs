@@ -1,0 +1,267 @@
+//! Sorted values in a ring of slots.
+//!
+//! A value is a home slot and a remainder. The remainders of one home form a run, which starts at
+//! that home or as soon after it as earlier runs allow. The `i`th occupied home so owns the `i`th
+//! run end, and a block's offset says where to start counting. One slot is always empty.
+
+use bloomlab_core::{Error, Result};
+
+use crate::blocks::{Blocks, OCCUPIED, RUN_ENDS};
+
+/// A longer run would slow every key near it, and only copies of one key make one.
+const LONGEST_RUN: u64 = 256;
+
+fn too_many_copies() -> Error {
+    Error::Full(format!("it holds {LONGEST_RUN} copies of this key already; insert each key once"))
+}
+
+/// The position of the set bit that has `rank` others below it.
+#[inline(always)]
+fn select(word: u64, rank: u32) -> u64 {
+    let (mut position, mut rank) = (0, rank);
+    for span in [32, 16, 8, 4, 2, 1] {
+        let below = (word >> position & ((1u64 << span) - 1)).count_ones();
+        let beyond = u32::from(rank >= below);
+        position += span * beyond;
+        rank -= below * beyond;
+    }
+    position.into()
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Ring {
+    pub blocks: Blocks,
+}
+
+impl Ring {
+    /// Lays out ascending values, of which there must be fewer than slots.
+    pub fn from_ascending<I: Iterator<Item = u64>>(
+        block_count: u64,
+        remainder_bits: u32,
+        values: impl Fn() -> I,
+    ) -> Result<Self> {
+        let mut blocks = Blocks::zeroed(block_count, remainder_bits)?;
+        let end = values().fold(0, |next: u64, value| next.max(value >> remainder_bits) + 1);
+        // What runs off the end comes round to the start. The empty slot absorbs the push.
+        let (mut next, mut next_block, mut run) =
+            (end.saturating_sub(blocks.slots()), 0, (u64::MAX, 0));
+        for value in values() {
+            let home = value >> remainder_bits;
+            for block in next_block..=home / 64 {
+                blocks.store_offset(block, next.saturating_sub(64 * block));
+            }
+            next_block = home / 64 + 1;
+            run = (home, if run.0 == home { run.1 + 1 } else { 1 });
+            match run.1 {
+                1 => blocks.set(OCCUPIED, home, 1),
+                ..=LONGEST_RUN => blocks.set(RUN_ENDS, next - 1, 0),
+                _ => return Err(too_many_copies()),
+            }
+            next = next.max(home);
+            blocks.set(RUN_ENDS, next, 1);
+            blocks.set(blocks.remainders, next, value & ((1 << remainder_bits) - 1));
+            next += 1;
+        }
+        for block in next_block..block_count {
+            blocks.store_offset(block, next.saturating_sub(64 * block));
+        }
+        Ok(Self { blocks })
+    }
+
+    /// The values, ascending, given the first block's offset. Any bytes give an end, and no panic.
+    pub fn values_from(&self, first_offset: u64) -> impl Iterator<Item = u64> {
+        let blocks = &self.blocks;
+        let (mut block, mut homes, mut home) = (0, blocks.bitmap(OCCUPIED, 0), None);
+        let (mut next, limit) = (first_offset, first_offset.min(blocks.slots()) + blocks.slots());
+        std::iter::from_fn(move || {
+            while home.is_none() && homes == 0 && block + 1 < blocks.count {
+                block += 1;
+                homes = blocks.bitmap(OCCUPIED, block);
+            }
+            if home.is_none() && homes != 0 {
+                home = Some(64 * block + u64::from(homes.trailing_zeros()));
+                homes &= homes - 1;
+            }
+            let position = Some(next.max(home?)).filter(|&position| position < limit)?;
+            let value = home? << blocks.remainder_bits() | blocks.get(blocks.remainders, position);
+            (next, home) = (position + 1, home.filter(|_| blocks.get(RUN_ENDS, position) == 0));
+            Some(value)
+        })
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = u64> {
+        self.values_from(self.offset(0))
+    }
+
+    /// How many of a block's first slots belong to earlier homes.
+    #[inline(always)]
+    pub fn offset(&self, block: u64) -> u64 {
+        match self.blocks.stored_offset(block) {
+            u8::MAX => self.long_offset(block % self.blocks.count),
+            offset => offset.into(),
+        }
+    }
+
+    /// Works forward from the last block whose offset fits its byte, as the one with the empty slot does.
+    #[cold]
+    fn long_offset(&self, block: u64) -> u64 {
+        let count = self.blocks.count;
+        let back = (1..count)
+            .find(|back| self.blocks.stored_offset(block + count - back) < u8::MAX)
+            .unwrap_or(0);
+        let known = (block + count - back) % count;
+        let runs = (known..known + back)
+            .map(|block| self.blocks.bitmap(OCCUPIED, block).count_ones())
+            .sum();
+        self.after_runs(64 * known + u64::from(self.blocks.stored_offset(known)), runs)
+            - 64 * (known + back)
+    }
+
+    /// The position after the next `runs` run ends from `position` on.
+    #[inline(always)]
+    fn after_runs(&self, mut position: u64, mut runs: u32) -> u64 {
+        while runs > 0 {
+            let ends = self.blocks.bitmap(RUN_ENDS, position / 64) >> (position % 64);
+            if ends.count_ones() >= runs {
+                return position + select(ends, runs - 1) + 1;
+            }
+            runs -= ends.count_ones();
+            position = (position | 63) + 1;
+        }
+        position
+    }
+
+    /// Where the runs of all homes up to this one end. If that is not past it, its slot is empty.
+    #[inline(always)]
+    fn frontier(&self, home: u64) -> u64 {
+        let lap = if home >= self.blocks.slots() { self.blocks.slots() } else { 0 };
+        let (home, block) = (home - lap, (home - lap) / 64);
+        let runs = (self.blocks.bitmap(OCCUPIED, block) << (63 - home % 64)).count_ones();
+        lap + self.after_runs(64 * block + self.offset(block), runs)
+    }
+
+    /// The positions of a home's run that ends at `end`, last first.
+    #[inline(always)]
+    fn run(&self, home: u64, end: u64) -> impl Iterator<Item = u64> {
+        (home..end).rev().take_while(move |&position| {
+            position + 1 == end || self.blocks.get(RUN_ENDS, position) == 0
+        })
+    }
+
+    /// A position that holds the value, and the end of its run.
+    #[inline(always)]
+    pub fn find(&self, home: u64, remainder: u64) -> Option<(u64, u64)> {
+        if self.blocks.get(OCCUPIED, home) == 0 {
+            return None;
+        }
+        let end = self.frontier(home);
+        self.run(home, end)
+            .find(|&position| self.blocks.get(self.blocks.remainders, position) == remainder)
+            .map(|position| (position, end))
+    }
+
+    /// Stores a value. Two slots must be empty.
+    #[inline(always)]
+    pub fn insert(&mut self, home: u64, remainder: u64) -> Result<()> {
+        let (remainders, occupied) = (self.blocks.remainders, self.blocks.get(OCCUPIED, home) == 1);
+        let end = self.frontier(home).max(home);
+        let (mut length, mut larger) = (0, 0);
+        for position in self.run(home, end).take_while(|_| occupied) {
+            length += 1;
+            larger += u64::from(self.blocks.get(remainders, position) > remainder);
+        }
+        if length >= LONGEST_RUN {
+            return Err(too_many_copies());
+        }
+        let (place, mut empty) = (end - larger, end);
+        while end > home
+            && let later = self.frontier(empty)
+            && later > empty
+        {
+            empty = later;
+        }
+        self.blocks.shift_up(remainders, place, empty);
+        self.blocks.shift_up(RUN_ENDS, place, empty);
+        self.blocks.set(remainders, place, remainder);
+        self.blocks.set(RUN_ENDS, place, (larger == 0).into());
+        if occupied && larger == 0 {
+            self.blocks.set(RUN_ENDS, place - 1, 0);
+        }
+        self.blocks.set(OCCUPIED, home, 1);
+        for block in home / 64 + 1..=empty / 64 {
+            self.blocks.store_offset(block, u64::from(self.blocks.stored_offset(block)) + 1);
+        }
+        Ok(())
+    }
+
+    /// Takes out one copy of a value, if there is one.
+    #[inline(always)]
+    pub fn remove(&mut self, home: u64, remainder: u64) -> bool {
+        let Some((place, end)) = self.find(home, remainder) else { return false };
+        let alone = self.run(home, end).nth(1).is_none();
+        // Everything moves back as far as the first run that is at its home.
+        let mut stop = end;
+        while let later = self.frontier(stop - 1)
+            && later > stop
+        {
+            stop = later;
+        }
+        let crossed = home / 64 + 1..=(stop - 1) / 64;
+        let stay_long: Vec<u64> =
+            crossed.clone().filter(|&block| self.offset(block) > 255).collect();
+
+        let remainders = self.blocks.remainders;
+        for lane in [remainders, RUN_ENDS] {
+            self.blocks.shift_down(lane, place + 1, stop);
+            self.blocks.set(lane, stop - 1, 0);
+        }
+        if alone {
+            self.blocks.set(OCCUPIED, home, 0);
+        } else if place + 1 == end {
+            self.blocks.set(RUN_ENDS, place - 1, 1);
+        }
+        for block in crossed.filter(|block| stay_long.binary_search(block).is_err()) {
+            self.blocks.store_offset(block, u64::from(self.blocks.stored_offset(block)) - 1);
+        }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bloomlab_core::hashing::random_words;
+
+    use super::*;
+
+    /// The layout is unique, so after every change it must be what a fresh one would be.
+    #[test]
+    fn changes_keep_the_one_layout_through_wrapping_and_long_clusters() {
+        for (block_count, width, homes) in
+            [(1, 3, 64), (2, 1, 128), (3, 31, 9), (12, 5, 20), (12, 50, 768)]
+        {
+            let slots = 64 * block_count;
+            let (mut ring, mut held) =
+                (Ring::from_ascending(block_count, width, std::iter::empty).unwrap(), Vec::new());
+            for (step, word) in (0..).zip(random_words(slots + homes).take(8 * slots as usize)) {
+                let filling = step / (2 * slots) % 2 == 0;
+                if held.is_empty() || (word % 8 > 0) == filling && held.len() as u64 + 2 <= slots {
+                    // Homes crowd round the seam of the ring.
+                    let (home, remainder) =
+                        (((word >> 8) % homes + slots - homes / 2) % slots, word >> (64 - width));
+                    ring.insert(home, remainder).unwrap();
+                    held.push(home << width | remainder);
+                    held.sort_unstable();
+                } else {
+                    let value = held.remove((word >> 8) as usize % held.len());
+                    assert!(ring.remove(value >> width, value & ((1 << width) - 1)));
+                }
+                assert!(
+                    ring == Ring::from_ascending(block_count, width, || held.iter().copied())
+                        .unwrap(),
+                    "{block_count} blocks, step {step}"
+                );
+                assert!(ring.values().eq(held.iter().copied()));
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! One system of equations: banding it, solving it, and asking it.
+//!
+//! The places where an equation can start are grouped in buckets. Each bucket records, in two bits,
+//! how many of its first places are bumped. A bucket's keys go in from its last place back, so those
+//! that must be taken out again are the latest in, and nothing depends on them.
+
+use std::io::{self, Write};
+
+use bloomlab_core::cpu::Kernel;
+use bloomlab_core::format::Payload;
+use bloomlab_core::hashing::{multipliers, reduce};
+use bloomlab_core::memory::{Buffer, PackedArray, zeroed_vec};
+use bloomlab_core::{Error, Result};
+
+const BUCKET: u64 = 128;
+const THRESHOLDS: [u64; 4] = [0, 16, 36, BUCKET];
+/// A large layer has this many slots for each key offered to it. A small one has room for all.
+const SLOTS_PER_KEY: f64 = 0.95;
+
+/// The bits of all the layers that take this many keys. The constants are measured means.
+pub fn expected_bits(keys: f64, columns: u32) -> f64 {
+    let (slots, layers) = (
+        (1.00045 * keys + 10.0 * (keys / 12.0).max(1.0).ln()).max(64.0),
+        1.0 + (keys / 60.0).max(1.0).log(18.0),
+    );
+    slots * f64::from(columns) + 2.0 * slots / BUCKET as f64 + 48.0 * layers
+}
+
+/// Bit `i` of word `block * columns + c` is column `c` of slot `64 * block + i`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Layer {
+    blocks: u64,
+    columns: u32,
+    thresholds: PackedArray,
+    solution: Buffer,
+}
+
+#[inline(always)]
+fn start_of(hash: u64, blocks: u64) -> u64 {
+    reduce(hash, 64 * blocks - 63)
+}
+
+#[inline(always)]
+fn coefficients_of(hash: u64) -> u64 {
+    // The low bits of a product depend on few bits of the hash, so the high ones are folded in.
+    let product = hash.wrapping_mul(const { multipliers(1)[0] });
+    (product ^ product >> 32) | 1
+}
+
+#[inline(always)]
+fn fingerprint_of(hash: u64, columns: u32) -> u64 {
+    hash.wrapping_mul(const { multipliers(2)[1] }) >> (64 - columns)
+}
+
+impl Layer {
+    /// Solves for as many of these distinct, ascending hashes as it can, and returns the rest.
+    pub fn build(hashes: &[u64], columns: u32) -> Result<(Self, Vec<u64>)> {
+        let keys = hashes.len() as u64;
+        let blocks = (keys + 4).min((keys as f64 * SLOTS_PER_KEY) as u64 + 32).div_ceil(64);
+        let mut layer = Self {
+            blocks,
+            columns,
+            thresholds: PackedArray::zeroed(blocks.div_ceil(2), 2)?,
+            solution: Buffer::zeroed(64 * blocks * u64::from(columns))?,
+        };
+        let mut rows = zeroed_vec::<[u64; 2]>(64 * blocks)?;
+        let bumped = Kernel::active().run(
+            #[inline(always)]
+            || {
+                let bumped = layer.band(hashes, &mut rows);
+                layer.substitute(&rows);
+                bumped
+            },
+        );
+        Ok((layer, bumped))
+    }
+
+    /// Gaussian elimination as the keys come. Row `i` is an equation whose first term is slot `i`.
+    #[inline(always)]
+    fn band(&mut self, hashes: &[u64], rows: &mut [[u64; 2]]) -> Vec<u64> {
+        let (blocks, mut bumped, mut placed) = (self.blocks, Vec::new(), Vec::new());
+        let bucket_of = |hash| start_of(hash, blocks) / BUCKET;
+        for bucket in hashes.chunk_by(|&a, &b| bucket_of(a) == bucket_of(b)) {
+            placed.clear();
+            placed.extend(
+                bucket
+                    .iter()
+                    .rev()
+                    .map_while(|&hash| eliminate(rows, start_of(hash, blocks), hash, self.columns)),
+            );
+            let Some(&jammed) = bucket.iter().rev().nth(placed.len()) else { continue };
+            let offset_of = |hash| start_of(hash, blocks) % BUCKET;
+            let level = THRESHOLDS.partition_point(|&threshold| threshold <= offset_of(jammed));
+            let leaving = bucket.partition_point(|&hash| offset_of(hash) < THRESHOLDS[level]);
+            placed[bucket.len() - leaving..].iter().flatten().for_each(|&row| rows[row] = [0, 0]);
+            self.thresholds.set(bucket_of(jammed), level as u64);
+            bumped.extend(&bucket[..leaving]);
+        }
+        bumped
+    }
+
+    /// Back substitution, from the last slot to the first.
+    #[inline(always)]
+    fn substitute(&mut self, rows: &[[u64; 2]]) {
+        let mut windows = [0u64; 64];
+        let windows = &mut windows[..self.columns as usize];
+        for (words, rows) in
+            self.solution.words_mut().chunks_mut(windows.len()).zip(rows.chunks(64)).rev()
+        {
+            for &[coefficients, result] in rows.iter().rev() {
+                for (column, window) in windows.iter_mut().enumerate() {
+                    *window <<= 1;
+                    *window |=
+                        (u64::from((*window & coefficients).count_ones()) ^ result >> column) & 1;
+                }
+            }
+            words.iter_mut().zip(&*windows).for_each(|(word, window)| *word = window.to_le());
+        }
+    }
+
+    /// Whether the hash's equation holds, or `None` if it belongs to a later layer.
+    #[inline(always)]
+    pub fn answer(&self, hash: u64) -> Option<bool> {
+        let start = start_of(hash, self.blocks);
+        if start % BUCKET < THRESHOLDS[self.thresholds.get(start / BUCKET) as usize % 4] {
+            return None;
+        }
+        let (columns, coefficients, shift) =
+            (self.columns as usize, coefficients_of(hash), start % 64);
+        let words =
+            |block: u64| &self.solution.as_chunks().0[block as usize * columns..][..columns];
+        let masks = (coefficients << shift, coefficients >> 1 >> (63 - shift));
+        let mut found = 0;
+        for (&low, &high) in words(start / 64).iter().zip(words(start.div_ceil(64))).rev() {
+            let terms = (u64::from_le_bytes(low) & masks.0) ^ (u64::from_le_bytes(high) & masks.1);
+            found = found << 1 | u64::from(terms.count_ones() & 1);
+        }
+        Some(found == fingerprint_of(hash, self.columns))
+    }
+
+    #[inline(always)]
+    pub fn fetch(&self, hash: u64) {
+        let (start, block_bits) = (start_of(hash, self.blocks), 64 * u64::from(self.columns));
+        let (first, table) = (start / 64 * block_bits, self.solution.prefetcher());
+        self.thresholds.buffer().prefetcher().fetch_bit(start / BUCKET * 2);
+        [first, first + block_bits, first + 2 * block_bits - 1]
+            .into_iter()
+            .for_each(|bit| table.fetch_bit(bit));
+    }
+
+    pub fn slots(&self) -> u64 {
+        64 * self.blocks
+    }
+
+    pub fn bits(&self) -> u64 {
+        self.thresholds.buffer().bits() + self.solution.bits()
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        out.write_all(&self.blocks.to_le_bytes())?;
+        out.write_all(self.thresholds.buffer())?;
+        out.write_all(&self.solution)
+    }
+
+    pub fn read(columns: u32, payload: &mut Payload) -> Result<Self> {
+        let blocks = Some(payload.u64()?).filter(|blocks| (1..1 << 50).contains(blocks));
+        let blocks = blocks.ok_or_else(|| Error::damaged("a layer has an impossible size"))?;
+        let thresholds = PackedArray::read(blocks.div_ceil(2), 2, payload)?;
+        Ok(Self {
+            blocks,
+            columns,
+            thresholds,
+            solution: Buffer::read(64 * blocks * u64::from(columns), payload)?,
+        })
+    }
+}
+
+/// Adds a key's equation. It gives the row taken, if one was needed, or `None` on a contradiction.
+#[inline(always)]
+fn eliminate(rows: &mut [[u64; 2]], start: u64, hash: u64, columns: u32) -> Option<Option<usize>> {
+    let (mut row, mut coefficients, mut result) =
+        (start as usize, coefficients_of(hash), fingerprint_of(hash, columns));
+    while rows[row][0] != 0 {
+        coefficients ^= rows[row][0];
+        result ^= rows[row][1];
+        if coefficients == 0 {
+            return (result == 0).then_some(None);
+        }
+        let gap = coefficients.trailing_zeros();
+        row += gap as usize;
+        coefficients >>= gap;
+    }
+    rows[row] = [coefficients, result];
+    Some(Some(row))
+}
