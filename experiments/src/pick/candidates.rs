@@ -12,6 +12,10 @@ use crate::text;
 /// Under the aim `cost`, rates are tried at which false positives add these times to a miss.
 const PENALTIES_NS: [f64; 6] = [0.02, 0.1, 0.4, 1.5, 6.0, 25.0];
 
+/// About what a hash set of the keys' hashes takes. Spending more than this to save time, or to save
+/// on the wire with no limit given, would defeat the purpose of a filter.
+const LAVISH_BITS_PER_KEY: f64 = 128.0;
+
 #[derive(Clone)]
 pub struct Candidate {
     pub choice: Choice,
@@ -86,6 +90,7 @@ fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candi
         for (alternative, variation) in choice.alternatives(request).iter().enumerate() {
             match size(variation, request, own) {
                 Err(reason) if alternative == 0 => refusal = reason.to_string(),
+                Ok((_, bits)) if alternative > 0 && is_lavish(bits, needs) => {}
                 Ok((design, bits))
                     if sized.iter().all(|known| known.design.spec() != design.spec()) =>
                 {
@@ -128,9 +133,17 @@ fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candi
     if sized.is_empty() { Err(refusal) } else { Ok(sized) }
 }
 
+fn is_lavish(bits: u64, needs: &Needs) -> bool {
+    let spends_memory =
+        matches!((needs.aim, needs.max_bits), (Aim::Speed | Aim::Cost, _) | (Aim::Wire, None));
+    spends_memory && bits as f64 > LAVISH_BITS_PER_KEY * needs.capacity as f64
+}
+
 fn targets(needs: &Needs) -> Vec<Target> {
-    let all_the_memory =
-        needs.max_bits.map(|bits| Target::BitsPerKey(bits as f64 / needs.capacity as f64));
+    let all_the_memory = needs
+        .max_bits
+        .filter(|&bits| !is_lavish(bits, needs))
+        .map(|bits| Target::BitsPerKey(bits as f64 / needs.capacity as f64));
     let penalised = PENALTIES_NS.map(|penalty| {
         (penalty / needs.price_ns)
             .clamp(4.0 * bloomlab::design::hash_floor(needs.capacity as f64), 0.5)

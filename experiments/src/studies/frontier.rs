@@ -143,8 +143,7 @@ pub fn present(records: &[Record]) -> Part {
             Some(Series::new(
                 Kind::Markers,
                 Style::of(&it.row.variant),
-                [Dot::at(it.x(), it.row.miss_ns?)
-                    .give_or_take(it.row.miss_spread_ns?)
+                [Dot::timed(it.x(), it.row.miss_ns?, it.row.miss_spread_ns?)
                     .labelled(&it.row.variant)],
             ))
         };

@@ -41,9 +41,8 @@ pub fn present(records: &[Record]) -> Part {
     let plot = |(variant, group): (&str, Vec<&Record>)| {
         let mut drawn = Vec::new();
         for (index, (operation, times)) in OPERATIONS.into_iter().enumerate() {
-            let dot = |it: &&Record| {
-                Some(Dot::at(it.x(), times(&it.row)[0]?).give_or_take(times(&it.row)[1]?))
-            };
+            let dot =
+                |it: &&Record| Some(Dot::timed(it.x(), times(&it.row)[0]?, times(&it.row)[1]?));
             drawn.push(
                 Series::new(
                     Kind::Markers,

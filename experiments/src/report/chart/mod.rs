@@ -170,6 +170,12 @@ impl Dot {
         Self { marker: Some(Marker::AtMostDown), ..Self::at(x, interval.1) }
     }
 
+    /// A time with its spread, taken as a factor so that the interval stays above zero.
+    pub fn timed(x: f64, time: f64, spread: f64) -> Self {
+        let factor = 1.0 + spread / time;
+        Self { y_interval: (time / factor, time * factor), ..Self::at(x, time) }
+    }
+
     /// With a vertical interval this far to each side.
     #[must_use]
     pub fn give_or_take(self, margin: f64) -> Self {

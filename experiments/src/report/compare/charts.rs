@@ -15,7 +15,7 @@ fn filters_of<'a>(ran: &[&'a Row]) -> Vec<&'a Row> {
 }
 
 fn timed(x: f64, time: Option<f64>, spread: Option<f64>) -> Option<Dot> {
-    Some(Dot::at(x, time?).give_or_take(spread.unwrap_or(0.0)))
+    Some(Dot::timed(x, time?, spread.unwrap_or(0.0)))
 }
 
 fn fastest(ran: &[&Row]) -> String {

@@ -112,8 +112,13 @@ fn part(group: &[&Row]) -> Part {
                 ),
             );
             part.tables.push(costs(&ran));
-            part.charts
-                .insert(0, charts::cost(&ran, format!("{} cheapest in {unit}", cheapest.are())));
+            part.charts.insert(
+                0,
+                charts::cost(
+                    &ran,
+                    format!("{} cheapest, at {} {unit}", cheapest.are(), amount(cheapest.value)),
+                ),
+            );
         }
     }
     part
