@@ -44,6 +44,7 @@ pub use labelled::{Labelled, load};
 /// Every filter type, and the traits that give filters and designs their methods.
 pub mod prelude {
     pub use bloomlab_compressed::{CompressedBloom, GolombSet};
+    pub use bloomlab_core::bloom::{SharedSplitBlockBloom, SharedStandardBloom};
     pub use bloomlab_core::{
         BlockedBloom, Bytes, Count, Design, Designed, Filter, Insert, Integer, Intersect,
         KeyHasher, Merge, Model, PartitionedBloom, Remove, SplitBlockBloom, StandardBloom,

@@ -73,6 +73,25 @@ impl Kernel {
         self.0 >= Level::Avx512
     }
 
+    /// The position of the set bit that has `rank` others below it. There must be one.
+    #[inline(always)]
+    pub fn select(self, word: u64, rank: u32) -> u32 {
+        #[cfg(target_arch = "x86_64")]
+        if self.has_avx2() {
+            // SAFETY: that level includes BMI2.
+            return unsafe { std::arch::x86_64::_pdep_u64(1 << (rank % 64), word) }
+                .trailing_zeros();
+        }
+        let (mut position, mut rank) = (0, rank);
+        for span in [32, 16, 8, 4, 2, 1] {
+            let below = (word >> position & ((1u64 << span) - 1)).count_ones();
+            let beyond = u32::from(rank >= below);
+            position += span * beyond;
+            rank -= below * beyond;
+        }
+        position
+    }
+
     /// Runs `work` compiled for this instruction set.
     ///
     /// Only inlined code is recompiled, so mark the closure `#[inline(always)]`.
@@ -116,4 +135,20 @@ pub(crate) fn prefetch(address: *const u8) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address.addr(), options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_selects_the_same_bit() {
+        for word in crate::hashing::random_words(1).take(200).chain([1, 1 << 63, u64::MAX]) {
+            for (rank, bit) in (0..).zip((0..64).filter(|bit| word >> bit & 1 == 1)) {
+                assert!(
+                    Kernel::available().into_iter().all(|kernel| kernel.select(word, rank) == bit)
+                );
+            }
+        }
+    }
 }

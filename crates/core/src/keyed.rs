@@ -6,6 +6,7 @@ use std::ops::Deref;
 
 use crate::batch::CHUNK;
 use crate::format::{self, Envelope};
+use crate::hashing::sort_hashes;
 use crate::{
     Bytes, Count, Design, Designed, Encode, Error, Filter, Insert, Intersect, Key, KeyHasher,
     KeyKind, Label, Merge, Model, Promise, Refused, Remove, Result, Weighted,
@@ -59,7 +60,12 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
     /// Repeats count once, except in variants that count.
     pub fn from_keys(keys: impl IntoIterator<Item: Key<Kind = K>>, fpr: f64) -> Result<Self> {
         let hasher = KeyHasher::default();
-        let (hashes, distinct) = hashes_to_build::<F::Design>(keys, &hasher);
+        let mut hashes: Vec<u64> = keys.into_iter().map(|key| hasher.hash(key)).collect();
+        sort_hashes(&mut hashes)?;
+        let distinct = hashes.chunk_by(u64::eq).count() as u64;
+        if F::Design::STORES_REPEATS {
+            hashes.dedup();
+        }
         let filter = F::Design::for_fpr(distinct, fpr)?.build(&hashes)?;
         Ok(Self::unpromised(filter, hasher).promising(distinct, fpr))
     }
@@ -71,23 +77,13 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
         hasher: KeyHasher,
         keys: impl IntoIterator<Item: Key<Kind = K>>,
     ) -> Result<Self> {
-        let (hashes, _) = hashes_to_build::<F::Design>(keys, &hasher);
+        let mut hashes: Vec<u64> = keys.into_iter().map(|key| hasher.hash(key)).collect();
+        if F::Design::STORES_REPEATS {
+            sort_hashes(&mut hashes)?;
+            hashes.dedup();
+        }
         Ok(Self::unpromised(design.build(&hashes)?, hasher))
     }
-}
-
-/// The hashes to build from, and how many of them are distinct.
-fn hashes_to_build<D: Design>(
-    keys: impl IntoIterator<Item: Key>,
-    hasher: &KeyHasher,
-) -> (Vec<u64>, u64) {
-    let mut hashes: Vec<u64> = keys.into_iter().map(|key| hasher.hash(key)).collect();
-    hashes.sort_unstable();
-    let distinct = hashes.chunk_by(u64::eq).count() as u64;
-    if !D::COUNTS_REPEATS {
-        hashes.dedup();
-    }
-    (hashes, distinct)
 }
 
 impl<F: Filter, K: KeyKind> Keyed<F, K> {

@@ -70,6 +70,7 @@ impl<L: Layout> Design for CuckooDesign<L> {
     type Filter = CuckooFilter<L>;
     const NAME: &'static str = L::NAME;
     const PARAMETERS: &'static [&'static str] = L::PARAMETERS;
+    const STORES_REPEATS: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let keys = request.keys();

@@ -89,7 +89,21 @@ impl<L: Layout> CuckooFilter<L> {
     /// chain never passes through a cell twice.
     fn make_room(&mut self, hash: u64) -> bool {
         let layout = self.layout;
-        let mut steps = Vec::with_capacity(32);
+        // One move is nearly always enough, and needs no record of the search.
+        for (cell, own) in layout.places(hash) {
+            let has_room = |&(_, (other, _)): &(u64, Place)| {
+                layout.entries(&self.table, other).fold(false, |any, entry| any | (entry == 0))
+            };
+            let moves = |entry| {
+                layout.other_places((cell, entry)).into_iter().map(move |place| (entry, place))
+            };
+            let found = layout.entries(&self.table, cell).flat_map(moves).find(has_room);
+            if let Some((leaving, (other, arriving))) = found {
+                return layout.replace(&mut self.table, other, 0, arriving)
+                    & layout.replace(&mut self.table, cell, leaving, own);
+            }
+        }
+        let mut steps = Vec::with_capacity(64);
         steps.extend(layout.places(hash).into_iter().map(|place| Step { place, from: None }));
         let (mut next, mut met) = (0, HashSet::new());
         while next < steps.len()
@@ -171,16 +185,19 @@ impl<L: Layout> Filter for CuckooFilter<L> {
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         let ((distance, fetch), layout, table) = (self.prefetching(), self.layout, &self.table);
-        Kernel::active().run(
+        let kernel = Kernel::active();
+        kernel.run(
             #[inline(always)]
             move || {
-                batch::each(
-                    hashes,
-                    distance,
-                    fetch,
-                    #[inline(always)]
-                    |index, hash| answers[index] = layout.contains(table, hash),
-                )
+                if !layout.contains_all(kernel, table, hashes, answers) {
+                    batch::each(
+                        hashes,
+                        distance,
+                        fetch,
+                        #[inline(always)]
+                        |index, hash| answers[index] = layout.contains(table, hash),
+                    );
+                }
             },
         );
     }
@@ -221,12 +238,7 @@ impl<L: Layout> Insert for CuckooFilter<L> {
 
     #[inline(always)]
     fn insert_hash(&mut self, hash: u64) -> Result<()> {
-        let layout = self.layout;
-        let stored = layout
-            .places(hash)
-            .into_iter()
-            .any(|(cell, entry)| layout.replace(&mut self.table, cell, 0, entry));
-        if !stored && !self.make_room(hash) {
+        if !self.layout.store(&mut self.table, hash) && !self.make_room(hash) {
             return Err(self.refusal(hash));
         }
         self.len += 1;
@@ -237,7 +249,15 @@ impl<L: Layout> Insert for CuckooFilter<L> {
         let (distance, fetch) = self.prefetching();
         Kernel::active().run(
             #[inline(always)]
-            || batch::try_each(hashes, distance, fetch, |_, hash| self.insert_hash(hash)),
+            || {
+                batch::try_each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |_, hash| self.insert_hash(hash),
+                )
+            },
         )
     }
 }

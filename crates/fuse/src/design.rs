@@ -1,7 +1,7 @@
 //! Sizing, and where a key's slots are.
 
 use bloomlab_core::design::search::least;
-use bloomlab_core::hashing::{multipliers, reduce};
+use bloomlab_core::hashing::{multipliers, reduce_for};
 use bloomlab_core::memory::whole_words;
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
@@ -49,8 +49,11 @@ impl FuseDesign {
 
     /// The slots of a salted hash, where `ARITY` is the design's.
     #[inline(always)]
-    pub(crate) fn slots_of<const ARITY: usize>(&self, hash: u64) -> [u64; ARITY] {
-        let first = reduce(hash, (self.segments + 1 - ARITY as u64) * self.length);
+    pub(crate) fn slots_of<const ARITY: usize, const VECTORS: bool>(
+        &self,
+        hash: u64,
+    ) -> [u64; ARITY] {
+        let first = reduce_for::<VECTORS>(hash, (self.segments + 1 - ARITY as u64) * self.length);
         let offsets = hash.wrapping_mul(const { multipliers(1)[0] });
         std::array::from_fn(|index| match index as u32 {
             0 => first,

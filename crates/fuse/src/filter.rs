@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use bloomlab_core::batch::{self, LOOKAHEAD};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
 use bloomlab_core::hashing::salt;
@@ -62,30 +61,48 @@ impl FuseFilter {
     #[inline(always)]
     fn holds<const ARITY: usize>(&self, hash: u64) -> bool {
         let hash = hash.wrapping_mul(self.salt);
-        let sum = self
-            .design
-            .slots_of::<ARITY>(hash)
-            .iter()
-            .fold(0, |sum, &slot| sum ^ self.table.window(slot));
-        (sum & self.table.max_value() == self.design.fingerprint_of(hash)) & (self.keys > 0)
+        let (slots, bytes) = (self.design.slots_of::<ARITY, false>(hash), &**self.table.buffer());
+        let sum = match self.design.fingerprint_bits {
+            8 => slots.iter().fold(0, |sum, &slot| sum ^ bytes[slot as usize]).into(),
+            _ => {
+                slots.iter().fold(0, |sum, &slot| sum ^ self.table.window(slot))
+                    & self.table.max_value()
+            }
+        };
+        (sum == self.design.fingerprint_of(hash)) & (self.keys > 0)
     }
 
     fn answer_all<const ARITY: usize>(&self, hashes: &[u64], answers: &mut [bool]) {
-        let (design, salt, table) = (self.design, self.salt, self.table.buffer().prefetcher());
-        let fetch = move |hash: u64| {
-            for slot in design.slots_of::<ARITY>(hash.wrapping_mul(salt)) {
-                table.fetch_bit(slot * u64::from(design.fingerprint_bits));
-            }
-        };
-        let distance = if table.pays_twice_the_work() { LOOKAHEAD } else { 0 };
-        Kernel::active().run(
-            #[inline(always)]
-            || {
-                batch::each(hashes, distance, fetch, |index, hash| {
-                    answers[index] = self.holds::<ARITY>(hash)
-                })
-            },
-        );
+        const CHUNK: usize = 256;
+        let (design, salt, kernel) = (self.design, self.salt, Kernel::active());
+        let (mask, any_keys, mut windows) =
+            (self.table.max_value(), self.keys > 0, [[0; CHUNK]; ARITY]);
+        for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+            kernel.run(
+                #[inline(always)]
+                || {
+                    let count = hashes.len().min(CHUNK);
+                    for index in 0..count {
+                        let slots =
+                            design.slots_of::<ARITY, true>(hashes[index].wrapping_mul(salt));
+                        (0..ARITY).for_each(|place| {
+                            windows[place][index] =
+                                slots[place] * u64::from(design.fingerprint_bits)
+                        });
+                    }
+                    for places in &mut windows {
+                        self.table.buffer().gather(kernel, &mut places[..count]);
+                    }
+                    for (index, (answer, hash)) in
+                        answers[..count].iter_mut().zip(hashes).enumerate()
+                    {
+                        let sum = (0..ARITY).fold(0, |sum, place| sum ^ windows[place][index]);
+                        *answer = (sum & mask == design.fingerprint_of(hash.wrapping_mul(salt)))
+                            & any_keys;
+                    }
+                },
+            );
+        }
     }
 }
 

@@ -16,14 +16,14 @@ pub fn solve<const ARITY: usize>(
     salt: u64,
 ) -> Result<Option<PackedArray>> {
     let mut order = by_segment(design, hashes, salt)?;
-    // For each slot: the XOR of its keys, and their number times four plus the XOR of their places.
+    // For each slot: the XOR of its keys, and their number.
     let (mut sums, mut tallies) =
         (zeroed_vec::<u64>(design.slots())?, zeroed_vec::<u8>(design.slots())?);
     let mut overflowed = false;
-    for &hash in &order {
-        for (place, slot) in (0..).zip(design.slots_of::<ARITY>(hash)) {
-            let (tally, carry) = tallies[slot as usize].overflowing_add(4);
-            tallies[slot as usize] = tally ^ place;
+    for &hash in &order[..hashes.len()] {
+        for slot in design.slots_of::<ARITY, false>(hash) {
+            let (tally, carry) = tallies[slot as usize].overflowing_add(1);
+            tallies[slot as usize] = tally;
             sums[slot as usize] ^= hash;
             overflowed |= carry;
         }
@@ -32,45 +32,46 @@ pub fn solve<const ARITY: usize>(
         return Ok(None);
     }
 
-    // The scan moves one way and frees only slots near it, so it stays in cache at any size.
-    let (mut peeled, mut freed) = (0, Vec::new());
-    for scanned in 0..tallies.len() {
-        let mut next = Some(scanned);
-        while let Some(slot) = next {
-            if tallies[slot] >> 2 == 1 {
-                let (hash, own_place) = (sums[slot], usize::from(tallies[slot] & 3));
-                let slots = design.slots_of::<ARITY>(hash);
-                for step in 1..ARITY {
-                    let place = (own_place + step) % ARITY;
-                    let other = slots[place] as usize;
-                    tallies[other] = (tallies[other] - 4) ^ place as u8;
-                    sums[other] ^= hash;
-                    if other < scanned && tallies[other] >> 2 == 1 {
-                        freed.push(other);
-                    }
-                }
-                tallies[slot] = 0;
-                order[peeled] = slot as u64;
-                peeled += 1;
+    // A queue, unlike a stack, gives the CPU many independent slots to work on. Each slot joins it
+    // once, and the part already served is reused for the order of peeling.
+    let (mut served, mut queued, mut peeled) = (0, 0, 0);
+    for (slot, &tally) in (0..).zip(&tallies) {
+        order[queued] = slot;
+        queued += usize::from(tally == 1);
+    }
+    while served < queued {
+        let slot = order[served] as usize;
+        served += 1;
+        if tallies[slot] == 1 {
+            let hash = sums[slot];
+            for other in design.slots_of::<ARITY, false>(hash) {
+                let tally = tallies[other as usize] - 1;
+                tallies[other as usize] = tally;
+                sums[other as usize] ^= hash;
+                order[queued] = other;
+                queued += usize::from(tally == 1);
             }
-            next = freed.pop();
+            (sums[slot], order[peeled]) = (hash, slot as u64);
+            peeled += 1;
         }
     }
-    if peeled < order.len() {
+    if peeled < hashes.len() {
         return Ok(None);
     }
 
     let mut table = PackedArray::zeroed(design.slots(), design.fingerprint_bits)?;
-    for &slot in order.iter().rev() {
+    for &slot in order[..peeled].iter().rev() {
         let hash = sums[slot as usize];
-        let others =
-            design.slots_of::<ARITY>(hash).iter().fold(0, |sum, &slot| sum ^ table.get(slot));
+        let others = design
+            .slots_of::<ARITY, false>(hash)
+            .iter()
+            .fold(0, |sum, &slot| sum ^ table.get(slot));
         table.set(slot, design.fingerprint_of(hash) ^ others);
     }
     Ok(Some(table))
 }
 
-/// The salted hashes, roughly in the order of their slots.
+/// The salted hashes, roughly in the order of their slots, with room after them for a queue of slots.
 fn by_segment(design: &FuseDesign, hashes: &[u64], salt: u64) -> Result<Vec<u64>> {
     let groups = design.segments.min(1 << 12);
     let salted = || {
@@ -82,7 +83,7 @@ fn by_segment(design: &FuseDesign, hashes: &[u64], salt: u64) -> Result<Vec<u64>
     let mut starts = vec![0; groups as usize];
     salted().for_each(|(group, _)| starts[group] += 1);
     starts.iter_mut().fold(0, |before, start| before + std::mem::replace(start, before));
-    let mut sorted = zeroed_vec(hashes.len() as u64)?;
+    let mut sorted = zeroed_vec(design.slots() + 1)?;
     for (group, hash) in salted() {
         sorted[starts[group]] = hash;
         starts[group] += 1;

@@ -80,6 +80,13 @@ impl Blocks {
         self.buffer.set_field(self.bit_of(lane, position), lane.width, value);
     }
 
+    /// Flips a bit of a bitmap, if told to.
+    #[inline(always)]
+    pub fn flip(&mut self, lane: Lane, position: u64, wanted: bool) {
+        let bit = self.bit_of(lane, position);
+        self.buffer[(bit / 8) as usize] ^= u8::from(wanted) << (bit % 8);
+    }
+
     /// How many of a block's first slots belong to earlier homes, up to 255.
     #[inline(always)]
     pub fn stored_offset(&self, block: u64) -> u8 {

@@ -70,6 +70,7 @@ impl Design for QuotientDesign {
     type Filter = QuotientFilter;
     const NAME: &'static str = "quotient";
     const PARAMETERS: &'static [&'static str] = &["slots", "remainder", "doublings"];
+    const STORES_REPEATS: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let (keys, doublings) = (request.keys(), spec.count("doublings", 0..=40)?.unwrap_or(0));

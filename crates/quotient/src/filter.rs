@@ -7,7 +7,7 @@ use bloomlab_core::bloom::theory::keys_behind;
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::reduce;
+use bloomlab_core::hashing::{reduce, sort_hashes};
 use bloomlab_core::{
     Bytes, Designed, Encode, Error, Filter, Insert, Keyed, Merge, Refused, Remove, Result,
     same_design,
@@ -38,12 +38,14 @@ fn locate(hash: u64, slots: u64, remainder_bits: u32) -> (u64, u64) {
 
 impl QuotientFilter {
     pub(crate) fn build(design: QuotientDesign, hashes: &[u64]) -> Result<Self> {
-        let value_of = |&hash| {
-            let (home, remainder) = locate(hash, 64 * design.blocks, design.remainder_bits);
-            home << design.remainder_bits | remainder
-        };
-        let mut values: Vec<u64> = hashes.iter().map(value_of).collect();
-        values.sort_unstable();
+        let mut values = hashes.to_vec();
+        if !values.is_sorted() {
+            sort_hashes(&mut values)?;
+        }
+        for value in &mut values {
+            let (home, remainder) = locate(*value, 64 * design.blocks, design.remainder_bits);
+            *value = home << design.remainder_bits | remainder;
+        }
         Self::from_ascending(design, 0, values.len() as u64, || values.iter().copied())
     }
 
@@ -97,7 +99,7 @@ impl QuotientFilter {
     #[inline(always)]
     fn holds(&self, hash: u64) -> bool {
         let (home, remainder) = self.locate(hash);
-        self.ring.find(home, remainder).is_some()
+        self.ring.contains(home, remainder)
     }
 
     #[inline(always)]
@@ -126,8 +128,14 @@ impl QuotientFilter {
             blocks.count,
             Blocks::bits_in_block(blocks.remainder_bits()),
         );
+        let width = u64::from(blocks.remainder_bits());
         let fetch = move |hash| {
-            (0..3).for_each(|line| table.fetch_bit(reduce(hash, count) * block_bits + 512 * line))
+            let home = reduce(hash, 64 * count);
+            table.fetch_bit(home / 64 * block_bits);
+            // A run is seldom at its home, but a few slots on.
+            table.fetch_bit(
+                home / 64 * block_bits + Blocks::bits_in_block(0) + (home % 64 + 8) * width,
+            );
         };
         (if table.pays() { LOOKAHEAD / 2 } else { 0 }, fetch)
     }
@@ -151,9 +159,18 @@ impl Filter for QuotientFilter {
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         let (distance, fetch) = self.prefetching();
-        batch::each(hashes, distance, fetch, |index, hash| {
-            answers[index] = self.contains_hash(hash)
-        });
+        Kernel::active().run(
+            #[inline(always)]
+            || {
+                batch::each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |index, hash| answers[index] = self.holds(hash),
+                )
+            },
+        );
     }
 
     fn bits(&self) -> u64 {
@@ -248,13 +265,11 @@ impl Encode for QuotientFilter {
             .ok()
             .filter(|&doubled| doubled <= design.doublings)
             .ok_or_else(fault)?;
-        let saved = Ring {
-            blocks: Blocks::read(
-                design.blocks << doubled,
-                design.remainder_bits - doubled,
-                payload,
-            )?,
-        };
+        let saved = Ring::new(Blocks::read(
+            design.blocks << doubled,
+            design.remainder_bits - doubled,
+            payload,
+        )?);
         let values = || saved.values_from(first_offset);
         let len = values().count() as u64;
         if len > design.limit_after(doubled) || !values().is_sorted() {

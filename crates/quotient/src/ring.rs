@@ -4,6 +4,7 @@
 //! that home or as soon after it as earlier runs allow. The `i`th occupied home so owns the `i`th
 //! run end, and a block's offset says where to start counting. One slot is always empty.
 
+use bloomlab_core::cpu::Kernel;
 use bloomlab_core::{Error, Result};
 
 use crate::blocks::{Blocks, OCCUPIED, RUN_ENDS};
@@ -15,25 +16,24 @@ fn too_many_copies() -> Error {
     Error::Full(format!("it holds {LONGEST_RUN} copies of this key already; insert each key once"))
 }
 
-/// The position of the set bit that has `rank` others below it.
-#[inline(always)]
-fn select(word: u64, rank: u32) -> u64 {
-    let (mut position, mut rank) = (0, rank);
-    for span in [32, 16, 8, 4, 2, 1] {
-        let below = (word >> position & ((1u64 << span) - 1)).count_ones();
-        let beyond = u32::from(rank >= below);
-        position += span * beyond;
-        rank -= below * beyond;
-    }
-    position.into()
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ring {
     pub blocks: Blocks,
+    kernel: Kernel,
+    /// The lowest bit of each remainder that one window covers.
+    low_bits: u64,
 }
 
 impl Ring {
+    pub fn new(blocks: Blocks) -> Self {
+        let width = blocks.remainder_bits();
+        Self {
+            blocks,
+            kernel: Kernel::active(),
+            low_bits: (0..56 / width).map(|lane| 1 << (lane * width)).sum(),
+        }
+    }
+
     /// Lays out ascending values, of which there must be fewer than slots.
     pub fn from_ascending<I: Iterator<Item = u64>>(
         block_count: u64,
@@ -47,25 +47,25 @@ impl Ring {
             (end.saturating_sub(blocks.slots()), 0, (u64::MAX, 0));
         for value in values() {
             let home = value >> remainder_bits;
-            for block in next_block..=home / 64 {
+            for block in next_block..home / 64 + 1 {
                 blocks.store_offset(block, next.saturating_sub(64 * block));
             }
             next_block = home / 64 + 1;
             run = (home, if run.0 == home { run.1 + 1 } else { 1 });
-            match run.1 {
-                1 => blocks.set(OCCUPIED, home, 1),
-                ..=LONGEST_RUN => blocks.set(RUN_ENDS, next - 1, 0),
-                _ => return Err(too_many_copies()),
+            if run.1 > LONGEST_RUN {
+                return Err(too_many_copies());
             }
             next = next.max(home);
-            blocks.set(RUN_ENDS, next, 1);
+            blocks.flip(OCCUPIED, home, run.1 == 1);
+            blocks.flip(RUN_ENDS, next.saturating_sub(1), run.1 > 1);
+            blocks.flip(RUN_ENDS, next, true);
             blocks.set(blocks.remainders, next, value & ((1 << remainder_bits) - 1));
             next += 1;
         }
         for block in next_block..block_count {
             blocks.store_offset(block, next.saturating_sub(64 * block));
         }
-        Ok(Self { blocks })
+        Ok(Self::new(blocks))
     }
 
     /// The values, ascending, given the first block's offset. Any bytes give an end, and no panic.
@@ -123,7 +123,7 @@ impl Ring {
         while runs > 0 {
             let ends = self.blocks.bitmap(RUN_ENDS, position / 64) >> (position % 64);
             if ends.count_ones() >= runs {
-                return position + select(ends, runs - 1) + 1;
+                return position + u64::from(self.kernel.select(ends, runs - 1)) + 1;
             }
             runs -= ends.count_ones();
             position = (position | 63) + 1;
@@ -148,9 +148,37 @@ impl Ring {
         })
     }
 
+    /// Whether the value is held. Nearly always its run is short and within one block, and then this
+    /// takes no branch that depends on the contents.
+    #[inline(always)]
+    pub fn contains(&self, home: u64, remainder: u64) -> bool {
+        let (blocks, block, width) =
+            (&self.blocks, home / 64, u64::from(self.blocks.remainder_bits()));
+        let homes = blocks.bitmap(OCCUPIED, block) << (63 - home % 64);
+        let offset = u64::from(blocks.stored_offset(block));
+        let (runs, ends) =
+            (homes.count_ones(), blocks.bitmap(RUN_ENDS, block) & u64::MAX << (offset % 64));
+        if offset < 64 && runs.wrapping_sub(1) < ends.count_ones() {
+            let last = self.kernel.select(ends, runs - 1);
+            let after_earlier = u64::from(64 - (ends & ((1 << last) - 1)).leading_zeros());
+            let first = after_earlier.max(offset).max(home % 64);
+            let run_bits = (u64::from(last) + 1).saturating_sub(first) * width;
+            if run_bits <= 56 {
+                let difference =
+                    blocks.buffer.window(blocks.bit_of(blocks.remainders, 64 * block + first))
+                        ^ (remainder * self.low_bits);
+                let equal = difference.wrapping_sub(self.low_bits)
+                    & !difference
+                    & self.low_bits << (width - 1);
+                return (equal & ((1 << run_bits) - 1) != 0) & (homes >> 63 == 1);
+            }
+        }
+        self.find(home, remainder).is_some()
+    }
+
     /// A position that holds the value, and the end of its run.
     #[inline(always)]
-    pub fn find(&self, home: u64, remainder: u64) -> Option<(u64, u64)> {
+    fn find(&self, home: u64, remainder: u64) -> Option<(u64, u64)> {
         if self.blocks.get(OCCUPIED, home) == 0 {
             return None;
         }
@@ -261,6 +289,14 @@ mod tests {
                     "{block_count} blocks, step {step}"
                 );
                 assert!(ring.values().eq(held.iter().copied()));
+                for value in
+                    held.iter().step_by(9).flat_map(|&value| [value, value ^ 1, value ^ 1 << width])
+                {
+                    assert_eq!(
+                        ring.contains(value >> width, value & ((1 << width) - 1)),
+                        held.binary_search(&value).is_ok()
+                    );
+                }
             }
         }
     }

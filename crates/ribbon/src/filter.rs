@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use bloomlab_core::batch::{self, LOOKAHEAD};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::salt;
+use bloomlab_core::hashing::{salt, sort_hashes};
 use bloomlab_core::{Bytes, Designed, Encode, Error, Filter, Keyed, Model, Result};
 
 use crate::RibbonDesign;
@@ -51,7 +51,7 @@ impl RibbonFilter {
             let layers = &mut filter.parts[usize::from(wide)];
             while layers.is_empty() || !waiting.is_empty() {
                 waiting.iter_mut().for_each(|hash| *hash = hash.wrapping_mul(NEXT_LAYER));
-                waiting.sort_unstable();
+                sort_hashes(&mut waiting)?;
                 waiting.dedup();
                 filter.keys += if layers.is_empty() { waiting.len() as u64 } else { 0 };
                 if columns == 0 {

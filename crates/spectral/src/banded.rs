@@ -43,7 +43,6 @@ impl Design for BandedDesign {
     type Filter = BandedFilter;
     const NAME: &'static str = "spectral-banded";
     const PARAMETERS: &'static [&'static str] = &["bits", "k"];
-    const COUNTS_REPEATS: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         Scatter::fit(spec, "bits", 1, request).map(Self)

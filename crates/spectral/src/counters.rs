@@ -90,7 +90,18 @@ impl Counters {
 
     #[inline(always)]
     pub fn contains(&self, hash: u64) -> bool {
-        self.slots_of(hash).all(|slot| self.packed.get(slot) != 0)
+        self.shape.scatter.all(hash, |slot| self.packed.get(slot) != 0)
+    }
+
+    pub fn minimums(&self, hashes: &[u64], counts: &mut [u64]) {
+        self.shape.scatter.minimums(self.packed.buffer(), self.shape.width, hashes, counts);
+        if !self.overflow.is_empty() {
+            let large = counts
+                .iter_mut()
+                .zip(hashes)
+                .filter(|(count, _)| **count == self.packed.max_value());
+            large.for_each(|(count, &hash)| *count = self.minimum(hash));
+        }
     }
 
     pub fn contains_batch(&self, hashes: &[u64], answers: &mut [bool]) {

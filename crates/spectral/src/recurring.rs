@@ -43,7 +43,6 @@ impl Design for RecurringMinimumDesign {
     type Filter = RecurringMinimumFilter;
     const NAME: &'static str = "spectral-rm";
     const PARAMETERS: &'static [&'static str] = PARAMETERS;
-    const COUNTS_REPEATS: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let request = match request.goal() {

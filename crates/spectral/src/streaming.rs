@@ -72,7 +72,6 @@ impl<R: Rule> Design for SpectralDesign<R> {
     type Filter = SpectralFilter<R>;
     const NAME: &'static str = R::NAME;
     const PARAMETERS: &'static [&'static str] = PARAMETERS;
-    const COUNTS_REPEATS: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let shape = Shape::fit(spec, |width| Scatter::fit(spec, "counters", width, request))?;
@@ -209,8 +208,7 @@ impl<R: Rule> Count for SpectralFilter<R> {
     }
 
     fn count_hashes(&self, hashes: &[u64], counts: &mut [u64]) {
-        assert_eq!(hashes.len(), counts.len(), "one count for each hash");
-        self.counters.each(hashes, |index, hash| counts[index] = self.count_hash(hash));
+        self.counters.minimums(hashes, counts);
     }
 }
 

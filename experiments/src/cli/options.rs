@@ -44,10 +44,10 @@ pub struct Common {
 /// The rates or sizes to aim for.
 #[derive(Args)]
 pub struct Targets {
-    /// False-positive rates, as in 0.01, 1% or 1e-3,1e-6 [default: 1%]
+    /// The false-positive rate, as in 0.01, 1% or 1e-6; size, fpr and compare take a list [default: 1%]
     #[arg(long, value_name = "P", value_delimiter = ',', value_parser = parse_rate, allow_negative_numbers = true)]
     fpr: Vec<f64>,
-    /// Memory for each key, in place of a rate, as in 10 or 8,12,16
+    /// Memory for each key, in place of a rate, as in 10 or 9.6
     #[arg(long, value_name = "B", value_delimiter = ',', value_parser = above_zero, allow_negative_numbers = true, conflicts_with = "fpr")]
     bits_per_key: Vec<f64>,
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use bloomlab::design::hash_floor;
 use bloomlab::design::number::parse_rate;
 use bloomlab::{HashKind, KeyType, Request, catalog};
 use clap::{ArgGroup, Args};
@@ -110,6 +111,7 @@ impl Options {
             (source.own.hashes, source.repeats) = file.distinct_hashes(&hasher, say)?;
         }
         let own = &mut source.own;
+        own.seed = seed;
         own.hashes.extend(own.counts.iter().map(|&(hash, _)| hash));
         source.repeats |= own.counts.iter().any(|&(_, count)| count > 1);
         if !(source.repeats && (counting || source.needs.contains(&"count"))) {
@@ -209,11 +211,10 @@ fn command(
     ]
     .map(String::from)
     .into();
-    let promised = needs.fpr.or(winner
-        .row
-        .predicted_fpr
-        .map(|fpr| text::rounded_up(fpr, 3))
-        .filter(|&fpr| fpr < 1.0));
+    // With no rate asked for, the promise is the design's own: for one that grows, its bound.
+    let bound = winner.row.design.parse::<bloomlab::Spec>()?.rate("fpr")?.filter(|_| needs.has("grow"));
+    let own = bound.or(winner.row.predicted_fpr).map(|fpr| fpr.max(4.0 * hash_floor(needs.capacity as f64)));
+    let promised = needs.fpr.or(own.map(|fpr| text::rounded_up(fpr, 3)).filter(|&fpr| fpr < 1.0));
     words.extend(promised.into_iter().flat_map(|fpr| ["--fpr".into(), format!("{fpr:?}")]));
     // Streaming stores a copy for each line, so a file with repeats is better gathered first.
     if (needs.has("insert") || needs.has("merge")) && !source.repeats {

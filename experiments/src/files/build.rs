@@ -53,11 +53,11 @@ impl Recipe {
         let design = self.choice.design(capacity, self.target)?;
         machine::ensure_memory(design.bits(capacity) / 8, "the filter")?;
         let predicted = design.predict(capacity).map(|prediction| prediction.fpr);
+        let own = design.spec().rate("fpr")?.or(predicted);
         let fpr = match self.target {
             Target::Fpr(fpr) => Some(fpr),
-            Target::Unstated if self.choice.spec.is_bare() => Some(Target::DEFAULT_FPR),
-            // Nobody named a rate, so the design promises its own.
-            _ => design.spec().rate("fpr")?.or(predicted),
+            Target::Unstated if own.is_none_or(|fpr| fpr <= Target::DEFAULT_FPR) || self.choice.spec.is_bare() => Some(Target::DEFAULT_FPR),
+            _ => own,
         };
         let promise = fpr.map(|fpr| Promise { capacity, fpr });
         Ok(Labelled {

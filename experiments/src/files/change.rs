@@ -16,7 +16,7 @@ pub fn add(target: &mut Labelled, keys: &KeyFile) -> Result<Tally> {
     let mut flush = |pending: &mut Vec<u64>| {
         inserter.insert_all(pending).map_err(|refused| {
             let number = text::count(done + refused.accepted as u64 + 1);
-            anyhow!("key {number} is refused, as {}. Nothing was saved; to rebuild, give filter build all the keys and a larger --capacity, or none", refused.cause)
+            anyhow!("key {number} is refused, as {}. Nothing was saved. Given all the keys and no --capacity, filter build sizes the filter to them and drops repeats", refused.cause)
         })?;
         done += pending.drain(..).len() as u64;
         Result::<()>::Ok(())

@@ -15,6 +15,7 @@ use super::lines::Lines;
 use super::table::{Column, ColumnReader};
 use crate::text;
 
+const GZIP_MAGIC: &[u8] = &[0x1f, 0x8b, 0x08];
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// How keys are written in a file.
@@ -51,6 +52,10 @@ pub struct Tally {
     /// Keys, repeats included.
     pub keys: u64,
     pub empty_cells: u64,
+    /// The line of a table's header, or 0.
+    header_line: u64,
+    short_rows: u64,
+    spaced_keys: u64,
     /// The first key as written, quoted for showing.
     pub first: String,
 }
@@ -79,7 +84,7 @@ impl KeyFile {
     /// Fails if the file had no keys.
     pub fn ensure_keys(&self, tally: &Tally) -> Result<()> {
         self.ensure_column_was_read(tally)?;
-        ensure!(tally.keys > 0, "{} holds no keys; put one on each line", self.name());
+        ensure!(tally.keys > 0, "{} holds no keys; put one on each line or row", self.name());
         Ok(())
     }
 
@@ -98,8 +103,17 @@ impl KeyFile {
         let keys = distinct
             .map_or(text::counted(tally.keys, "key"), |it| text::counted(it, "distinct key"));
         let mut said = format!("{}: {}, {keys}", self.name(), text::counted(tally.lines, "line"));
-        if tally.empty_cells > 0 {
-            said += &format!(", {} skipped", text::counted(tally.empty_cells, "empty cell"));
+        if tally.header_line > 1 {
+            said += &format!(", under a header on line {}", tally.header_line);
+        }
+        for (count, noun, remark) in [
+            (tally.empty_cells, "empty cell", "skipped"),
+            (tally.short_rows, "row", "with fewer cells than the header"),
+            (tally.spaced_keys, "key", "with a space at one end, which is part of the key"),
+        ] {
+            if count > 0 {
+                said += &format!(", {} {remark}", text::counted(count, noun));
+            }
         }
         if tally.keys > 0 { format!("{said}; the first key is {}", tally.first) } else { said }
     }
@@ -116,11 +130,11 @@ impl KeyFile {
         if self.lowercase_name().ends_with(".gz") {
             source = Box::new(MultiGzDecoder::new(source));
         }
-        // The decoder waits for three bytes, which would stall a pipe whose first line is shorter.
         let mut source = BufReader::new(source);
-        if self.transcoding().is_none()
-            && source.fill_buf().context("reading failed")?.first().is_none_or(u8::is_ascii)
-        {
+        let start = source.fill_buf().context("reading failed")?;
+        ensure!(!start.starts_with(GZIP_MAGIC), "it is compressed by gzip; end its name in .gz, or pipe it through zcat");
+        // The decoder waits for three bytes, which would stall a pipe whose first line is shorter.
+        if self.transcoding().is_none() && start.first().is_none_or(u8::is_ascii) {
             return Ok(Box::new(source));
         }
         // UTF-8 passes through untouched, so that a bad byte is reported and not replaced.
@@ -175,6 +189,7 @@ impl KeyFile {
                     tally.first = text::quoted(written);
                 }
                 tally.keys += 1;
+                tally.spaced_keys += u64::from(key_type == KeyType::Text && written.trim_ascii().len() < written.len());
                 sink.key(
                     number,
                     keys::parse(key_type, written, &mut scratch).with_context(place)?,
@@ -184,7 +199,8 @@ impl KeyFile {
             sink.pause()?;
         }
         table.as_ref().map_or(Ok(()), ColumnReader::finish)?;
-        Ok(Tally { lines: lines.number(), ..tally })
+        let (header_line, short_rows) = table.map_or((0, 0), |table| (table.header_line, table.short_rows));
+        Ok(Tally { lines: lines.number(), header_line, short_rows, ..tally })
     }
 }
 
@@ -294,6 +310,8 @@ mod tests {
             ("k.gz", b"plain text, despite its name", text(), "gzip"),
             ("t.csv", b"id,email\n", text(), "starts \"id,email\"; give --column"),
             ("t.csv", b"id,mail\n1,a\n", named("email"), "no column is named \"email\""),
+            ("t.tsv", b"id\tn\n1\t\"a\n2\tb\n3\t5\" disk\n", named("id"), "line 4: a quote opened on line 2"),
+            ("k", b"\x1f\x8b\x08\0", text(), "compressed by gzip"),
             ("t.csv", b"email,Email\n", named("email"), "2 columns named"),
             ("t.csv", b"name,email\nDoe, J,a@x\n", named("email"), "line 2: the row has 3 cells"),
             ("t.csv", b"email,n\na,\"1\nb,2\n", named("email"), "opened on line 2 is never closed"),

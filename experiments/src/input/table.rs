@@ -26,12 +26,13 @@ struct Cells {
     filled: (usize, usize),
     /// The length so far of a row that has not ended.
     open: Option<usize>,
+    delimiter: u8,
 }
 
 impl Cells {
     fn new(delimiter: u8) -> Self {
         let parser = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { parser, bytes: Vec::new(), ends: Vec::new(), filled: (0, 0), open: None }
+        Self { parser, bytes: Vec::new(), ends: Vec::new(), filled: (0, 0), open: None, delimiter }
     }
 
     /// Takes a line, and returns whether it completes a row.
@@ -56,6 +57,19 @@ impl Cells {
             }
         }
         Ok(self.open.is_none())
+    }
+
+    /// Whether a line that starts inside quotes closes them in the middle of a cell. The parser would
+    /// take that for the cell's end, though it is a sign that the opening quote was a stray.
+    fn closes_quote_early(&self, line: &[u8]) -> bool {
+        let mut bytes = line.iter();
+        while bytes.any(|&byte| byte == b'"') {
+            match bytes.next() {
+                Some(b'"') => {}
+                next => return next.is_some_and(|&byte| byte != self.delimiter),
+            }
+        }
+        false
     }
 
     fn len(&self) -> usize {
@@ -124,6 +138,9 @@ pub struct ColumnReader {
     /// The lines passed over in search of the header.
     opening: Vec<String>,
     row_start: u64,
+    pub header_line: u64,
+    /// Rows with fewer cells than the header, whose cells may have slipped left.
+    pub short_rows: u64,
 }
 
 impl ColumnReader {
@@ -144,7 +161,7 @@ impl ColumnReader {
                 )
             }
         };
-        Self { name, delimiters, layout, opening: Vec::new(), row_start: 0 }
+        Self { name, delimiters, layout, opening: Vec::new(), row_start: 0, header_line: 0, short_rows: 0 }
     }
 
     /// The key's cell, if this line completes a row of data. It may be empty.
@@ -158,10 +175,16 @@ impl ColumnReader {
         let Some(Layout { cells, place, header, padded, .. }) = &mut self.layout else {
             return Ok(None);
         };
+        ensure!(
+            cells.open.is_none() || !cells.closes_quote_early(line),
+            "a quote opened on line {} is not closed at the end of a cell; close it, or double it inside quotes",
+            self.row_start
+        );
         if !cells.feed(line)? {
             return Ok(None);
         }
         if let Some((_, width)) = *header {
+            self.short_rows += u64::from(cells.len() < width && !cells.get(*place).is_empty());
             ensure!(
                 (width..cells.len()).all(|extra| cells.get(extra).is_empty()),
                 "the row has {} cells and the header {width}; quote cells that hold the delimiter",
@@ -174,6 +197,7 @@ impl ColumnReader {
             "the key's cell runs on from line {}; close the quote there",
             self.row_start
         );
+        ensure!(!(*padded && cell.starts_with(b" \"")), "a space stands before the cell's opening quote; save the table without it");
         Ok(Some(if *padded { cell.trim_ascii() } else { cell }))
     }
 
@@ -181,6 +205,7 @@ impl ColumnReader {
     fn is_heading(&mut self, line: &[u8]) -> Result<bool> {
         let Some(layout) = &mut self.layout else {
             self.layout = Layout::from_header(line, &self.name, &self.delimiters)?;
+            self.header_line = self.row_start;
             self.opening.push(text::quoted(line));
             return if self.opening.len() > OPENING_LINES {
                 self.finish().map(|()| true)
@@ -193,7 +218,7 @@ impl ColumnReader {
             if let Ok(Some(real @ Layout { doubtful: false, .. })) =
                 Layout::from_header(line, &self.name, &self.delimiters)
             {
-                *layout = real;
+                (*layout, self.header_line) = (real, self.row_start);
             }
         }
         Ok(layout.header.as_ref().is_some_and(|(header, width)| *width > 1 && header == line))

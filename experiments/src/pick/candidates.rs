@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bloomlab::catalog::AnyDesign;
+use bloomlab::design::hash_floor;
 use bloomlab::{Goal, Request};
 
 use super::{Aim, Needs, OwnKeys};
@@ -97,10 +98,13 @@ fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candi
                     let Some(prediction) = design.predict(needs.capacity) else {
                         return Err("has no model to size it by".into());
                     };
-                    // Counts that take memory beyond the design's take about as much on the wire.
+                    // What building added to the memory, it adds to the wire too.
                     let wire_bits = design.wire_bits(needs.capacity).map_or(bits, |wire| {
-                        wire + bits.saturating_sub(design.bits(needs.capacity))
+                        (wire + bits).saturating_sub(design.bits(needs.capacity))
                     });
+                    // A filter that is to grow is judged by the rate that it will never pass.
+                    let bound = design.spec().rate("fpr").ok().flatten().filter(|_| needs.has("grow"));
+                    let fpr = bound.unwrap_or(prediction.fpr).max(if needs.aim == Aim::Rate { 4.0 * hash_floor(needs.capacity as f64) } else { 0.0 });
                     sized.push(Candidate {
                         choice: choice.clone(),
                         alternative,
@@ -108,8 +112,7 @@ fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candi
                         design: design.into(),
                         bits,
                         wire_bits,
-                        fpr: prediction.fpr,
-                    });
+                        fpr });
                 }
                 _ => {}
             }
@@ -140,24 +143,23 @@ fn is_lavish(bits: u64, needs: &Needs) -> bool {
 }
 
 fn targets(needs: &Needs) -> Vec<Target> {
-    let all_the_memory = needs
-        .max_bits
-        .filter(|&bits| !is_lavish(bits, needs))
-        .map(|bits| Target::BitsPerKey(bits as f64 / needs.capacity as f64));
-    let penalised = PENALTIES_NS.map(|penalty| {
-        (penalty / needs.price_ns)
-            .clamp(4.0 * bloomlab::design::hash_floor(needs.capacity as f64), 0.5)
-    });
-    let rates = penalised
-        .into_iter()
-        .filter(|_| needs.aim == Aim::Cost)
-        .filter(|&rate| needs.fpr.is_none_or(|most| rate < most));
-    let by_rate = rates.chain(needs.fpr).map(Target::Fpr);
-    all_the_memory
-        .filter(|_| matches!(needs.aim, Aim::Rate | Aim::Cost))
-        .into_iter()
-        .chain(by_rate)
-        .collect()
+    let lowest = 4.0 * hash_floor(needs.capacity as f64);
+    let budget = needs.max_bits.map(|bits| bits as f64 / needs.capacity as f64);
+    let rates: Vec<f64> = match (needs.aim, budget) {
+        (Aim::Cost, _) => PENALTIES_NS.iter().map(|penalty| (penalty / needs.price_ns).clamp(lowest, 0.5)).collect(),
+        // Memory that could reach the floor of the hash buys nothing more. And a variant whose size
+        // varies keeps a margin under a budget, which a small set may not need.
+        (Aim::Rate, Some(bits)) if bits > -lowest.log2() => vec![lowest],
+        (Aim::Rate, Some(bits)) if needs.capacity < 100_000 => (0..12).map(|step| 0.5f64.powf(bits.floor() - f64::from(step) / 4.0).min(0.5)).collect(),
+        _ => Vec::new(),
+    };
+    let by_rate = rates.into_iter().filter(|&rate| needs.fpr.is_none_or(|most| rate < most)).chain(needs.fpr).map(Target::Fpr);
+    let useful = |&bits: &f64| match needs.aim {
+        Aim::Rate => bits < 4_096.0,
+        Aim::Cost => bits <= LAVISH_BITS_PER_KEY,
+        _ => false,
+    };
+    budget.filter(useful).map(Target::BitsPerKey).into_iter().chain(by_rate).collect()
 }
 
 /// A design and its bits. Large counts take memory that only building shows, so under a budget
@@ -170,10 +172,11 @@ fn size(
     let (keys, goal) = (request.keys(), request.goal());
     loop {
         let design = choice.entry.sized(&choice.spec, request)?;
-        let bits = if own.counts.is_empty() {
-            design.bits(keys)
-        } else {
-            design.build_counted(&own.counts)?.bits()
+        let bits = match own.counts.is_empty() {
+            // A static filter's size varies with its keys, by enough to matter only when it is small.
+            true if keys < 100_000 && !choice.entry.abilities().insert => design.build(&own.members(keys))?.bits(),
+            true => design.bits(keys),
+            false => design.build_counted(&own.counts)?.bits(),
         };
         match goal {
             Goal::Bits(budget) if bits > budget => {
@@ -217,8 +220,10 @@ mod tests {
                 specs.extend(pinned);
             }
             for design in specs.iter().flat_map(|spec| entry.sized(spec, request)) {
-                let (bits, wire) =
-                    (design.bits(needs.capacity), design.wire_bits(needs.capacity).unwrap());
+                let expected = design.bits(needs.capacity);
+                let built = || design.build(&OwnKeys::default().members(needs.capacity)).unwrap().bits();
+                let bits = if needs.capacity < 1_000 && expected < 1 << 20 && !entry.abilities().insert { built() } else { expected };
+                let wire = design.wire_bits(needs.capacity).unwrap();
                 let score = [
                     (Aim::Space, bits as f64),
                     (Aim::Wire, wire as f64),

@@ -79,4 +79,12 @@ pub struct OwnKeys {
     pub hashes: Vec<u64>,
     /// Each hash with its count, if counts are needed and some are above 1.
     pub counts: Vec<(u64, u64)>,
+    pub seed: u64,
+}
+
+impl OwnKeys {
+    /// The user's hashes, and then made-up ones up to this number.
+    fn members(&self, count: u64) -> Vec<u64> {
+        self.hashes.iter().copied().chain(bloomlab::hashing::random_words(self.seed)).take(count as usize).collect()
+    }
 }

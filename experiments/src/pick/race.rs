@@ -38,15 +38,9 @@ impl Runner {
 }
 
 impl<'a> Track<'a> {
-    pub fn new(needs: &'a Needs, own: &OwnKeys, seed: u64) -> Self {
-        let members = own
-            .hashes
-            .iter()
-            .copied()
-            .chain(random_words(seed))
-            .take(needs.capacity.min(MOST_KEYS) as usize)
-            .collect();
-        Self { needs, members, strangers: random_words(!seed).take(ROUNDS * QUERIES).collect() }
+    pub fn new(needs: &'a Needs, own: &OwnKeys) -> Self {
+        let members = own.members(needs.capacity.min(MOST_KEYS));
+        Self { needs, members, strangers: random_words(!own.seed).take(ROUNDS * QUERIES).collect() }
     }
 
     fn build(&self, candidate: &Candidate, most_keys: u64, most_bits: u64) -> Result<Runner> {

@@ -78,7 +78,7 @@ pub fn recommend(
     }
     let judge = Judge {
         needs,
-        track: Track::new(needs, own, seeding.seed),
+        track: Track::new(needs, own),
         seeding,
         progress,
         counted: !own.counts.is_empty(),

@@ -95,9 +95,10 @@ fn verdict(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
     let mut lines = vec![
         format!("Pick {} ({}): {}", row.variant, standing.summary, row.design),
         format!(
-            "It takes {} ({:.2} bits a key), has a rate of {} ({} measured{}), and answers a batch in {} ns a hit and {} ns a miss, before hashing.",
+            "It takes {} ({:.2} bits a key){}, has a rate of {} ({} implied by built filters{}), and answers a batch in {} ns a hit and {} ns a miss, before hashing.",
             memory(row.bits).unwrap_or_default(),
             row.bits_per_key.unwrap_or(f64::NAN),
+            if standing.goal == Aim::Wire { format!(" in memory and {} on the wire", score(winner)) } else { String::new() },
             rate(row.predicted_fpr),
             rate(row.implied_fpr),
             if needs("remove") { " after a full turnover of the keys" } else { "" },
@@ -122,9 +123,8 @@ fn verdict(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
         };
         lines.push(format!("With no --needs, the set is taken as static. {inserting}"));
     } else if needs("grow") {
-        lines.push(
-            "It keeps its rate past that many keys, and takes more memory as it grows.".into(),
-        );
+        let bound = row.design.parse::<bloomlab::Spec>().and_then(|spec| spec.rate("fpr")).ok().flatten();
+        lines.push(format!("Past that many keys it takes more memory, and its rate rises towards {} but stays under it.", rate(bound)));
     } else if needs("insert") || needs("merge") {
         lines.push(match row.n.saturating_sub(standing.keys_today) {
             0 => "There is no room past that many keys; --capacity leaves some.".into(),
@@ -177,7 +177,7 @@ fn table(finalists: &[&Ranked]) -> Table {
 /// Why each variant that was not a finalist lost.
 fn losers(all: &[Ranked], winner: &Ranked) -> Vec<String> {
     let beaten =
-        all.iter().filter(|it| it.standing.rank.is_some() && it.standing.timed_keys.is_none());
+        all.iter().filter(|it| it.standing.rank.is_some() && it.standing.timed_keys.is_none() && !it.standing.tied);
     let beaten: Vec<String> =
         beaten.map(|it| format!("{} {}", it.row.variant, score(it))).collect();
     let fault = match winner.standing.goal {

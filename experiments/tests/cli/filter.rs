@@ -100,6 +100,8 @@ fn overfilling_is_refused_whole() {
     sandbox.refuses("filter merge a.f b.f -o a.f", "--capacity");
     sandbox.refuses("filter build both -o a.f --capacity 1000", "was promised");
     sandbox.refuses("filter build both -o a.f --capacity 1000 --variant cuckoo", "full");
+    sandbox.run("filter build a -o q.f --variant quotient:doublings=1 --capacity 1000");
+    sandbox.run("filter add q.f b");
     sandbox.run("filter add a.f a");
     sandbox.run("filter add a.f few");
     sandbox.run("filter build both -o s.f --capacity 10 --variant scalable");

@@ -6,7 +6,7 @@ use bloomlab_core::bloom::theory::keys_behind;
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::reduce;
+use bloomlab_core::hashing::{reduce, sort_hashes};
 use bloomlab_core::memory::{Buffer, PackedArray};
 use bloomlab_core::{Bytes, Designed, Encode, Filter, Keyed, Result, batch};
 use dsi_bitstream::prelude::{
@@ -47,8 +47,9 @@ fn gaps_in_spans(values: impl Iterator<Item = u64>, span: u64) -> impl Iterator<
 
 impl GolombFilter {
     pub(super) fn build(design: GolombDesign, hashes: &[u64]) -> Result<Self> {
-        let mut values: Vec<u64> = hashes.iter().map(|&hash| reduce(hash, design.range)).collect();
-        values.sort_unstable();
+        let mut values = hashes.to_vec();
+        sort_hashes(&mut values)?;
+        values.iter_mut().for_each(|hash| *hash = reduce(*hash, design.range));
         values.dedup();
         Self::from_ascending(design, values.len() as u64, || values.iter().copied())
     }

@@ -60,6 +60,17 @@ impl Scatter {
         multipliers(self.probes).iter().map(slot)
     }
 
+    /// Whether all the slots of one hash pass a test.
+    #[inline(always)]
+    pub fn all(self, hash: u64, test: impl Fn(u64) -> bool) -> bool {
+        let passes = |&multiplier: &u64| test(reduce(hash.wrapping_mul(multiplier), self.slots));
+        // Three probes stop seven strangers in eight, so one branch for them is seldom mispredicted.
+        match multipliers(self.probes) {
+            [a, b, c, rest @ ..] => (passes(a) & passes(b) & passes(c)) && rest.iter().all(passes),
+            few => few.iter().all(passes),
+        }
+    }
+
     /// The exact rate.
     pub fn predict(self, keys: u64) -> Prediction {
         Prediction::exact(theory::exact_fpr(self.slots, keys, self.probes), keys)
@@ -124,6 +135,15 @@ impl Scatter {
     /// Answers, for each hash, whether all its slots, of `slot_bits` each, are above zero.
     pub fn all_nonzero(self, table: &Buffer, slot_bits: u32, hashes: &[u64], answers: &mut [bool]) {
         self.rounds(slot_bits).all_nonzero(table, hashes, answers);
+    }
+
+    /// The least of each hash's slots, of `slot_bits` each.
+    ///
+    /// # Panics
+    /// If the slices differ in length.
+    pub fn minimums(self, table: &Buffer, slot_bits: u32, hashes: &[u64], least: &mut [u64]) {
+        assert_eq!(hashes.len(), least.len(), "one count for each hash");
+        self.rounds(slot_bits).minimums(table, hashes, least);
     }
 
     fn rounds(self, width: u32) -> Rounds {

@@ -4,7 +4,7 @@
 //! cache miss, which is what the blocked layouts trade space to avoid.
 
 use super::scatter::Scatter;
-use super::{BitFilter, Layout, theory};
+use super::{BitFilter, Layout, Shareable, theory};
 use crate::design::{Textbook, search};
 use crate::memory::{BitArray, whole_words};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
@@ -115,7 +115,7 @@ impl Layout for StandardDesign {
 
     #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
-        self.0.slots_of(hash).all(|bit| array.get(bit))
+        self.0.all(hash, |bit| array.get(bit))
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
@@ -132,5 +132,17 @@ impl Layout for StandardDesign {
 
     fn ln_clear_chance(&self) -> f64 {
         self.0.ln_clear_chance()
+    }
+}
+
+impl Shareable for StandardDesign {
+    #[inline(always)]
+    fn masks(self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
+        self.0.slots_of(hash).map(|bit| ((bit / 64) as usize, 1 << (bit % 64)))
+    }
+
+    #[inline(always)]
+    fn lines(self, hash: u64) -> impl Iterator<Item = usize> {
+        self.masks(hash).map(|(word, _)| word)
     }
 }

@@ -21,8 +21,8 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
     /// The names of the parameters in the text form. The first is the one that scales with the keys.
     const PARAMETERS: &'static [&'static str];
 
-    /// Whether the filter counts, so that a build should keep repeated keys.
-    const COUNTS_REPEATS: bool = false;
+    /// Whether a repeated key takes room without being counted, so that a build should drop repeats.
+    const STORES_REPEATS: bool = false;
 
     /// Keeps the parameters that `spec` gives, and chooses the others to serve the request.
     ///

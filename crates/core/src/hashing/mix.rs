@@ -24,6 +24,18 @@ pub const fn reduce(word: u64, range: u64) -> u64 {
     ((word as u128 * range as u128) >> 64) as u64
 }
 
+/// [`reduce`]. With `VECTORS`, it is written in 32-bit halves where it can be, which vector units can
+/// multiply; the test on the range is hoisted out of a loop.
+#[inline(always)]
+pub const fn reduce_for<const VECTORS: bool>(word: u64, range: u64) -> u64 {
+    if VECTORS && range >> 32 == 0 {
+        let range = range & 0xffff_ffff;
+        ((word >> 32) * range + (((word & 0xffff_ffff) * range) >> 32)) >> 32
+    } else {
+        reduce(word, range)
+    }
+}
+
 const fn odd_constant(index: u64) -> u64 {
     mix(GOLDEN_GAMMA.wrapping_mul(index + 1)) | 1
 }

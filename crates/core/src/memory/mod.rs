@@ -2,6 +2,7 @@
 
 mod bit_array;
 mod buffer;
+mod gather;
 mod packed_array;
 
 pub use bit_array::BitArray;

@@ -1,7 +1,7 @@
 //! From a hash to a fingerprint and its two buckets.
 
 use bloomlab_core::bloom::theory::at_least_once;
-use bloomlab_core::hashing::{mix, reduce};
+use bloomlab_core::hashing::{mix, reduce_for};
 
 use super::{Place, Shape};
 use crate::theory;
@@ -21,9 +21,9 @@ impl From<Shape> for Addressing {
 
 impl Addressing {
     #[inline(always)]
-    pub fn places(self, hash: u64) -> [Place; 2] {
-        let (bucket, fingerprint) = self.locate(hash);
-        [(bucket, fingerprint), (self.other_bucket(bucket, fingerprint), fingerprint)]
+    pub fn places<const VECTORS: bool>(self, hash: u64) -> [Place; 2] {
+        let (bucket, fingerprint) = self.locate::<VECTORS>(hash);
+        [(bucket, fingerprint), (self.other_bucket::<VECTORS>(bucket, fingerprint), fingerprint)]
     }
 
     /// A stranger passes if some key has its fingerprint and its pair of buckets, wherever that key
@@ -53,16 +53,19 @@ impl Addressing {
 
     /// The first bucket and the fingerprint: two digits of the hash in mixed radix, so independent.
     #[inline(always)]
-    pub fn locate(self, hash: u64) -> (u64, u64) {
-        (reduce(hash, self.buckets), 1 + reduce(hash.wrapping_mul(self.buckets), self.fingerprints))
+    fn locate<const VECTORS: bool>(self, hash: u64) -> (u64, u64) {
+        (
+            reduce_for::<VECTORS>(hash, self.buckets),
+            1 + reduce_for::<VECTORS>(hash.wrapping_mul(self.buckets), self.fingerprints),
+        )
     }
 
     /// The other bucket for a fingerprint. Subtraction is its own inverse at any table size, where
     /// the paper's XOR needs a power of two.
     #[inline(always)]
-    pub fn other_bucket(self, bucket: u64, fingerprint: u64) -> u64 {
+    pub fn other_bucket<const VECTORS: bool>(self, bucket: u64, fingerprint: u64) -> u64 {
         // In an even table an odd sum keeps a key's two buckets distinct.
-        let sum = reduce(mix(fingerprint), self.buckets) | (!self.buckets & 1);
+        let sum = reduce_for::<VECTORS>(mix(fingerprint), self.buckets) | (!self.buckets & 1);
         let difference = sum.wrapping_sub(bucket);
         difference.min(difference.wrapping_add(self.buckets))
     }
@@ -78,9 +81,9 @@ mod tests {
             let addressing = Addressing { buckets, fingerprints: 63 };
             for bucket in (0..buckets.min(200)).chain([buckets - 1]) {
                 for fingerprint in 1..=63 {
-                    let other = addressing.other_bucket(bucket, fingerprint);
+                    let other = addressing.other_bucket::<false>(bucket, fingerprint);
                     assert!(other < buckets && (other != bucket || buckets % 2 == 1));
-                    assert_eq!(addressing.other_bucket(other, fingerprint), bucket);
+                    assert_eq!(addressing.other_bucket::<false>(other, fingerprint), bucket);
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! The paper's layout: buckets of packed fingerprints, searched a word at a time.
 
+use bloomlab_core::cpu::Kernel;
 use bloomlab_core::memory::Buffer;
 
 use super::addressing::Addressing;
@@ -23,7 +24,12 @@ impl Buckets {
     /// Nonzero if a slot of the group at this bit holds the value. The lowest mark is on the first.
     #[inline(always)]
     fn marks(&self, table: &Buffer, bit: u64, value: u64) -> u64 {
-        let difference = table.window(bit) ^ (value * self.low_bits);
+        self.marks_in(table.window(bit), value)
+    }
+
+    #[inline(always)]
+    fn marks_in(&self, window: u64, value: u64) -> u64 {
+        let difference = window ^ (value * self.low_bits);
         difference.wrapping_sub(self.low_bits) & !difference & self.high_bits
     }
 }
@@ -70,12 +76,12 @@ impl Layout for Buckets {
 
     #[inline(always)]
     fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone> {
-        self.addressing.places(hash)
+        self.addressing.places::<false>(hash)
     }
 
     #[inline(always)]
     fn other_places(&self, (bucket, fingerprint): Place) -> impl IntoIterator<Item = Place> {
-        [(self.addressing.other_bucket(bucket, fingerprint), fingerprint)]
+        [(self.addressing.other_bucket::<false>(bucket, fingerprint), fingerprint)]
     }
 
     #[inline(always)]
@@ -105,7 +111,7 @@ impl Layout for Buckets {
 
     #[inline(always)]
     fn contains(&self, table: &Buffer, hash: u64) -> bool {
-        let [(first, fingerprint), (second, _)] = self.addressing.places(hash);
+        let [(first, fingerprint), (second, _)] = self.addressing.places::<false>(hash);
         let both = |offset| {
             self.marks(table, first * self.bucket_bits + offset, fingerprint)
                 | self.marks(table, second * self.bucket_bits + offset, fingerprint)
@@ -114,6 +120,52 @@ impl Layout for Buckets {
         while offset < self.bucket_bits {
             marks |= both(offset);
             offset += self.group_bits;
+        }
+        marks != 0
+    }
+
+    #[inline(always)]
+    fn contains_all(
+        &self,
+        kernel: Kernel,
+        table: &Buffer,
+        hashes: &[u64],
+        answers: &mut [bool],
+    ) -> bool {
+        let locate = |hash| {
+            self.addressing
+                .places::<true>(hash)
+                .map(|(bucket, fingerprint)| (bucket * self.bucket_bits, fingerprint))
+        };
+        let one_window = self.group_bits == self.bucket_bits;
+        one_window
+            && super::by_two_windows(
+                kernel,
+                table,
+                hashes,
+                answers,
+                locate,
+                |window, fingerprint| self.marks_in(window, fingerprint) != 0,
+            )
+    }
+
+    /// The emptier of the two buckets takes the key, which puts off the first moves and needs no branch.
+    #[inline(always)]
+    fn store(&self, table: &mut Buffer, hash: u64) -> bool {
+        let [(first, fingerprint), (second, _)] = self.addressing.places::<false>(hash);
+        if self.group_bits < self.bucket_bits {
+            return self.replace(table, first, 0, fingerprint)
+                || self.replace(table, second, 0, fingerprint);
+        }
+        let [first, second] =
+            [first, second].map(|bucket| (self.marks(table, bucket * self.bucket_bits, 0), bucket));
+        let (marks, bucket) = std::hint::select_unpredictable(second.0 > first.0, second, first);
+        if marks != 0 {
+            table.set_field(
+                bucket * self.bucket_bits + u64::from(marks.trailing_zeros() + 1 - self.width),
+                self.width,
+                fingerprint,
+            );
         }
         marks != 0
     }

@@ -7,6 +7,7 @@ mod windows;
 
 use std::fmt::Debug;
 
+use bloomlab_core::cpu::Kernel;
 use bloomlab_core::memory::Buffer;
 
 pub use buckets::Buckets;
@@ -67,6 +68,23 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
 
     fn contains(&self, table: &Buffer, hash: u64) -> bool;
 
+    /// Answers a batch with vectors and returns `true`, if this shape allows.
+    fn contains_all(
+        &self,
+        _kernel: Kernel,
+        _table: &Buffer,
+        _hashes: &[u64],
+        _answers: &mut [bool],
+    ) -> bool {
+        false
+    }
+
+    /// Stores a key, if one of its places has room.
+    #[inline(always)]
+    fn store(&self, table: &mut Buffer, hash: u64) -> bool {
+        self.places(hash).into_iter().any(|(cell, entry)| self.replace(table, cell, 0, entry))
+    }
+
     /// The share of all hashes that one key makes pass, given the cells of its places.
     fn share_of_hashes(&self, cells: [u64; 2]) -> f64;
 
@@ -74,4 +92,33 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
     fn is_sound(&self, _table: &Buffer, _cell: u64) -> bool {
         true
     }
+}
+
+/// Answers a batch from two windows for each key. `locate` gives each one's bit, and what to look for.
+#[inline(always)]
+fn by_two_windows(
+    kernel: Kernel,
+    table: &Buffer,
+    hashes: &[u64],
+    answers: &mut [bool],
+    locate: impl Fn(u64) -> [(u64, u64); 2],
+    holds: impl Fn(u64, u64) -> bool,
+) -> bool {
+    const CHUNK: usize = 256;
+    let (mut windows, mut wanted) = ([[0; CHUNK]; 2], [[0; CHUNK]; 2]);
+    for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+        let count = hashes.len().min(CHUNK);
+        for (index, &hash) in hashes[..count].iter().enumerate() {
+            [(windows[0][index], wanted[0][index]), (windows[1][index], wanted[1][index])] =
+                locate(hash);
+        }
+        for places in &mut windows {
+            table.gather(kernel, &mut places[..count]);
+        }
+        for (index, answer) in answers[..count].iter_mut().enumerate() {
+            *answer = holds(windows[0][index], wanted[0][index])
+                | holds(windows[1][index], wanted[1][index]);
+        }
+    }
+    true
 }

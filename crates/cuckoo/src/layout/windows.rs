@@ -5,7 +5,8 @@
 //! a stranger then matches only a key with the very same first window and fingerprint.
 
 use bloomlab_core::bloom::theory::at_least_once;
-use bloomlab_core::hashing::{mix, reduce};
+use bloomlab_core::cpu::Kernel;
+use bloomlab_core::hashing::{mix, reduce_for};
 use bloomlab_core::memory::Buffer;
 
 use super::{Layout, Place, Shape};
@@ -23,8 +24,8 @@ pub struct Windows {
 impl Windows {
     /// How far on the second window is. The two never share a slot.
     #[inline(always)]
-    fn distance(&self, fingerprint: u64) -> u64 {
-        2 + reduce(mix(fingerprint), self.windows - 3)
+    fn distance<const VECTORS: bool>(&self, fingerprint: u64) -> u64 {
+        2 + reduce_for::<VECTORS>(mix(fingerprint), self.windows - 3)
     }
 
     #[inline(always)]
@@ -33,16 +34,17 @@ impl Windows {
     }
 
     #[inline(always)]
-    fn places_from(&self, first: u64, fingerprint: u64) -> [Place; 4] {
-        let (second, entry) = (self.wrapped(first + self.distance(fingerprint)), fingerprint << 2);
+    fn places_from<const VECTORS: bool>(&self, first: u64, fingerprint: u64) -> [Place; 4] {
+        let (second, entry) =
+            (self.wrapped(first + self.distance::<VECTORS>(fingerprint)), fingerprint << 2);
         [(first, entry), (first + 1, entry | 1), (second, entry | 2), (second + 1, entry | 3)]
     }
 
     #[inline(always)]
-    fn places_of(&self, hash: u64) -> [Place; 4] {
-        self.places_from(
-            reduce(hash, self.windows),
-            1 + reduce(hash.wrapping_mul(self.windows), self.fingerprints),
+    fn places_of<const VECTORS: bool>(&self, hash: u64) -> [Place; 4] {
+        self.places_from::<VECTORS>(
+            reduce_for::<VECTORS>(hash, self.windows),
+            1 + reduce_for::<VECTORS>(hash.wrapping_mul(self.windows), self.fingerprints),
         )
     }
 
@@ -83,15 +85,18 @@ impl Layout for Windows {
 
     #[inline(always)]
     fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone> {
-        self.places_of(hash)
+        self.places_of::<false>(hash)
     }
 
     #[inline(always)]
     fn other_places(&self, (slot, entry): Place) -> impl IntoIterator<Item = Place> {
         let (fingerprint, window) = (entry >> 2, slot - (entry & 1));
-        let back =
-            if entry & 2 == 0 { self.windows } else { self.windows - self.distance(fingerprint) };
-        let all = self.places_from(self.wrapped(window + back), fingerprint);
+        let back = if entry & 2 == 0 {
+            self.windows
+        } else {
+            self.windows - self.distance::<false>(fingerprint)
+        };
+        let all = self.places_from::<false>(self.wrapped(window + back), fingerprint);
         [2, 3, 1].map(|other| all[(entry as usize ^ other) % 4])
     }
 
@@ -111,9 +116,28 @@ impl Layout for Windows {
 
     #[inline(always)]
     fn contains(&self, table: &Buffer, hash: u64) -> bool {
-        self.places_of(hash)
+        self.places_of::<false>(hash)
             .iter()
             .fold(false, |any, &(slot, entry)| any | (self.entry(table, slot) == entry))
+    }
+
+    #[inline(always)]
+    fn contains_all(
+        &self,
+        kernel: Kernel,
+        table: &Buffer,
+        hashes: &[u64],
+        answers: &mut [bool],
+    ) -> bool {
+        let (width, mask) = (self.cell_bits(), (1 << self.width) - 1);
+        let locate = |hash| {
+            let [first, _, second, _] = self.places_of::<true>(hash);
+            [first, second].map(|(slot, entry)| (slot * width, entry))
+        };
+        let holds = |window: u64, entry: u64| {
+            (window & mask == entry) | (window >> width & mask == entry | 1)
+        };
+        2 * width <= 57 && super::by_two_windows(kernel, table, hashes, answers, locate, holds)
     }
 
     fn share_of_hashes(&self, _cells: [u64; 2]) -> f64 {

@@ -10,7 +10,7 @@ mod portable;
 
 use crate::batch::{self, CHUNK, LOOKAHEAD};
 use crate::cpu::Kernel;
-use crate::hashing::{multipliers, reduce};
+use crate::hashing::{multipliers, reduce, reduce_for};
 use crate::memory::{Buffer, Prefetcher};
 
 /// Probe `i` of a hash goes to slot `i * stride + reduce(hash * multiplier[i], range)`.
@@ -39,15 +39,9 @@ impl Round {
 
     #[inline(always)]
     fn slots_of(self, hashes: &[u64], slots: &mut [u64]) {
-        let pairs = slots.iter_mut().zip(hashes);
-        let Ok(range) = u32::try_from(self.range).map(u64::from) else {
-            return pairs.for_each(|(slot, &hash)| *slot = self.slot_of(hash));
-        };
-        // The same product from 32-bit halves, which vector units can multiply.
-        for (slot, &hash) in pairs {
-            let word = hash.wrapping_mul(self.multiplier);
-            let carry = ((word & 0xffff_ffff) * range) >> 32;
-            *slot = self.first_slot + (((word >> 32) * range + carry) >> 32);
+        for (slot, &hash) in slots.iter_mut().zip(hashes) {
+            *slot = self.first_slot
+                + reduce_for::<true>(hash.wrapping_mul(self.multiplier), self.range);
         }
     }
 }
@@ -57,6 +51,27 @@ struct Standing {
     hashes: [u64; CHUNK],
     places: [u32; CHUNK],
     count: usize,
+}
+
+impl Standing {
+    #[inline(always)]
+    fn start(&mut self, chunk: &[u64]) {
+        self.count = chunk.len();
+        self.hashes[..chunk.len()].copy_from_slice(chunk);
+        self.places[..chunk.len()].iter_mut().zip(0..).for_each(|(place, index)| *place = index);
+    }
+
+    #[inline(always)]
+    fn keep_nonzero(&mut self, values: &mut [u64; CHUNK]) {
+        let mut kept = 0;
+        for index in 0..self.count.min(CHUNK) {
+            let (to, value) = (kept % CHUNK, values[index]);
+            (self.hashes[to], self.places[to], values[to]) =
+                (self.hashes[index], self.places[index], value);
+            kept += usize::from(value != 0);
+        }
+        self.count = kept;
+    }
 }
 
 impl Rounds {
@@ -93,6 +108,40 @@ impl Rounds {
         }
     }
 
+    /// The least of each hash's slots in `table`. A key that has met a zero drops out.
+    pub fn minimums(self, table: &Buffer, hashes: &[u64], least: &mut [u64]) {
+        let (kernel, width) = (Kernel::active(), u64::from(self.width));
+        let mut standing = Standing { hashes: [0; CHUNK], places: [0; CHUNK], count: 0 };
+        let (mut found, mut so_far) = ([0; CHUNK], [0; CHUNK]);
+        for (chunk, least) in hashes.chunks(CHUNK).zip(least.chunks_mut(CHUNK)) {
+            kernel.run(
+                #[inline(always)]
+                || {
+                    standing.start(chunk);
+                    so_far.fill(u64::MAX);
+                    for round in self.each_round() {
+                        let (found, mut zeros) = (&mut found[..standing.count], 0);
+                        round.slots_of(&standing.hashes, found);
+                        found.iter_mut().for_each(|slot| *slot *= width);
+                        table.gather(kernel, found);
+                        for (least, window) in so_far.iter_mut().zip(&*found) {
+                            *least = (*least).min(window & ((1 << width) - 1));
+                            zeros += usize::from(*least == 0);
+                        }
+                        if zeros > standing.count / 8 {
+                            standing.keep_nonzero(&mut so_far);
+                        }
+                    }
+                },
+            );
+            least.fill(0);
+            standing.places[..standing.count]
+                .iter()
+                .zip(so_far)
+                .for_each(|(&place, value)| least[place as usize] = value);
+        }
+    }
+
     /// Answers, for each hash, whether all its slots in `table` are above zero.
     ///
     /// # Panics
@@ -115,12 +164,7 @@ impl Rounds {
             kernel.run(
                 #[inline(always)]
                 || {
-                    standing.count = chunk.len();
-                    standing.hashes[..chunk.len()].copy_from_slice(chunk);
-                    standing.places[..chunk.len()]
-                        .iter_mut()
-                        .zip(0..)
-                        .for_each(|(place, index)| *place = index);
+                    standing.start(chunk);
                     for round in self.each_round() {
                         round.slots_of(&standing.hashes[..standing.count], &mut slots);
                         sift(kernel, table, self.width, &slots, &mut standing);

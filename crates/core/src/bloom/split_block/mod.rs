@@ -10,7 +10,7 @@
 mod avx2;
 mod portable;
 
-use super::{BitFilter, Layout, theory};
+use super::{BitFilter, Layout, Shareable, theory};
 use crate::batch::{self, LOOKAHEAD};
 use crate::cpu::Kernel;
 use crate::design::search;
@@ -152,6 +152,21 @@ impl Layout for SplitBlockDesign {
 
     fn ln_clear_chance(&self) -> f64 {
         (-1.0 / (32 * self.blocks) as f64).ln_1p()
+    }
+}
+
+impl Shareable for SplitBlockDesign {
+    #[inline(always)]
+    fn masks(self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
+        let (first, masks) = (4 * block_of(hash, self.blocks as usize), portable::masks_of(hash));
+        (0..4).map(move |word| {
+            (first + word, u64::from(masks[2 * word]) | u64::from(masks[2 * word + 1]) << 32)
+        })
+    }
+
+    #[inline(always)]
+    fn lines(self, hash: u64) -> impl Iterator<Item = usize> {
+        std::iter::once(4 * block_of(hash, self.blocks as usize))
     }
 }
 

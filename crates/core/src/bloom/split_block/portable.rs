@@ -4,7 +4,7 @@ use super::{Block, FIELD_SHIFTS, block_of, each, pattern_of};
 use crate::memory::Prefetcher;
 
 #[inline(always)]
-fn masks_of(hash: u64) -> [u32; 8] {
+pub fn masks_of(hash: u64) -> [u32; 8] {
     let pattern = pattern_of(hash);
     let halves = [pattern as u32, (pattern >> 32) as u32];
     std::array::from_fn(|word| 1 << (halves[word % 2] >> FIELD_SHIFTS[word] & 31))
