@@ -118,7 +118,7 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
     }
 
     /// The hash of a key, for the calls that take hashes.
-    #[inline]
+    #[inline(always)]
     pub fn hash(&self, key: impl Key<Kind = K>) -> u64 {
         self.label.hasher.hash(key)
     }
@@ -129,7 +129,7 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
     }
 
     /// Whether the key may be present. `false` is certain.
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, key: impl Key<Kind = K>) -> bool {
         self.filter.contains_hash(self.hash(key))
     }
@@ -178,7 +178,7 @@ fn hashed<'a>(label: &Label, keys: &[impl Key], buffer: &'a mut [u64; CHUNK]) ->
 
 impl<F: Insert, K: KeyKind> Keyed<F, K> {
     /// Adds a key. A refused key changes no answer.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, key: impl Key<Kind = K>) -> Result<(), F::Error> {
         self.filter.insert_hash(self.hash(key))
     }
@@ -201,7 +201,7 @@ impl<F: Remove, K: KeyKind> Keyed<F, K> {
     ///
     /// **Remove only what was inserted.** A key that was never added but tests present cannot be
     /// detected, and removing it can make a member test absent.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, key: impl Key<Kind = K>) -> bool {
         self.filter.remove_hash(self.hash(key))
     }
@@ -216,7 +216,7 @@ impl<F: Remove, K: KeyKind> Keyed<F, K> {
 
 impl<F: Count, K: KeyKind> Keyed<F, K> {
     /// How often the key was added: never too low, and `u64::MAX` if saturated.
-    #[inline]
+    #[inline(always)]
     pub fn count(&self, key: impl Key<Kind = K>) -> u64 {
         self.filter.count_hash(self.hash(key))
     }
@@ -233,7 +233,7 @@ impl<F: Count, K: KeyKind> Keyed<F, K> {
 
 impl<F: Weighted, K: KeyKind> Keyed<F, K> {
     /// Adds `weight` copies of a key.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, key: impl Key<Kind = K>, weight: u64) {
         self.filter.add_hash(self.hash(key), weight);
     }

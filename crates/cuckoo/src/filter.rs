@@ -185,11 +185,10 @@ impl<L: Layout> Filter for CuckooFilter<L> {
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         let ((distance, fetch), layout, table) = (self.prefetching(), self.layout, &self.table);
-        let kernel = Kernel::active();
-        kernel.run(
+        Kernel::active().run(
             #[inline(always)]
             move || {
-                if !layout.contains_all(kernel, table, hashes, answers) {
+                if !layout.contains_all(table, hashes, answers) {
                     batch::each(
                         hashes,
                         distance,

@@ -1,7 +1,7 @@
 //! Sizing, and where a key's slots are.
 
 use bloomlab_core::design::search::least;
-use bloomlab_core::hashing::{multipliers, reduce_for};
+use bloomlab_core::hashing::{Range, multipliers};
 use bloomlab_core::memory::whole_words;
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
@@ -47,13 +47,20 @@ impl FuseDesign {
         self.segments * self.length
     }
 
-    /// The slots of a salted hash, where `ARITY` is the design's.
+    /// The number of slots that can be a key's first.
     #[inline(always)]
-    pub(crate) fn slots_of<const ARITY: usize, const VECTORS: bool>(
+    pub(crate) fn starts(&self) -> u64 {
+        (self.segments + 1 - u64::from(self.arity)) * self.length
+    }
+
+    /// The slots of a salted hash, where `ARITY` and `starts` are the design's.
+    #[inline(always)]
+    pub(crate) fn slots_of<const ARITY: usize>(
         &self,
+        starts: impl Range,
         hash: u64,
     ) -> [u64; ARITY] {
-        let first = reduce_for::<VECTORS>(hash, (self.segments + 1 - ARITY as u64) * self.length);
+        let first = starts.reduce(hash);
         let offsets = hash.wrapping_mul(const { multipliers(1)[0] });
         std::array::from_fn(|index| match index as u32 {
             0 => first,

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::salt;
+use bloomlab_core::hashing::{NarrowRange, salt};
 use bloomlab_core::memory::PackedArray;
 use bloomlab_core::{Bytes, Design, Designed, Encode, Error, Filter, Keyed, Model, Result};
 
@@ -23,6 +23,7 @@ pub type FuseSet<K = Bytes> = Keyed<FuseFilter, K>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct FuseFilter {
     design: FuseDesign,
+    starts: u64,
     salt: u64,
     keys: u64,
     table: PackedArray,
@@ -35,7 +36,13 @@ impl FuseFilter {
         while tries < MOST_TRIES && design.segments <= MAX_SEGMENTS {
             let fits = hashes.len() as u64 <= design.most_keys();
             if fits && let Some(table) = solve(&design, &hashes, salt(tries))? {
-                return Ok(Self { design, salt: salt(tries), keys: hashes.len() as u64, table });
+                return Ok(Self {
+                    design,
+                    starts: design.starts(),
+                    salt: salt(tries),
+                    keys: hashes.len() as u64,
+                    table,
+                });
             }
             // Looking for repeats costs a sort, so it waits for a failure.
             if let Cow::Borrowed(all) = hashes
@@ -61,7 +68,8 @@ impl FuseFilter {
     #[inline(always)]
     fn holds<const ARITY: usize>(&self, hash: u64) -> bool {
         let hash = hash.wrapping_mul(self.salt);
-        let (slots, bytes) = (self.design.slots_of::<ARITY, false>(hash), &**self.table.buffer());
+        let (slots, bytes) =
+            (self.design.slots_of::<ARITY>(self.starts, hash), &**self.table.buffer());
         let sum = match self.design.fingerprint_bits {
             8 => slots.iter().fold(0, |sum, &slot| sum ^ bytes[slot as usize]).into(),
             _ => {
@@ -72,36 +80,46 @@ impl FuseFilter {
         (sum == self.design.fingerprint_of(hash)) & (self.keys > 0)
     }
 
+    #[inline(always)]
     fn answer_all<const ARITY: usize>(&self, hashes: &[u64], answers: &mut [bool]) {
-        const CHUNK: usize = 256;
-        let (design, salt, kernel) = (self.design, self.salt, Kernel::active());
-        let (mask, any_keys, mut windows) =
-            (self.table.max_value(), self.keys > 0, [[0; CHUNK]; ARITY]);
+        const CHUNK: usize = 512;
+        let (design, salt) = (self.design, self.salt);
+        let Some(starts) = NarrowRange::new(self.starts) else {
+            return answers
+                .iter_mut()
+                .zip(hashes)
+                .for_each(|(answer, &hash)| *answer = self.holds::<ARITY>(hash));
+        };
+        let (mask, any_keys) = (self.table.max_value(), self.keys > 0);
+        let (mut bits, mut windows) = ([[0; CHUNK]; ARITY], [[0; CHUNK]; ARITY]);
+        let bytes = &**self.table.buffer();
+        let bytes_in_cache =
+            design.fingerprint_bits == 8 && !self.table.buffer().prefetcher().pays();
+        // Whole bytes need no shifting, so there the places are counted in bytes and read directly.
+        let scale = if bytes_in_cache { 1 } else { u64::from(design.fingerprint_bits) };
+        let bytewide = FuseDesign { fingerprint_bits: 8, ..design };
         for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            kernel.run(
-                #[inline(always)]
-                || {
-                    let count = hashes.len().min(CHUNK);
-                    for index in 0..count {
-                        let slots =
-                            design.slots_of::<ARITY, true>(hashes[index].wrapping_mul(salt));
-                        (0..ARITY).for_each(|place| {
-                            windows[place][index] =
-                                slots[place] * u64::from(design.fingerprint_bits)
-                        });
-                    }
-                    for places in &mut windows {
-                        self.table.buffer().gather(kernel, &mut places[..count]);
-                    }
-                    for (index, (answer, hash)) in
-                        answers[..count].iter_mut().zip(hashes).enumerate()
-                    {
-                        let sum = (0..ARITY).fold(0, |sum, place| sum ^ windows[place][index]);
-                        *answer = (sum & mask == design.fingerprint_of(hash.wrapping_mul(salt)))
-                            & any_keys;
-                    }
-                },
-            );
+            let count = hashes.len().min(CHUNK);
+            for index in 0..count {
+                let slots = design.slots_of::<ARITY>(starts, hashes[index].wrapping_mul(salt));
+                (0..ARITY).for_each(|place| bits[place][index] = slots[place] * scale);
+            }
+            if bytes_in_cache {
+                for (index, (answer, hash)) in answers[..count].iter_mut().zip(hashes).enumerate() {
+                    let sum =
+                        (0..ARITY).fold(0, |sum, place| sum ^ bytes[bits[place][index] as usize]);
+                    *answer =
+                        (sum == bytewide.fingerprint_of(hash.wrapping_mul(salt)) as u8) & any_keys;
+                }
+                continue;
+            }
+            for (bits, windows) in bits.iter().zip(&mut windows) {
+                self.table.buffer().gather(&bits[..count], windows);
+            }
+            for (index, (answer, hash)) in answers[..count].iter_mut().zip(hashes).enumerate() {
+                let sum = (0..ARITY).fold(0, |sum, place| sum ^ windows[place][index]);
+                *answer = (sum & mask == design.fingerprint_of(hash.wrapping_mul(salt))) & any_keys;
+            }
         }
     }
 }
@@ -114,18 +132,20 @@ fn distinct(hashes: &[u64]) -> Vec<u64> {
 }
 
 impl Filter for FuseFilter {
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         if self.design.arity == 3 { self.holds::<3>(hash) } else { self.holds::<4>(hash) }
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
-        if self.design.arity == 3 {
-            self.answer_all::<3>(hashes, answers)
-        } else {
-            self.answer_all::<4>(hashes, answers)
-        }
+        Kernel::active().run(
+            #[inline(always)]
+            || match self.design.arity {
+                3 => self.answer_all::<3>(hashes, answers),
+                _ => self.answer_all::<4>(hashes, answers),
+            },
+        );
     }
 
     fn bits(&self) -> u64 {
@@ -168,6 +188,7 @@ impl Encode for FuseFilter {
         }
         Ok(Self {
             design,
+            starts: design.starts(),
             salt,
             keys,
             table: PackedArray::read(design.slots(), design.fingerprint_bits, payload)?,

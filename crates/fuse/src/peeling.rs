@@ -9,6 +9,8 @@ use bloomlab_core::memory::{PackedArray, zeroed_vec};
 
 use crate::FuseDesign;
 
+const STRETCH: usize = 1 << 14;
+
 /// The table for these hashes under one salt, or `None` if they do not peel. Repeats never do.
 pub fn solve<const ARITY: usize>(
     design: &FuseDesign,
@@ -19,9 +21,9 @@ pub fn solve<const ARITY: usize>(
     // For each slot: the XOR of its keys, and their number.
     let (mut sums, mut tallies) =
         (zeroed_vec::<u64>(design.slots())?, zeroed_vec::<u8>(design.slots())?);
-    let mut overflowed = false;
+    let (starts, mut overflowed) = (design.starts(), false);
     for &hash in &order[..hashes.len()] {
-        for slot in design.slots_of::<ARITY, false>(hash) {
+        for slot in design.slots_of::<ARITY>(starts, hash) {
             let (tally, carry) = tallies[slot as usize].overflowing_add(1);
             tallies[slot as usize] = tally;
             sums[slot as usize] ^= hash;
@@ -32,27 +34,30 @@ pub fn solve<const ARITY: usize>(
         return Ok(None);
     }
 
-    // A queue, unlike a stack, gives the CPU many independent slots to work on. Each slot joins it
-    // once, and the part already served is reused for the order of peeling.
+    // Taking a stretch at a time keeps the work in cache at any size. Within it a queue, unlike a
+    // stack, gives the CPU many independent slots. Each slot joins the queue once, and the part
+    // already served is reused for the order of peeling.
     let (mut served, mut queued, mut peeled) = (0, 0, 0);
-    for (slot, &tally) in (0..).zip(&tallies) {
-        order[queued] = slot;
-        queued += usize::from(tally == 1);
-    }
-    while served < queued {
-        let slot = order[served] as usize;
-        served += 1;
-        if tallies[slot] == 1 {
-            let hash = sums[slot];
-            for other in design.slots_of::<ARITY, false>(hash) {
-                let tally = tallies[other as usize] - 1;
-                tallies[other as usize] = tally;
-                sums[other as usize] ^= hash;
-                order[queued] = other;
-                queued += usize::from(tally == 1);
+    for start in (0..tallies.len()).step_by(STRETCH) {
+        let end = (start + STRETCH).min(tallies.len());
+        for (slot, &tally) in (start as u64..).zip(&tallies[start..end]) {
+            order[queued] = slot;
+            queued += usize::from(tally == 1);
+        }
+        while served < queued {
+            let slot = order[served] as usize;
+            served += 1;
+            if tallies[slot] == 1 {
+                let hash = sums[slot];
+                for other in design.slots_of::<ARITY>(starts, hash).map(|other| other as usize) {
+                    tallies[other] -= 1;
+                    sums[other] ^= hash;
+                    order[queued] = other as u64;
+                    queued += usize::from((tallies[other] == 1) & (other < end));
+                }
+                (sums[slot], order[peeled]) = (hash, slot as u64);
+                peeled += 1;
             }
-            (sums[slot], order[peeled]) = (hash, slot as u64);
-            peeled += 1;
         }
     }
     if peeled < hashes.len() {
@@ -63,7 +68,7 @@ pub fn solve<const ARITY: usize>(
     for &slot in order[..peeled].iter().rev() {
         let hash = sums[slot as usize];
         let others = design
-            .slots_of::<ARITY, false>(hash)
+            .slots_of::<ARITY>(starts, hash)
             .iter()
             .fold(0, |sum, &slot| sum ^ table.get(slot));
         table.set(slot, design.fingerprint_of(hash) ^ others);

@@ -82,12 +82,12 @@ impl Layer {
         let bucket_of = |hash| start_of(hash, blocks) / BUCKET;
         for bucket in hashes.chunk_by(|&a, &b| bucket_of(a) == bucket_of(b)) {
             placed.clear();
-            placed.extend(
-                bucket
-                    .iter()
-                    .rev()
-                    .map_while(|&hash| eliminate(rows, start_of(hash, blocks), hash, self.columns)),
-            );
+            for &hash in bucket.iter().rev() {
+                let Some(row) = eliminate(rows, start_of(hash, blocks), hash, self.columns) else {
+                    break;
+                };
+                placed.push(row);
+            }
             let Some(&jammed) = bucket.iter().rev().nth(placed.len()) else { continue };
             let offset_of = |hash| start_of(hash, blocks) % BUCKET;
             let level = THRESHOLDS.partition_point(|&threshold| threshold <= offset_of(jammed));

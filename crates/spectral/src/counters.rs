@@ -90,7 +90,7 @@ impl Counters {
 
     #[inline(always)]
     pub fn contains(&self, hash: u64) -> bool {
-        self.shape.scatter.all(hash, |slot| self.packed.get(slot) != 0)
+        self.shape.scatter.all(hash, |slot| self.packed.get(slot))
     }
 
     pub fn minimums(&self, hashes: &[u64], counts: &mut [u64]) {

@@ -212,8 +212,11 @@ fn command(
     .map(String::from)
     .into();
     // With no rate asked for, the promise is the design's own: for one that grows, its bound.
-    let bound = winner.row.design.parse::<bloomlab::Spec>()?.rate("fpr")?.filter(|_| needs.has("grow"));
-    let own = bound.or(winner.row.predicted_fpr).map(|fpr| fpr.max(4.0 * hash_floor(needs.capacity as f64)));
+    let bound =
+        winner.row.design.parse::<bloomlab::Spec>()?.rate("fpr")?.filter(|_| needs.has("grow"));
+    let own = bound
+        .or(winner.row.predicted_fpr)
+        .map(|fpr| fpr.max(4.0 * hash_floor(needs.capacity as f64)));
     let promised = needs.fpr.or(own.map(|fpr| text::rounded_up(fpr, 3)).filter(|&fpr| fpr < 1.0));
     words.extend(promised.into_iter().flat_map(|fpr| ["--fpr".into(), format!("{fpr:?}")]));
     // Streaming stores a copy for each line, so a file with repeats is better gathered first.

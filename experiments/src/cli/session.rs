@@ -40,6 +40,7 @@ impl Session {
         let kinds = [report::pick::KIND, report::compare::KIND, report::fpr::KIND]
             .into_iter()
             .chain(studies)
+            .chain([report::versus::KIND])
             .collect();
         let mut words: Vec<String> =
             words.iter().map(|word| word.to_string_lossy().into_owned()).collect();

@@ -56,7 +56,12 @@ impl Recipe {
         let own = design.spec().rate("fpr")?.or(predicted);
         let fpr = match self.target {
             Target::Fpr(fpr) => Some(fpr),
-            Target::Unstated if own.is_none_or(|fpr| fpr <= Target::DEFAULT_FPR) || self.choice.spec.is_bare() => Some(Target::DEFAULT_FPR),
+            Target::Unstated
+                if own.is_none_or(|fpr| fpr <= Target::DEFAULT_FPR)
+                    || self.choice.spec.is_bare() =>
+            {
+                Some(Target::DEFAULT_FPR)
+            }
             _ => own,
         };
         let promise = fpr.map(|fpr| Promise { capacity, fpr });

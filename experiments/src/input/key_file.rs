@@ -132,7 +132,10 @@ impl KeyFile {
         }
         let mut source = BufReader::new(source);
         let start = source.fill_buf().context("reading failed")?;
-        ensure!(!start.starts_with(GZIP_MAGIC), "it is compressed by gzip; end its name in .gz, or pipe it through zcat");
+        ensure!(
+            !start.starts_with(GZIP_MAGIC),
+            "it is compressed by gzip; end its name in .gz, or pipe it through zcat"
+        );
         // The decoder waits for three bytes, which would stall a pipe whose first line is shorter.
         if self.transcoding().is_none() && start.first().is_none_or(u8::is_ascii) {
             return Ok(Box::new(source));
@@ -189,7 +192,9 @@ impl KeyFile {
                     tally.first = text::quoted(written);
                 }
                 tally.keys += 1;
-                tally.spaced_keys += u64::from(key_type == KeyType::Text && written.trim_ascii().len() < written.len());
+                tally.spaced_keys += u64::from(
+                    key_type == KeyType::Text && written.trim_ascii().len() < written.len(),
+                );
                 sink.key(
                     number,
                     keys::parse(key_type, written, &mut scratch).with_context(place)?,
@@ -199,7 +204,8 @@ impl KeyFile {
             sink.pause()?;
         }
         table.as_ref().map_or(Ok(()), ColumnReader::finish)?;
-        let (header_line, short_rows) = table.map_or((0, 0), |table| (table.header_line, table.short_rows));
+        let (header_line, short_rows) =
+            table.map_or((0, 0), |table| (table.header_line, table.short_rows));
         Ok(Tally { lines: lines.number(), header_line, short_rows, ..tally })
     }
 }
@@ -310,7 +316,12 @@ mod tests {
             ("k.gz", b"plain text, despite its name", text(), "gzip"),
             ("t.csv", b"id,email\n", text(), "starts \"id,email\"; give --column"),
             ("t.csv", b"id,mail\n1,a\n", named("email"), "no column is named \"email\""),
-            ("t.tsv", b"id\tn\n1\t\"a\n2\tb\n3\t5\" disk\n", named("id"), "line 4: a quote opened on line 2"),
+            (
+                "t.tsv",
+                b"id\tn\n1\t\"a\n2\tb\n3\t5\" disk\n",
+                named("id"),
+                "line 4: a quote opened on line 2",
+            ),
             ("k", b"\x1f\x8b\x08\0", text(), "compressed by gzip"),
             ("t.csv", b"email,Email\n", named("email"), "2 columns named"),
             ("t.csv", b"name,email\nDoe, J,a@x\n", named("email"), "line 2: the row has 3 cells"),

@@ -161,7 +161,15 @@ impl ColumnReader {
                 )
             }
         };
-        Self { name, delimiters, layout, opening: Vec::new(), row_start: 0, header_line: 0, short_rows: 0 }
+        Self {
+            name,
+            delimiters,
+            layout,
+            opening: Vec::new(),
+            row_start: 0,
+            header_line: 0,
+            short_rows: 0,
+        }
     }
 
     /// The key's cell, if this line completes a row of data. It may be empty.
@@ -197,7 +205,10 @@ impl ColumnReader {
             "the key's cell runs on from line {}; close the quote there",
             self.row_start
         );
-        ensure!(!(*padded && cell.starts_with(b" \"")), "a space stands before the cell's opening quote; save the table without it");
+        ensure!(
+            !(*padded && cell.starts_with(b" \"")),
+            "a space stands before the cell's opening quote; save the table without it"
+        );
         Ok(Some(if *padded { cell.trim_ascii() } else { cell }))
     }
 

@@ -103,8 +103,13 @@ fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candi
                         (wire + bits).saturating_sub(design.bits(needs.capacity))
                     });
                     // A filter that is to grow is judged by the rate that it will never pass.
-                    let bound = design.spec().rate("fpr").ok().flatten().filter(|_| needs.has("grow"));
-                    let fpr = bound.unwrap_or(prediction.fpr).max(if needs.aim == Aim::Rate { 4.0 * hash_floor(needs.capacity as f64) } else { 0.0 });
+                    let bound =
+                        design.spec().rate("fpr").ok().flatten().filter(|_| needs.has("grow"));
+                    let fpr = bound.unwrap_or(prediction.fpr).max(if needs.aim == Aim::Rate {
+                        4.0 * hash_floor(needs.capacity as f64)
+                    } else {
+                        0.0
+                    });
                     sized.push(Candidate {
                         choice: choice.clone(),
                         alternative,
@@ -112,7 +117,8 @@ fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candi
                         design: design.into(),
                         bits,
                         wire_bits,
-                        fpr });
+                        fpr,
+                    });
                 }
                 _ => {}
             }
@@ -146,14 +152,23 @@ fn targets(needs: &Needs) -> Vec<Target> {
     let lowest = 4.0 * hash_floor(needs.capacity as f64);
     let budget = needs.max_bits.map(|bits| bits as f64 / needs.capacity as f64);
     let rates: Vec<f64> = match (needs.aim, budget) {
-        (Aim::Cost, _) => PENALTIES_NS.iter().map(|penalty| (penalty / needs.price_ns).clamp(lowest, 0.5)).collect(),
+        (Aim::Cost, _) => PENALTIES_NS
+            .iter()
+            .map(|penalty| (penalty / needs.price_ns).clamp(lowest, 0.5))
+            .collect(),
         // Memory that could reach the floor of the hash buys nothing more. And a variant whose size
         // varies keeps a margin under a budget, which a small set may not need.
         (Aim::Rate, Some(bits)) if bits > -lowest.log2() => vec![lowest],
-        (Aim::Rate, Some(bits)) if needs.capacity < 100_000 => (0..12).map(|step| 0.5f64.powf(bits.floor() - f64::from(step) / 4.0).min(0.5)).collect(),
+        (Aim::Rate, Some(bits)) if needs.capacity < 100_000 => {
+            (0..12).map(|step| 0.5f64.powf(bits.floor() - f64::from(step) / 4.0).min(0.5)).collect()
+        }
         _ => Vec::new(),
     };
-    let by_rate = rates.into_iter().filter(|&rate| needs.fpr.is_none_or(|most| rate < most)).chain(needs.fpr).map(Target::Fpr);
+    let by_rate = rates
+        .into_iter()
+        .filter(|&rate| needs.fpr.is_none_or(|most| rate < most))
+        .chain(needs.fpr)
+        .map(Target::Fpr);
     let useful = |&bits: &f64| match needs.aim {
         Aim::Rate => bits < 4_096.0,
         Aim::Cost => bits <= LAVISH_BITS_PER_KEY,
@@ -174,7 +189,9 @@ fn size(
         let design = choice.entry.sized(&choice.spec, request)?;
         let bits = match own.counts.is_empty() {
             // A static filter's size varies with its keys, by enough to matter only when it is small.
-            true if keys < 100_000 && !choice.entry.abilities().insert => design.build(&own.members(keys))?.bits(),
+            true if keys < 100_000 && !choice.entry.abilities().insert => {
+                design.build(&own.members(keys))?.bits()
+            }
             true => design.bits(keys),
             false => design.build_counted(&own.counts)?.bits(),
         };
@@ -221,8 +238,14 @@ mod tests {
             }
             for design in specs.iter().flat_map(|spec| entry.sized(spec, request)) {
                 let expected = design.bits(needs.capacity);
-                let built = || design.build(&OwnKeys::default().members(needs.capacity)).unwrap().bits();
-                let bits = if needs.capacity < 1_000 && expected < 1 << 20 && !entry.abilities().insert { built() } else { expected };
+                let built =
+                    || design.build(&OwnKeys::default().members(needs.capacity)).unwrap().bits();
+                let bits =
+                    if needs.capacity < 1_000 && expected < 1 << 20 && !entry.abilities().insert {
+                        built()
+                    } else {
+                        expected
+                    };
                 let wire = design.wire_bits(needs.capacity).unwrap();
                 let score = [
                     (Aim::Space, bits as f64),

@@ -85,6 +85,11 @@ pub struct OwnKeys {
 impl OwnKeys {
     /// The user's hashes, and then made-up ones up to this number.
     fn members(&self, count: u64) -> Vec<u64> {
-        self.hashes.iter().copied().chain(bloomlab::hashing::random_words(self.seed)).take(count as usize).collect()
+        self.hashes
+            .iter()
+            .copied()
+            .chain(bloomlab::hashing::random_words(self.seed))
+            .take(count as usize)
+            .collect()
     }
 }

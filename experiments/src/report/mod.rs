@@ -11,6 +11,7 @@ pub mod rate_charts;
 pub mod rows;
 pub mod size;
 mod table;
+pub mod versus;
 pub mod walkthrough;
 
 pub use folder::{Folder, Run};

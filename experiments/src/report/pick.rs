@@ -98,7 +98,11 @@ fn verdict(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
             "It takes {} ({:.2} bits a key){}, has a rate of {} ({} implied by built filters{}), and answers a batch in {} ns a hit and {} ns a miss, before hashing.",
             memory(row.bits).unwrap_or_default(),
             row.bits_per_key.unwrap_or(f64::NAN),
-            if standing.goal == Aim::Wire { format!(" in memory and {} on the wire", score(winner)) } else { String::new() },
+            if standing.goal == Aim::Wire {
+                format!(" in memory and {} on the wire", score(winner))
+            } else {
+                String::new()
+            },
             rate(row.predicted_fpr),
             rate(row.implied_fpr),
             if needs("remove") { " after a full turnover of the keys" } else { "" },
@@ -123,7 +127,8 @@ fn verdict(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
         };
         lines.push(format!("With no --needs, the set is taken as static. {inserting}"));
     } else if needs("grow") {
-        let bound = row.design.parse::<bloomlab::Spec>().and_then(|spec| spec.rate("fpr")).ok().flatten();
+        let bound =
+            row.design.parse::<bloomlab::Spec>().and_then(|spec| spec.rate("fpr")).ok().flatten();
         lines.push(format!("Past that many keys it takes more memory, and its rate rises towards {} but stays under it.", rate(bound)));
     } else if needs("insert") || needs("merge") {
         lines.push(match row.n.saturating_sub(standing.keys_today) {
@@ -176,8 +181,9 @@ fn table(finalists: &[&Ranked]) -> Table {
 
 /// Why each variant that was not a finalist lost.
 fn losers(all: &[Ranked], winner: &Ranked) -> Vec<String> {
-    let beaten =
-        all.iter().filter(|it| it.standing.rank.is_some() && it.standing.timed_keys.is_none() && !it.standing.tied);
+    let beaten = all.iter().filter(|it| {
+        it.standing.rank.is_some() && it.standing.timed_keys.is_none() && !it.standing.tied
+    });
     let beaten: Vec<String> =
         beaten.map(|it| format!("{} {}", it.row.variant, score(it))).collect();
     let fault = match winner.standing.goal {

@@ -73,13 +73,21 @@ fn the_printed_command_builds_a_filter_with_the_room_promised() {
 
 #[test]
 fn the_printed_command_works_for_generous_tight_and_growing_requests() {
-    for request in ["--max-memory 64MB --needs remove", "--max-memory 16kB", "--max-memory 1kB", "--max-memory 3kB --needs grow"] {
+    for request in [
+        "--max-memory 64MB --needs remove",
+        "--max-memory 16kB",
+        "--max-memory 1kB",
+        "--max-memory 3kB --needs grow",
+    ] {
         let sandbox = Sandbox::new();
         sandbox.write("keys", lines(0..1_000));
         let winner = &sandbox.rows(&format!("pick --keys keys {request}"))[0];
         sandbox.run(winner["command"].split_once(' ').unwrap().1);
         let built = &sandbox.rows("filter inspect keys.bloom")[0];
-        assert!(built["bits"] == winner["bits"] && number(built, "bits") < 1e6, "{request}: {built:?}");
+        assert!(
+            built["bits"] == winner["bits"] && number(built, "bits") < 1e6,
+            "{request}: {built:?}"
+        );
         assert!(number(built, "promised_fpr") >= number(winner, "score"), "{request}: {built:?}");
     }
 }

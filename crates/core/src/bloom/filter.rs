@@ -95,7 +95,7 @@ impl<D: Layout, K: KeyKind> Keyed<BitFilter<D>, K> {
 }
 
 impl<D: Layout> Filter for BitFilter<D> {
-    #[inline]
+    #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
         self.design.test(&self.array, hash)
     }
@@ -125,7 +125,7 @@ impl<D: Layout> Filter for BitFilter<D> {
 impl<D: Layout> Insert for BitFilter<D> {
     type Error = Infallible;
 
-    #[inline]
+    #[inline(always)]
     fn insert_hash(&mut self, hash: u64) -> Result<(), Infallible> {
         self.design.set(&mut self.array, hash);
         Ok(())

@@ -60,15 +60,13 @@ impl Scatter {
         multipliers(self.probes).iter().map(slot)
     }
 
-    /// Whether all the slots of one hash pass a test.
+    /// Whether `value` is above zero for all the slots of one hash. Values must be below 2^16.
     #[inline(always)]
-    pub fn all(self, hash: u64, test: impl Fn(u64) -> bool) -> bool {
-        let passes = |&multiplier: &u64| test(reduce(hash.wrapping_mul(multiplier), self.slots));
-        // Three probes stop seven strangers in eight, so one branch for them is seldom mispredicted.
-        match multipliers(self.probes) {
-            [a, b, c, rest @ ..] => (passes(a) & passes(b) & passes(c)) && rest.iter().all(passes),
-            few => few.iter().all(passes),
-        }
+    pub fn all(self, hash: u64, value: impl Fn(u64) -> u64) -> bool {
+        let at = |&multiplier: &u64| value(reduce(hash.wrapping_mul(multiplier), self.slots));
+        // Two probes stop three strangers in four, so one branch for both is mispredicted far less.
+        let (pairs, last) = multipliers(self.probes).as_chunks();
+        pairs.iter().all(|[a, b]| at(a) * at(b) != 0) && last.iter().all(|only| at(only) != 0)
     }
 
     /// The exact rate.

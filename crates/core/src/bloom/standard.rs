@@ -41,6 +41,14 @@ impl StandardDesign {
         Scatter::new(bits, probes.into()).map(Self)
     }
 
+    /// Checks once that the words hold every slot. A lone key's time goes mostly on waiting for
+    /// memory, and the fewer instructions each takes, the more keys' waits overlap.
+    #[inline(always)]
+    fn words_of<W: AsRef<[u64]>>(&self, words: W) -> W {
+        assert!(self.0.slots() <= 64 * words.as_ref().len() as u64);
+        words
+    }
+
     /// Its bits and probes.
     pub fn scatter(&self) -> Scatter {
         self.0
@@ -110,12 +118,23 @@ impl Layout for StandardDesign {
 
     #[inline(always)]
     fn set(&self, array: &mut BitArray, hash: u64) {
-        self.0.slots_of(hash).for_each(array.setter());
+        let words = self.words_of(array.buffer_mut().words_mut());
+        for bit in self.0.slots_of(hash) {
+            // SAFETY: as in `test`.
+            #[allow(unsafe_code)]
+            let word = unsafe { words.get_unchecked_mut((bit / 64) as usize) };
+            *word |= (1u64 << (bit % 64)).to_le();
+        }
     }
 
     #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
-        self.0.all(hash, |bit| array.get(bit))
+        let words = self.words_of(array.buffer().words());
+        // SAFETY: a slot is below the number of slots, all of which `words_of` found room for.
+        #[allow(unsafe_code)]
+        self.0.all(hash, |bit| {
+            u64::from_le(unsafe { *words.get_unchecked((bit / 64) as usize) }) >> (bit % 64) & 1
+        })
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {

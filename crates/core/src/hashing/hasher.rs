@@ -86,7 +86,7 @@ impl KeyHasher {
     }
 
     /// Hashes one key.
-    #[inline]
+    #[inline(always)]
     pub fn hash(&self, key: impl Key) -> u64 {
         key.hash_with(self)
     }
@@ -134,6 +134,7 @@ fn sip(secret: u128, bytes: &[u8]) -> u64 {
     SipHasher24::new_with_key(&secret.to_le_bytes()).hash(bytes)
 }
 
+#[cold]
 #[inline(never)]
 fn sip_integer(secret: u128, key: i128) -> u64 {
     sip(secret, &key.to_le_bytes())

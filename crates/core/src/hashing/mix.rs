@@ -24,15 +24,49 @@ pub const fn reduce(word: u64, range: u64) -> u64 {
     ((word as u128 * range as u128) >> 64) as u64
 }
 
-/// [`reduce`]. With `VECTORS`, it is written in 32-bit halves where it can be, which vector units can
-/// multiply; the test on the range is hoisted out of a loop.
-#[inline(always)]
-pub const fn reduce_for<const VECTORS: bool>(word: u64, range: u64) -> u64 {
-    if VECTORS && range >> 32 == 0 {
-        let range = range & 0xffff_ffff;
-        ((word >> 32) * range + (((word & 0xffff_ffff) * range) >> 32)) >> 32
-    } else {
-        reduce(word, range)
+/// A range to [`reduce`] words to.
+pub trait Range: Copy {
+    /// The number of values in it.
+    fn size(self) -> u64;
+    /// [`reduce`].
+    fn reduce(self, word: u64) -> u64;
+}
+
+impl Range for u64 {
+    #[inline(always)]
+    fn size(self) -> u64 {
+        self
+    }
+
+    #[inline(always)]
+    fn reduce(self, word: u64) -> u64 {
+        reduce(word, self)
+    }
+}
+
+/// A range under 2^32. It gives the same results from 32-bit products, so a loop over it vectorises.
+#[derive(Clone, Copy, Debug)]
+pub struct NarrowRange(u32, u32);
+
+impl NarrowRange {
+    /// The range, if it is narrow. Make it outside the loop.
+    #[inline(always)]
+    pub fn new(size: u64) -> Option<Self> {
+        // Seeing one number in both products, the compiler would fold them back into a scalar multiply.
+        u32::try_from(size).ok().map(|size| Self(size, std::hint::black_box(size)))
+    }
+}
+
+impl Range for NarrowRange {
+    #[inline(always)]
+    fn size(self) -> u64 {
+        self.0.into()
+    }
+
+    #[inline(always)]
+    fn reduce(self, word: u64) -> u64 {
+        let carry = ((word & 0xffff_ffff) * u64::from(self.1)) >> 32;
+        ((word >> 32) * u64::from(self.0) + carry) >> 32
     }
 }
 

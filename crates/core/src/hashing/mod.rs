@@ -7,5 +7,5 @@ mod sort;
 
 pub use hasher::{HashKind, KeyHasher};
 pub use key::{Bytes, Integer, Key, KeyKind, KeyType};
-pub use mix::{MAX_PROBES, mix, multipliers, random_words, reduce, reduce_for, salt};
+pub use mix::{MAX_PROBES, NarrowRange, Range, mix, multipliers, random_words, reduce, salt};
 pub use sort::sort_hashes;

@@ -82,13 +82,17 @@ impl Buffer {
     }
 
     /// The words in the machine's byte order, for work such as counting, which ignores that order.
+    #[inline(always)]
     pub fn words(&self) -> &[u64] {
-        bytemuck::cast_slice(self)
+        // SAFETY: the bytes start on a cache line, are whole words, and any bytes are a word.
+        unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.len / 8) }
     }
 
     /// [`words`](Self::words), to change.
+    #[inline(always)]
     pub fn words_mut(&mut self) -> &mut [u64] {
-        bytemuck::cast_slice_mut(self)
+        // SAFETY: as in `words`.
+        unsafe { std::slice::from_raw_parts_mut(self.as_mut_ptr().cast(), self.len / 8) }
     }
 
     /// The little-endian word that starts at any byte. Bytes past the end read as zero.
@@ -137,7 +141,7 @@ impl Buffer {
 
     /// The start, from which a word may be read at any offset up to the length.
     #[inline(always)]
-    pub fn as_word_ptr(&self) -> *const u8 {
+    pub(super) fn as_word_ptr(&self) -> *const u8 {
         self.allocation.as_ptr().wrapping_add(self.start)
     }
 

@@ -2,66 +2,50 @@
 //!
 //! A batch can then be three plain loops: work out every place, gather, and compare. The compiler
 //! vectorises the first and the last.
+#![allow(unsafe_code)]
 
 use super::Buffer;
 use crate::batch::LOOKAHEAD;
-use crate::cpu::Kernel;
+use crate::cpu;
 
 impl Buffer {
-    /// Replaces each bit position by the [`window`](Self::window) there.
+    /// Reads the [`window`](Self::window) at each bit. A bit past the end reads as some other window.
     #[inline(always)]
-    pub fn gather(&self, kernel: Kernel, places: &mut [u64]) {
-        #[cfg(target_arch = "x86_64")]
-        if kernel.has_avx512() {
-            let (groups, rest) = places.as_chunks_mut();
-            // SAFETY: the kernel value proves that the CPU has AVX-512.
-            #[allow(unsafe_code)]
-            unsafe {
-                avx512::gather(self, groups);
-            }
-            return rest.iter_mut().for_each(|place| *place = self.window(*place));
-        }
-        let _ = kernel;
-        let table = self.prefetcher();
-        let ahead = if table.pays() { LOOKAHEAD.min(places.len()) } else { places.len() };
-        if table.pays() {
-            places[..ahead].iter().for_each(|&bit| table.fetch_bit(bit));
-        }
-        for index in 0..places.len() {
-            if let Some(&coming) = places.get(index + ahead) {
-                table.fetch_bit(coming);
-            }
-            places[index] = self.window(places[index]);
-        }
+    pub fn gather(&self, bits: &[u64], windows: &mut [u64]) {
+        let (windows, last_byte) = (&mut windows[..bits.len()], self.len() as u64);
+        windows.iter_mut().zip(bits).for_each(|(byte, bit)| *byte = (bit / 8).min(last_byte));
+        // SAFETY: each offset is at most the length, up to which a word may be read.
+        unsafe { load_words(self.as_word_ptr(), self.prefetcher().pays(), windows) };
+        windows
+            .iter_mut()
+            .zip(bits)
+            .for_each(|(word, bit)| *word = u64::from_le(*word) >> (bit % 8));
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-#[allow(unsafe_code)]
-mod avx512 {
-    use std::arch::x86_64::{
-        _mm512_and_si512, _mm512_i64gather_epi64, _mm512_min_epu64, _mm512_set1_epi64,
-        _mm512_srli_epi64, _mm512_srlv_epi64,
-    };
-
-    use bytemuck::cast;
-
-    use super::Buffer;
-
-    #[inline]
-    #[target_feature(enable = "avx512f")]
-    pub fn gather(table: &Buffer, groups: &mut [[u64; 8]]) {
-        let (base, last_byte) = (table.as_word_ptr(), _mm512_set1_epi64(table.len() as i64));
-        for group in groups {
-            let bytes = _mm512_min_epu64(_mm512_srli_epi64::<3>(cast(*group)), last_byte);
-            // SAFETY: each offset is at most the buffer's length, up to which a word may be read.
-            let words = unsafe { _mm512_i64gather_epi64::<1>(bytes, base.cast()) };
-            *group = cast(_mm512_srlv_epi64(
-                words,
-                _mm512_and_si512(cast(*group), _mm512_set1_epi64(7)),
-            ));
+/// Replaces each offset by the word there. It is kept out of line, where the compiler cannot turn it
+/// into gather instructions: those measured slower than these three-instruction steps.
+///
+/// # Safety
+/// Eight bytes must be readable at each offset from `base`.
+#[inline(never)]
+unsafe fn load_words(base: *const u8, prefetch: bool, places: &mut [u64]) {
+    const AHEAD: usize = 2 * LOOKAHEAD;
+    // SAFETY: the caller vouches for each offset.
+    let load = |offset: u64| unsafe { base.add(offset as usize).cast::<u64>().read_unaligned() };
+    let mut done = 0;
+    if prefetch {
+        places
+            .iter()
+            .take(AHEAD)
+            .for_each(|&offset| cpu::prefetch(base.wrapping_add(offset as usize)));
+        done = places.len().saturating_sub(AHEAD);
+        for coming in AHEAD..places.len() {
+            cpu::prefetch(base.wrapping_add(places[coming] as usize));
+            places[coming - AHEAD] = load(places[coming - AHEAD]);
         }
     }
+    places[done..].iter_mut().for_each(|place| *place = load(*place));
 }
 
 #[cfg(test)]
@@ -70,8 +54,8 @@ mod tests {
     use crate::hashing::random_words;
 
     #[test]
-    fn every_kernel_reads_what_single_reads_do() {
-        for bits in [64, 8_000_000] {
+    fn it_reads_what_single_reads_do() {
+        for (bits, count) in [(64, 9), (8_000_000, 9), (8_000_000, 203)] {
             let mut table = Buffer::zeroed(bits).unwrap();
             table
                 .words_mut()
@@ -79,12 +63,10 @@ mod tests {
                 .zip(random_words(1))
                 .for_each(|(word, random)| *word = random);
             let places: Vec<u64> =
-                random_words(2).take(203).map(|word| word % bits).chain([0, bits - 1]).collect();
-            for kernel in Kernel::available() {
-                let mut found = places.clone();
-                table.gather(kernel, &mut found);
-                assert!(places.iter().map(|&bit| table.window(bit)).eq(found), "{kernel:?}");
-            }
+                random_words(2).take(count).map(|word| word % bits).chain([0, bits - 1]).collect();
+            let mut found = vec![0; places.len()];
+            table.gather(&places, &mut found);
+            assert!(places.iter().map(|&bit| table.window(bit)).eq(found));
         }
     }
 }

@@ -1,16 +1,16 @@
 //! From a hash to a fingerprint and its two buckets.
 
 use bloomlab_core::bloom::theory::at_least_once;
-use bloomlab_core::hashing::{mix, reduce_for};
+use bloomlab_core::hashing::{NarrowRange, Range, mix};
 
 use super::{Place, Shape};
 use crate::theory;
 
 /// The number of buckets, and of distinct fingerprints. Fingerprint 0 marks an empty slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Addressing {
-    pub buckets: u64,
-    pub fingerprints: u64,
+pub struct Addressing<R = u64> {
+    pub buckets: R,
+    pub fingerprints: R,
 }
 
 impl From<Shape> for Addressing {
@@ -20,10 +20,13 @@ impl From<Shape> for Addressing {
 }
 
 impl Addressing {
+    /// The same addressing for a loop of vectors, if the table is small enough.
     #[inline(always)]
-    pub fn places<const VECTORS: bool>(self, hash: u64) -> [Place; 2] {
-        let (bucket, fingerprint) = self.locate::<VECTORS>(hash);
-        [(bucket, fingerprint), (self.other_bucket::<VECTORS>(bucket, fingerprint), fingerprint)]
+    pub fn narrow(self) -> Option<Addressing<NarrowRange>> {
+        Some(Addressing {
+            buckets: NarrowRange::new(self.buckets)?,
+            fingerprints: NarrowRange::new(self.fingerprints)?,
+        })
     }
 
     /// A stranger passes if some key has its fingerprint and its pair of buckets, wherever that key
@@ -50,24 +53,32 @@ impl Addressing {
             (pairs, 2 * bucket_slots),
         )
     }
+}
 
+impl<R: Range> Addressing<R> {
     /// The first bucket and the fingerprint: two digits of the hash in mixed radix, so independent.
     #[inline(always)]
-    fn locate<const VECTORS: bool>(self, hash: u64) -> (u64, u64) {
+    pub fn locate(self, hash: u64) -> (u64, u64) {
         (
-            reduce_for::<VECTORS>(hash, self.buckets),
-            1 + reduce_for::<VECTORS>(hash.wrapping_mul(self.buckets), self.fingerprints),
+            self.buckets.reduce(hash),
+            1 + self.fingerprints.reduce(hash.wrapping_mul(self.buckets.size())),
         )
+    }
+
+    #[inline(always)]
+    pub fn places(self, hash: u64) -> [Place; 2] {
+        let (bucket, fingerprint) = self.locate(hash);
+        [(bucket, fingerprint), (self.other_bucket(bucket, fingerprint), fingerprint)]
     }
 
     /// The other bucket for a fingerprint. Subtraction is its own inverse at any table size, where
     /// the paper's XOR needs a power of two.
     #[inline(always)]
-    pub fn other_bucket<const VECTORS: bool>(self, bucket: u64, fingerprint: u64) -> u64 {
+    pub fn other_bucket(self, bucket: u64, fingerprint: u64) -> u64 {
         // In an even table an odd sum keeps a key's two buckets distinct.
-        let sum = reduce_for::<VECTORS>(mix(fingerprint), self.buckets) | (!self.buckets & 1);
+        let sum = self.buckets.reduce(mix(fingerprint)) | (!self.buckets.size() & 1);
         let difference = sum.wrapping_sub(bucket);
-        difference.min(difference.wrapping_add(self.buckets))
+        difference.min(difference.wrapping_add(self.buckets.size()))
     }
 }
 
@@ -81,9 +92,9 @@ mod tests {
             let addressing = Addressing { buckets, fingerprints: 63 };
             for bucket in (0..buckets.min(200)).chain([buckets - 1]) {
                 for fingerprint in 1..=63 {
-                    let other = addressing.other_bucket::<false>(bucket, fingerprint);
+                    let other = addressing.other_bucket(bucket, fingerprint);
                     assert!(other < buckets && (other != bucket || buckets % 2 == 1));
-                    assert_eq!(addressing.other_bucket::<false>(other, fingerprint), bucket);
+                    assert_eq!(addressing.other_bucket(other, fingerprint), bucket);
                 }
             }
         }

@@ -1,6 +1,5 @@
 //! The paper's layout: buckets of packed fingerprints, searched a word at a time.
 
-use bloomlab_core::cpu::Kernel;
 use bloomlab_core::memory::Buffer;
 
 use super::addressing::Addressing;
@@ -76,12 +75,12 @@ impl Layout for Buckets {
 
     #[inline(always)]
     fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone> {
-        self.addressing.places::<false>(hash)
+        self.addressing.places(hash)
     }
 
     #[inline(always)]
     fn other_places(&self, (bucket, fingerprint): Place) -> impl IntoIterator<Item = Place> {
-        [(self.addressing.other_bucket::<false>(bucket, fingerprint), fingerprint)]
+        [(self.addressing.other_bucket(bucket, fingerprint), fingerprint)]
     }
 
     #[inline(always)]
@@ -111,7 +110,7 @@ impl Layout for Buckets {
 
     #[inline(always)]
     fn contains(&self, table: &Buffer, hash: u64) -> bool {
-        let [(first, fingerprint), (second, _)] = self.addressing.places::<false>(hash);
+        let [(first, fingerprint), (second, _)] = self.addressing.places(hash);
         let both = |offset| {
             self.marks(table, first * self.bucket_bits + offset, fingerprint)
                 | self.marks(table, second * self.bucket_bits + offset, fingerprint)
@@ -125,34 +124,28 @@ impl Layout for Buckets {
     }
 
     #[inline(always)]
-    fn contains_all(
-        &self,
-        kernel: Kernel,
-        table: &Buffer,
-        hashes: &[u64],
-        answers: &mut [bool],
-    ) -> bool {
-        let locate = |hash| {
-            self.addressing
-                .places::<true>(hash)
-                .map(|(bucket, fingerprint)| (bucket * self.bucket_bits, fingerprint))
+    fn contains_all(&self, table: &Buffer, hashes: &[u64], answers: &mut [bool]) -> bool {
+        let Some(addressing) =
+            self.addressing.narrow().filter(|_| self.group_bits == self.bucket_bits)
+        else {
+            return false;
         };
-        let one_window = self.group_bits == self.bucket_bits;
-        one_window
-            && super::by_two_windows(
-                kernel,
-                table,
-                hashes,
-                answers,
-                locate,
-                |window, fingerprint| self.marks_in(window, fingerprint) != 0,
-            )
+        let layout = *self;
+        let locate = move |hash| {
+            addressing
+                .places(hash)
+                .map(|(bucket, fingerprint)| (bucket * layout.bucket_bits, fingerprint))
+        };
+        super::by_two_windows(table, hashes, answers, locate, move |window, fingerprint| {
+            layout.marks_in(window, fingerprint) != 0
+        });
+        true
     }
 
     /// The emptier of the two buckets takes the key, which puts off the first moves and needs no branch.
     #[inline(always)]
     fn store(&self, table: &mut Buffer, hash: u64) -> bool {
-        let [(first, fingerprint), (second, _)] = self.addressing.places::<false>(hash);
+        let [(first, fingerprint), (second, _)] = self.addressing.places(hash);
         if self.group_bits < self.bucket_bits {
             return self.replace(table, first, 0, fingerprint)
                 || self.replace(table, second, 0, fingerprint);

@@ -7,7 +7,6 @@ mod windows;
 
 use std::fmt::Debug;
 
-use bloomlab_core::cpu::Kernel;
 use bloomlab_core::memory::Buffer;
 
 pub use buckets::Buckets;
@@ -69,13 +68,7 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
     fn contains(&self, table: &Buffer, hash: u64) -> bool;
 
     /// Answers a batch with vectors and returns `true`, if this shape allows.
-    fn contains_all(
-        &self,
-        _kernel: Kernel,
-        _table: &Buffer,
-        _hashes: &[u64],
-        _answers: &mut [bool],
-    ) -> bool {
+    fn contains_all(&self, _table: &Buffer, _hashes: &[u64], _answers: &mut [bool]) -> bool {
         false
     }
 
@@ -97,28 +90,25 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
 /// Answers a batch from two windows for each key. `locate` gives each one's bit, and what to look for.
 #[inline(always)]
 fn by_two_windows(
-    kernel: Kernel,
     table: &Buffer,
     hashes: &[u64],
     answers: &mut [bool],
     locate: impl Fn(u64) -> [(u64, u64); 2],
     holds: impl Fn(u64, u64) -> bool,
-) -> bool {
-    const CHUNK: usize = 256;
-    let (mut windows, mut wanted) = ([[0; CHUNK]; 2], [[0; CHUNK]; 2]);
+) {
+    const CHUNK: usize = 512;
+    let [mut bits, mut wanted, mut windows] = [[[0; CHUNK]; 2]; 3];
     for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
         let count = hashes.len().min(CHUNK);
         for (index, &hash) in hashes[..count].iter().enumerate() {
-            [(windows[0][index], wanted[0][index]), (windows[1][index], wanted[1][index])] =
-                locate(hash);
+            [(bits[0][index], wanted[0][index]), (bits[1][index], wanted[1][index])] = locate(hash);
         }
-        for places in &mut windows {
-            table.gather(kernel, &mut places[..count]);
+        for (bits, windows) in bits.iter().zip(&mut windows) {
+            table.gather(&bits[..count], windows);
         }
         for (index, answer) in answers[..count].iter_mut().enumerate() {
             *answer = holds(windows[0][index], wanted[0][index])
                 | holds(windows[1][index], wanted[1][index]);
         }
     }
-    true
 }

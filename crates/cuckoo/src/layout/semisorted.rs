@@ -77,12 +77,12 @@ impl Layout for SemiSorted {
 
     #[inline(always)]
     fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone> {
-        self.addressing.places::<false>(hash)
+        self.addressing.places(hash)
     }
 
     #[inline(always)]
     fn other_places(&self, (bucket, fingerprint): Place) -> impl IntoIterator<Item = Place> {
-        [(self.addressing.other_bucket::<false>(bucket, fingerprint), fingerprint)]
+        [(self.addressing.other_bucket(bucket, fingerprint), fingerprint)]
     }
 
     #[inline(always)]
@@ -119,7 +119,7 @@ impl Layout for SemiSorted {
         let holds = |(cell, fingerprint)| {
             self.read(table, cell).iter().fold(false, |any, &entry| any | (entry == fingerprint))
         };
-        let [first, second] = self.addressing.places::<false>(hash);
+        let [first, second] = self.addressing.places(hash);
         holds(first) | holds(second)
     }
 

@@ -5,52 +5,55 @@
 //! a stranger then matches only a key with the very same first window and fingerprint.
 
 use bloomlab_core::bloom::theory::at_least_once;
-use bloomlab_core::cpu::Kernel;
-use bloomlab_core::hashing::{mix, reduce_for};
+use bloomlab_core::hashing::{NarrowRange, Range, mix};
 use bloomlab_core::memory::Buffer;
 
+use super::addressing::Addressing;
 use super::{Layout, Place, Shape};
 use crate::theory;
 
 /// Single slots, each `fingerprint << 2 | window << 1 | place in the window`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Windows {
-    /// One fewer than the slots.
-    windows: u64,
-    fingerprints: u64,
+pub struct Windows<R = u64> {
+    /// The buckets here are the windows, one fewer than the slots.
+    addressing: Addressing<R>,
+    /// How many distances there can be between a key's windows.
+    distances: R,
     width: u32,
 }
 
-impl Windows {
+impl<R: Range> Windows<R> {
+    #[inline(always)]
+    fn windows(&self) -> u64 {
+        self.addressing.buckets.size()
+    }
+
     /// How far on the second window is. The two never share a slot.
     #[inline(always)]
-    fn distance<const VECTORS: bool>(&self, fingerprint: u64) -> u64 {
-        2 + reduce_for::<VECTORS>(mix(fingerprint), self.windows - 3)
+    fn distance(&self, fingerprint: u64) -> u64 {
+        2 + self.distances.reduce(mix(fingerprint))
     }
 
     #[inline(always)]
     fn wrapped(&self, window: u64) -> u64 {
-        window.min(window.wrapping_sub(self.windows))
+        window.min(window.wrapping_sub(self.windows()))
     }
 
     #[inline(always)]
-    fn places_from<const VECTORS: bool>(&self, first: u64, fingerprint: u64) -> [Place; 4] {
-        let (second, entry) =
-            (self.wrapped(first + self.distance::<VECTORS>(fingerprint)), fingerprint << 2);
+    fn places_from(&self, first: u64, fingerprint: u64) -> [Place; 4] {
+        let (second, entry) = (self.wrapped(first + self.distance(fingerprint)), fingerprint << 2);
         [(first, entry), (first + 1, entry | 1), (second, entry | 2), (second + 1, entry | 3)]
     }
 
     #[inline(always)]
-    fn places_of<const VECTORS: bool>(&self, hash: u64) -> [Place; 4] {
-        self.places_from::<VECTORS>(
-            reduce_for::<VECTORS>(hash, self.windows),
-            1 + reduce_for::<VECTORS>(hash.wrapping_mul(self.windows), self.fingerprints),
-        )
+    fn places_of(&self, hash: u64) -> [Place; 4] {
+        let (first, fingerprint) = self.addressing.locate(hash);
+        self.places_from(first, fingerprint)
     }
 
     #[inline(always)]
     fn entry(&self, table: &Buffer, slot: u64) -> u64 {
-        table.field(slot * self.cell_bits(), self.width)
+        table.field(slot * u64::from(self.width), self.width)
     }
 }
 
@@ -61,11 +64,8 @@ impl Layout for Windows {
     const LEAST_CELLS: u64 = 6;
 
     fn new(shape: Shape) -> Self {
-        Self {
-            windows: shape.cells - 1,
-            fingerprints: shape.fingerprints(),
-            width: shape.fingerprint_bits + 2,
-        }
+        let addressing = Shape { cells: shape.cells - 1, ..shape }.into();
+        Self { addressing, distances: shape.cells - 4, width: shape.fingerprint_bits + 2 }
     }
 
     #[inline(always)]
@@ -78,25 +78,27 @@ impl Layout for Windows {
     }
 
     fn safely_holds(&self, keys: u64) -> bool {
-        let (windows, distances) = (self.windows as f64, (self.windows - 3) as f64 / 2.0);
-        let pairs = windows * distances * at_least_once(1.0 / distances, self.fingerprints as f64);
-        theory::safely_holds(keys, self.windows + 1, theory::WINDOWED_LOADS, (pairs, 4))
+        let (windows, distances) = (self.windows() as f64, self.distances as f64 / 2.0);
+        let pairs = windows
+            * distances
+            * at_least_once(1.0 / distances, self.addressing.fingerprints as f64);
+        theory::safely_holds(keys, self.windows() + 1, theory::WINDOWED_LOADS, (pairs, 4))
     }
 
     #[inline(always)]
     fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone> {
-        self.places_of::<false>(hash)
+        self.places_of(hash)
     }
 
     #[inline(always)]
     fn other_places(&self, (slot, entry): Place) -> impl IntoIterator<Item = Place> {
         let (fingerprint, window) = (entry >> 2, slot - (entry & 1));
         let back = if entry & 2 == 0 {
-            self.windows
+            self.windows()
         } else {
-            self.windows - self.distance::<false>(fingerprint)
+            self.windows() - self.distance(fingerprint)
         };
-        let all = self.places_from::<false>(self.wrapped(window + back), fingerprint);
+        let all = self.places_from(self.wrapped(window + back), fingerprint);
         [2, 3, 1].map(|other| all[(entry as usize ^ other) % 4])
     }
 
@@ -116,36 +118,37 @@ impl Layout for Windows {
 
     #[inline(always)]
     fn contains(&self, table: &Buffer, hash: u64) -> bool {
-        self.places_of::<false>(hash)
+        self.places_of(hash)
             .iter()
             .fold(false, |any, &(slot, entry)| any | (self.entry(table, slot) == entry))
     }
 
     #[inline(always)]
-    fn contains_all(
-        &self,
-        kernel: Kernel,
-        table: &Buffer,
-        hashes: &[u64],
-        answers: &mut [bool],
-    ) -> bool {
+    fn contains_all(&self, table: &Buffer, hashes: &[u64], answers: &mut [bool]) -> bool {
         let (width, mask) = (self.cell_bits(), (1 << self.width) - 1);
-        let locate = |hash| {
-            let [first, _, second, _] = self.places_of::<true>(hash);
+        let (Some(addressing), Some(distances), ..=57) =
+            (self.addressing.narrow(), NarrowRange::new(self.distances), 2 * width)
+        else {
+            return false;
+        };
+        let narrow = Windows { addressing, distances, width: self.width };
+        let locate = move |hash| {
+            let [first, _, second, _] = narrow.places_of(hash);
             [first, second].map(|(slot, entry)| (slot * width, entry))
         };
-        let holds = |window: u64, entry: u64| {
+        let holds = move |window: u64, entry: u64| {
             (window & mask == entry) | (window >> width & mask == entry | 1)
         };
-        2 * width <= 57 && super::by_two_windows(kernel, table, hashes, answers, locate, holds)
+        super::by_two_windows(table, hashes, answers, locate, holds);
+        true
     }
 
     fn share_of_hashes(&self, _cells: [u64; 2]) -> f64 {
-        1.0 / (self.windows as f64 * self.fingerprints as f64)
+        1.0 / (self.windows() as f64 * self.addressing.fingerprints as f64)
     }
 
     fn is_sound(&self, table: &Buffer, cell: u64) -> bool {
         let entry = self.entry(table, cell);
-        entry == 0 || entry > 3 && cell.wrapping_sub(entry & 1) < self.windows
+        entry == 0 || entry > 3 && cell.wrapping_sub(entry & 1) < self.windows()
     }
 }

@@ -10,7 +10,7 @@ mod portable;
 
 use crate::batch::{self, CHUNK, LOOKAHEAD};
 use crate::cpu::Kernel;
-use crate::hashing::{multipliers, reduce, reduce_for};
+use crate::hashing::{NarrowRange, Range, multipliers, reduce};
 use crate::memory::{Buffer, Prefetcher};
 
 /// Probe `i` of a hash goes to slot `i * stride + reduce(hash * multiplier[i], range)`.
@@ -39,9 +39,12 @@ impl Round {
 
     #[inline(always)]
     fn slots_of(self, hashes: &[u64], slots: &mut [u64]) {
-        for (slot, &hash) in slots.iter_mut().zip(hashes) {
-            *slot = self.first_slot
-                + reduce_for::<true>(hash.wrapping_mul(self.multiplier), self.range);
+        let pairs = slots.iter_mut().zip(hashes);
+        let Some(range) = NarrowRange::new(self.range) else {
+            return pairs.for_each(|(slot, &hash)| *slot = self.slot_of(hash));
+        };
+        for (slot, &hash) in pairs {
+            *slot = self.first_slot + range.reduce(hash.wrapping_mul(self.multiplier));
         }
     }
 }
@@ -93,7 +96,7 @@ impl Rounds {
     /// Visits every slot of every hash, in no set order.
     #[inline(always)]
     pub fn each_slot(self, hashes: &[u64], table: Prefetcher, mut visit: impl FnMut(u64)) {
-        let distance = if table.pays() { LOOKAHEAD } else { 0 };
+        let distance = if table.pays() { 2 * LOOKAHEAD } else { 0 };
         let fetch = move |slot| table.fetch_bit(slot * u64::from(self.width));
         let mut buffer = [0; CHUNK];
         for chunk in hashes.chunks(CHUNK) {
@@ -108,11 +111,29 @@ impl Rounds {
         }
     }
 
+    /// Reads one probe of each standing key into `windows`.
+    #[inline(always)]
+    fn read(
+        self,
+        round: Round,
+        table: &Buffer,
+        standing: &Standing,
+        bits: &mut [u64; CHUNK],
+        windows: &mut [u64; CHUNK],
+    ) {
+        let bits = &mut bits[..standing.count];
+        round.slots_of(&standing.hashes, bits);
+        if self.width > 1 {
+            bits.iter_mut().for_each(|slot| *slot *= u64::from(self.width));
+        }
+        table.gather(bits, windows);
+    }
+
     /// The least of each hash's slots in `table`. A key that has met a zero drops out.
     pub fn minimums(self, table: &Buffer, hashes: &[u64], least: &mut [u64]) {
         let (kernel, width) = (Kernel::active(), u64::from(self.width));
         let mut standing = Standing { hashes: [0; CHUNK], places: [0; CHUNK], count: 0 };
-        let (mut found, mut so_far) = ([0; CHUNK], [0; CHUNK]);
+        let (mut bits, mut windows, mut so_far) = ([0; CHUNK], [0; CHUNK], [0; CHUNK]);
         for (chunk, least) in hashes.chunks(CHUNK).zip(least.chunks_mut(CHUNK)) {
             kernel.run(
                 #[inline(always)]
@@ -120,11 +141,9 @@ impl Rounds {
                     standing.start(chunk);
                     so_far.fill(u64::MAX);
                     for round in self.each_round() {
-                        let (found, mut zeros) = (&mut found[..standing.count], 0);
-                        round.slots_of(&standing.hashes, found);
-                        found.iter_mut().for_each(|slot| *slot *= width);
-                        table.gather(kernel, found);
-                        for (least, window) in so_far.iter_mut().zip(&*found) {
+                        self.read(round, table, &standing, &mut bits, &mut windows);
+                        let mut zeros = 0;
+                        for (least, window) in so_far.iter_mut().zip(&windows[..standing.count]) {
                             *least = (*least).min(window & ((1 << width) - 1));
                             zeros += usize::from(*least == 0);
                         }
@@ -159,15 +178,15 @@ impl Rounds {
     ) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         let mut standing = Standing { hashes: [0; CHUNK], places: [0; CHUNK], count: 0 };
-        let mut slots = [0; CHUNK];
+        let (mut bits, mut windows) = ([0; CHUNK], [0; CHUNK]);
         for (chunk, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
             kernel.run(
                 #[inline(always)]
                 || {
                     standing.start(chunk);
                     for round in self.each_round() {
-                        round.slots_of(&standing.hashes[..standing.count], &mut slots);
-                        sift(kernel, table, self.width, &slots, &mut standing);
+                        self.read(round, table, &standing, &mut bits, &mut windows);
+                        sift(kernel, &windows, (1 << self.width) - 1, &mut standing);
                     }
                 },
             );
@@ -181,17 +200,21 @@ impl Rounds {
     }
 }
 
-/// Keeps the standing keys whose slot is above zero.
+/// Keeps the standing keys whose window has a bit of the mask.
 #[inline(always)]
-fn sift(kernel: Kernel, table: &Buffer, width: u32, slots: &[u64; CHUNK], standing: &mut Standing) {
+fn sift(kernel: Kernel, windows: &[u64; CHUNK], mask: u64, standing: &mut Standing) {
+    // Members pass every round, and then nothing need move.
+    if windows[..standing.count].iter().fold(true, |all, window| all & (window & mask != 0)) {
+        return;
+    }
     #[cfg(target_arch = "x86_64")]
     if kernel.has_avx512() {
         // SAFETY: the kernel value proves that the CPU has AVX-512.
         #[allow(unsafe_code)]
-        return unsafe { avx512::sift(table, width, slots, standing) };
+        return unsafe { avx512::sift(windows, mask, standing) };
     }
     let _ = kernel;
-    portable::sift(table, width, slots, standing);
+    portable::sift(windows, mask, standing);
 }
 
 #[cfg(test)]

@@ -1,26 +1,16 @@
 //! A round for any CPU, and the definition that the others must match.
 
 use super::Standing;
-use crate::batch::{self, CHUNK, LOOKAHEAD};
-use crate::memory::Buffer;
+use crate::batch::CHUNK;
 
+/// Keeps the standing keys whose window has a bit of the mask.
 #[inline(always)]
-pub fn sift(table: &Buffer, width: u32, slots: &[u64; CHUNK], standing: &mut Standing) {
-    let (prefetcher, width) = (table.prefetcher(), u64::from(width));
-    let distance = if prefetcher.pays() { LOOKAHEAD } else { 0 };
+pub fn sift(windows: &[u64; CHUNK], mask: u64, standing: &mut Standing) {
     let mut kept = 0;
-    batch::each(
-        &slots[..standing.count],
-        distance,
-        |slot| prefetcher.fetch_bit(slot * width),
-        #[inline(always)]
-        |index, slot| {
-            standing.hashes[kept % CHUNK] = standing.hashes[index % CHUNK];
-            standing.places[kept % CHUNK] = standing.places[index % CHUNK];
-            let bit = slot * width;
-            kept +=
-                usize::from(table.word_at((bit / 8) as usize) >> (bit % 8) << (64 - width) != 0);
-        },
-    );
+    for (index, window) in windows[..standing.count].iter().enumerate() {
+        standing.hashes[kept % CHUNK] = standing.hashes[index];
+        standing.places[kept % CHUNK] = standing.places[index];
+        kept += usize::from(window & mask != 0);
+    }
     standing.count = kept;
 }

@@ -38,7 +38,7 @@ fn block_of(hash: u64, blocks: usize) -> usize {
 /// Visits each hash with its index, prefetching its block.
 #[inline(always)]
 fn each(hashes: &[u64], table: Prefetcher, blocks: usize, visit: impl FnMut(usize, u64)) {
-    let distance = if table.pays() { 2 * LOOKAHEAD } else { 0 };
+    let distance = if table.pays() { 3 * LOOKAHEAD } else { 0 };
     let fetch = move |hash| table.fetch_bit(block_of(hash, blocks) as u64 * BLOCK_BITS);
     batch::each(hashes, distance, fetch, visit);
 }
