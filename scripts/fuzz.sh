@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Fuzzes one target, `decode` or `design`, for five minutes. Needs cargo-fuzz and a nightly toolchain.
+# Fuzzes one target, `decode`, `design` or `foreign`, for five minutes.
+# Needs cargo-fuzz and a nightly toolchain.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-target=${1:?usage: scripts/fuzz.sh decode|design [SECONDS]}
+target=${1:?usage: scripts/fuzz.sh decode|design|foreign [SECONDS]}
 corpus=fuzz/corpus/$target
 mkdir -p "$corpus"
 
@@ -12,11 +13,14 @@ for golden in crates/bloomlab/tests/golden/*.bloom; do
   name=$(basename "$golden" .bloom)
   if [ "$target" = decode ]; then
     cp "$golden" "$corpus/$name"
-  else
+  elif [ "$target" = design ]; then
     length=$(od -An -tu1 -j52 -N1 "$golden")
     printf '1e4 1%% %s' "$name" >"$corpus/$name-bare"
     printf '200 9k %s' "$(head -c $((58 + length)) "$golden" | tail -c +59)" >"$corpus/$name"
   fi
 done
+if [ "$target" = foreign ]; then
+  cp crates/interop/tests/golden/*.bin "$corpus"
+fi
 
 cargo +nightly fuzz run "$target" -- -max_total_time="${2:-300}" -timeout=20 -malloc_limit_mb=256

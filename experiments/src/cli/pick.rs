@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use bloomlab::design::hash_floor;
 use bloomlab::design::number::parse_rate;
 use bloomlab::{HashKind, KeyType, Request, catalog};
+use bloomlab_interop::systems::{System, Want};
 use clap::{ArgGroup, Args};
 use rand::seq::SliceRandom;
 
@@ -14,12 +15,14 @@ use super::options::{Reading, duration_ns, memory_bytes, share, up_to};
 use super::terminal::{Meter, Remarks};
 use crate::input::scenario::{Field, Scenario};
 use crate::input::{KeyFile, generator};
-use crate::measure::Target;
+use crate::measure::{Target, downstream};
 use crate::pick::{self, Aim, Needs, OwnKeys, Ranked};
+use crate::report::advice;
 use crate::report::pick::KIND;
 use crate::text;
 
 const ABILITIES: [&str; 6] = ["insert", "remove", "count", "merge", "intersect", "grow"];
+const PROBES_OF_A_SETTING: u64 = 20_000_000;
 const DEFAULT_HIT_RATE: f64 = 0.1;
 
 #[derive(Args)]
@@ -58,6 +61,9 @@ pub struct Options {
     /// What to make least [default: space, or cost with --miss-cost]
     #[arg(long, value_enum, value_name = "GOAL")]
     optimize: Option<Aim>,
+    /// Give a system's own setting: guava, spark, spark-v1, parquet, redis, bip158, rocksdb, cassandra or tempo
+    #[arg(long = "for", value_name = "SYSTEM", conflicts_with_all = ["miss_cost", "optimize", "hit_rate"])]
+    system: Option<System>,
     #[command(flatten)]
     reading: Reading,
 }
@@ -177,6 +183,9 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     options.aim()?;
     let source = options.source(session, &|read| remarks.read(read))?;
     let needs = options.needs(&source)?;
+    if let Some(system) = options.system {
+        return advise(system, &needs, session, remarks.into_text());
+    }
     session.folder().prepare(KIND)?;
     let mut rows =
         pick::recommend(&choices, &needs, &source.own, session.seeding, &Meter::new("pick"))?;
@@ -187,6 +196,27 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     winner.standing.command = command(winner, &needs, &source, options, session)?;
     winner.standing.rust = rust(winner, &source, session)?;
     session.publish(KIND, &rows, remarks.into_text())
+}
+
+fn advise(system: System, needs: &Needs, session: &Session, input: String) -> Result<()> {
+    session.ensure_no_design(system)?;
+    session.folder().prepare(advice::KIND)?;
+    let fpr = needs.fpr.unwrap_or(Target::DEFAULT_FPR);
+    let want = Want { keys: needs.capacity, fpr, abilities: &needs.abilities };
+    let rows = downstream::deliveries(system, want, session.seeding.seed, PROBES_OF_A_SETTING)?;
+    let (name, advised) = (system.name(), &rows[0]);
+    ensure!(
+        advised.skipped_reason.is_empty(),
+        "{name} cannot meet the need: {}",
+        advised.skipped_reason
+    );
+    ensure!(
+        needs.max_bits.is_none() || advised.bits <= needs.max_bits,
+        "{name} takes {} for a rate of {}; raise --max-memory or --fpr",
+        text::bytes(advised.bits.unwrap_or(0) as f64 / 8.0),
+        text::round_rate(fpr)
+    );
+    session.publish(advice::KIND, &rows, input)
 }
 
 fn command(

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use bloomlab::catalog::{self, Entry};
 use bloomlab::cpu::Kernel;
 use bloomlab::{Error, HashKind};
+use bloomlab_interop::systems::System;
 use serde::Serialize;
 
 use super::options::{Common, Format, distinct};
@@ -37,11 +38,12 @@ impl Session {
             rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
         }
         let studies = studies::ALL.iter().map(|study| study.kind);
-        let kinds = [report::pick::KIND, report::compare::KIND, report::fpr::KIND]
-            .into_iter()
-            .chain(studies)
-            .chain([report::versus::KIND])
-            .collect();
+        let kinds =
+            [report::pick::KIND, report::advice::KIND, report::compare::KIND, report::fpr::KIND]
+                .into_iter()
+                .chain(studies)
+                .chain([report::versus::KIND])
+                .collect();
         let mut words: Vec<String> =
             words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let program = words.first().cloned().unwrap_or_default();
@@ -78,6 +80,16 @@ impl Session {
     pub fn one_choice(&self) -> Result<Choice> {
         ensure!(self.common.variant.len() <= 1, "this command takes one --variant");
         Ok(self.choices()?.swap_remove(0))
+    }
+
+    /// Refuses the flags that choose among our own filters.
+    pub fn ensure_no_design(&self, system: System) -> Result<()> {
+        ensure!(
+            self.common.variant.is_empty() && self.common.hash.is_none(),
+            "{} has its own filter and hash; leave out --variant and --hash",
+            system.name()
+        );
+        Ok(())
     }
 
     pub fn folder_at<'a>(&'a self, path: &'a Path) -> Folder<'a> {

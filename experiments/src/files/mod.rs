@@ -2,6 +2,7 @@
 
 mod build;
 mod change;
+pub mod foreign;
 mod promise;
 mod query;
 mod store;

@@ -41,8 +41,19 @@ pub struct Held<'a> {
 impl<'a> Held<'a> {
     /// Waits for any other writer, and checks that only a filter would be replaced.
     pub fn new(path: &'a Path, say: &dyn Fn(&str)) -> Result<Self> {
+        Self::holding(path, "bloomlab", &|start| format::check_magic(start).is_ok(), say)
+    }
+
+    /// The same for any format. `is_filter` is given the file's first bytes.
+    pub fn holding(
+        path: &'a Path,
+        format: &str,
+        is_filter: &dyn Fn(&[u8]) -> bool,
+        say: &dyn Fn(&str),
+    ) -> Result<Self> {
         let held = Self::lock(path, say).map(|file| Self { path, file });
-        held.and_then(|held| held.check().map(|()| held)).with_context(|| text::path(path))
+        held.and_then(|held| held.check(format, is_filter).map(|()| held))
+            .with_context(|| text::path(path))
     }
 
     fn lock(path: &Path, say: &dyn Fn(&str)) -> Result<Option<Handle>> {
@@ -68,15 +79,15 @@ impl<'a> Held<'a> {
         }
     }
 
-    fn check(&self) -> Result<()> {
+    fn check(&self, format: &str, is_filter: &dyn Fn(&[u8]) -> bool) -> Result<()> {
         let Some(mut file) = self.file.as_ref().map(Handle::as_file) else {
             let folder = std::path::absolute(self.path)?.with_file_name("");
             return file::temporary_in(&folder).map(drop).context("cannot write to its folder");
         };
         let start = start_of(file)?;
         file.rewind()?;
-        if !start.is_empty() && format::check_magic(&start).is_err() {
-            bail!("this is not a bloomlab filter, so it is left as it is; name another file");
+        if !start.is_empty() && !is_filter(&start) {
+            bail!("this is not a {format} filter, so it is left as it is; name another file");
         }
         Ok(())
     }
@@ -91,7 +102,14 @@ impl<'a> Held<'a> {
     }
 
     pub fn replace(self, filter: &Labelled) -> Result<()> {
-        let written = file::replace(self.path, |out| filter.write_to(out));
+        self.explain(file::replace(self.path, |out| filter.write_to(out)))
+    }
+
+    pub fn replace_bytes(self, bytes: &[u8]) -> Result<()> {
+        self.explain(file::replace(self.path, |out| out.write_all(bytes)))
+    }
+
+    fn explain(&self, written: std::io::Result<()>) -> Result<()> {
         written
             .with_context(|| format!("cannot write {}, which is unchanged", text::path(self.path)))
     }

@@ -12,7 +12,7 @@ pub mod trace;
 mod workload;
 
 pub use key_file::{KeyFile, KeyFormat, KeySink, Tally};
-pub use keys::{KeyList, KeySet, hash_key};
+pub use keys::{KeyList, KeySet, hash_key, integer};
 pub use pattern::Pattern;
 pub use table::Column;
 pub use workload::Workload;

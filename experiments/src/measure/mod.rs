@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod costs;
+pub mod downstream;
 mod exact;
 mod plan;
 mod row;

@@ -1,5 +1,6 @@
 //! Tables, charts and the page, as pure functions of rows.
 
+pub mod advice;
 pub mod chart;
 pub mod compare;
 mod folder;

@@ -34,6 +34,7 @@ mod compression;
 mod counting;
 mod cuckoo;
 mod derivation;
+mod downstream;
 mod flawed;
 mod frontier;
 mod hashing;
@@ -57,6 +58,7 @@ studies! {
     "set-operations" => set_operations,
     "scaling" => scaling,
     "frontier" => frontier,
+    "downstream" => downstream,
 }
 
 fn section(

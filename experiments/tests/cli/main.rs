@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod compare;
+mod downstream;
 mod filter;
 mod fpr;
 mod listings;

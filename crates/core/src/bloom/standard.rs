@@ -130,10 +130,11 @@ impl Layout for StandardDesign {
     #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
         let words = self.words_of(array.buffer().words());
-        // SAFETY: a slot is below the number of slots, all of which `words_of` found room for.
-        #[allow(unsafe_code)]
         self.0.all(hash, |bit| {
-            u64::from_le(unsafe { *words.get_unchecked((bit / 64) as usize) }) >> (bit % 64) & 1
+            // SAFETY: a slot is below the number of slots, all of which `words_of` found room for.
+            #[allow(unsafe_code)]
+            let word = unsafe { *words.get_unchecked((bit / 64) as usize) };
+            u64::from_le(word) >> (bit % 64) & 1
         })
     }
 

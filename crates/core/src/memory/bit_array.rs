@@ -26,8 +26,9 @@ impl BitArray {
         &self.0
     }
 
+    /// The words that hold the bits, for writing. Bits past the length must stay zero.
     #[inline(always)]
-    pub(crate) fn buffer_mut(&mut self) -> &mut Buffer {
+    pub fn buffer_mut(&mut self) -> &mut Buffer {
         &mut self.0
     }
 
@@ -81,7 +82,7 @@ impl BitArray {
     }
 
     /// Replaces each word by `rule` of it and the other array's word.
-    pub(crate) fn combine(&mut self, other: &Self, rule: impl Fn(u64, u64) -> u64) {
+    pub fn combine(&mut self, other: &Self, rule: impl Fn(u64, u64) -> u64) {
         for (ours, &theirs) in self.0.words_mut().iter_mut().zip(other.0.words()) {
             *ours = rule(*ours, theirs);
         }

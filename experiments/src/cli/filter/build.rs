@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::{say_read, say_written};
+use super::{foreign, say_read, say_written};
 use crate::cli::options::{Reading, Targets, up_to};
 use crate::cli::{Session, terminal};
 use crate::files::{Held, Recipe};
@@ -13,20 +13,25 @@ use crate::files::{Held, Recipe};
 #[derive(Args)]
 pub struct Options {
     /// A file with one key on each line; - is standard input
-    keys: PathBuf,
+    pub keys: PathBuf,
     /// The filter file to write
     #[arg(short, long, value_name = "FILE")]
-    output: PathBuf,
+    pub output: PathBuf,
     /// Leave room for this many keys, and stream them in [default: the distinct keys, with no room]
     #[arg(long, value_name = "N", value_parser = up_to(u64::MAX))]
-    capacity: Option<u64>,
+    pub capacity: Option<u64>,
     #[command(flatten)]
-    targets: Targets,
+    pub targets: Targets,
     #[command(flatten)]
-    reading: Reading,
+    pub reading: Reading,
+    #[command(flatten)]
+    pub destination: foreign::Destination,
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
+    if let Some(system) = options.destination.system {
+        return foreign::build(system, options, session);
+    }
     let recipe = Recipe {
         choice: session.one_choice()?,
         target: options.targets.one()?,

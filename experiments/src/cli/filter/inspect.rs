@@ -8,6 +8,7 @@ use clap::Args;
 use serde::Serialize;
 
 use super::entry_of;
+use super::foreign::{self, Origin};
 use crate::cli::Session;
 use crate::{files, text};
 
@@ -15,6 +16,8 @@ use crate::{files, text};
 pub struct Options {
     /// The filter file
     filter: PathBuf,
+    #[command(flatten)]
+    origin: Origin,
 }
 
 #[derive(Serialize)]
@@ -37,6 +40,9 @@ struct Facts {
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
+    if let Some(system) = options.origin.from {
+        return foreign::inspect(&*options.origin.load(system, &options.filter, session)?, session);
+    }
     let saved = files::load(&options.filter)?;
     let (Label { hasher, key_type, promise }, filter) = (saved.label, &saved.filter);
     let facts = Facts {
@@ -82,7 +88,9 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
             if facts.abilities.is_empty() { "static".into() } else { facts.abilities.clone() },
         ),
     ];
-    session.print(&[facts], || {
-        lines.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
-    })
+    session.print(&[facts], || listing(&lines))
+}
+
+pub fn listing(lines: &[(&str, String)]) -> String {
+    lines.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
 }

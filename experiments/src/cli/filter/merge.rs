@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use bloomlab::Labelled;
 use clap::Args;
 
+use super::foreign::{self, Origin};
 use super::{entry_of, say_written};
 use crate::cli::{Session, terminal};
 use crate::files::{self, Held};
@@ -20,11 +21,16 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Keep the keys that are in all of them, not those in any
-    #[arg(long)]
+    #[arg(long, conflicts_with = "from")]
     intersect: bool,
+    #[command(flatten)]
+    origin: Origin,
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
+    if let Some(system) = options.origin.from {
+        return foreign::merge(system, &options.origin, &options.filters, &options.output, session);
+    }
     let output = Held::new(&options.output, &terminal::say)?;
     let first = &options.filters[0];
     let mut merged = files::load(first)?;

@@ -2,6 +2,7 @@
 
 mod build;
 mod change;
+mod foreign;
 mod inspect;
 mod merge;
 mod query;

@@ -7,9 +7,11 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use super::foreign::Origin;
 use super::{entry_of, keys_for, say_read};
 use crate::cli::options::{Format, Reading};
 use crate::cli::{Session, terminal};
+use crate::files::foreign::{self, Spelling};
 use crate::files::{self, Listing};
 
 #[derive(Args)]
@@ -30,6 +32,8 @@ pub struct Options {
     frequency: bool,
     #[command(flatten)]
     reading: Reading,
+    #[command(flatten)]
+    origin: Origin,
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<ExitCode> {
@@ -37,15 +41,25 @@ pub fn run(options: &Options, session: &Session) -> Result<ExitCode> {
         options.count || session.common.format == Format::Table,
         "filter query prints plain lines; leave out --format"
     );
-    let filter = files::load(&options.filter)?;
-    entry_of(&filter, session)?;
-    let (keys, present) = (keys_for(&filter, &options.keys, &options.reading)?, !options.absent);
+    let (reading, present, out) = (&options.reading, !options.absent, io::stdout().lock());
     let listing = match (options.frequency, options.count) {
         (true, _) => Listing::Frequencies,
         (_, true) => Listing::Count { present },
         _ => Listing::Keys { present },
     };
-    let (selected, tally) = files::query(&filter, &keys, listing, io::stdout().lock())?;
+    let ((selected, tally), keys) = if let Some(system) = options.origin.from {
+        let filter = options.origin.load(system, &options.filter, session)?;
+        let keys = reading.file(&options.keys, reading.key_type.unwrap_or_default())?;
+        (
+            foreign::query(&*filter, &keys, Spelling::new(system, reading.key_type), listing, out)?,
+            keys,
+        )
+    } else {
+        let filter = files::load(&options.filter)?;
+        entry_of(&filter, session)?;
+        let keys = keys_for(&filter, &options.keys, reading)?;
+        (files::query(&filter, &keys, listing, out)?, keys)
+    };
     if options.count {
         terminal::print(format!("{selected}\n").as_bytes())?;
     }

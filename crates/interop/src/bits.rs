@@ -1,0 +1,84 @@
+//! The array of bits, with `k` probes a key, that Guava, Spark and Redis share.
+
+use std::f64::consts::LN_2;
+
+use bloomlab_core::bloom::theory::keys_behind;
+use bloomlab_core::memory::BitArray;
+use bloomlab_core::{Error, Result};
+
+use crate::Input;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bits {
+    pub array: BitArray,
+    pub probes: u32,
+}
+
+/// The bits, before rounding up to words, and the probes that Guava 31 and Spark choose.
+pub fn java_sizing(keys: u64, fpr: f64) -> Result<(u64, u32)> {
+    let bits = (-(keys as f64) * fpr.ln() / (LN_2 * LN_2)) as u64;
+    let probes = (bits as f64 / keys as f64 * LN_2).round().max(1.0) as u32;
+    if !(fpr > 0.0 && fpr < 1.0) || bits == 0 || probes > 255 || bits.div_ceil(64) > i32::MAX as u64
+    {
+        return Err(Error::Unreachable(format!(
+            "the system refuses {keys} keys at a rate of {fpr}"
+        )));
+    }
+    Ok((bits, probes))
+}
+
+impl Bits {
+    pub fn zeroed(bits: u64, probes: u32) -> Result<Self> {
+        Ok(Self { array: BitArray::zeroed(bits)?, probes })
+    }
+
+    pub fn len(&self) -> u64 {
+        self.array.buffer().bits()
+    }
+
+    /// Reads a count of words and the words, big-endian as Java writes them.
+    pub fn read_java(input: &mut Input, probes: u32) -> Result<Self> {
+        let words = i32::from_be_bytes(input.array()?);
+        input.require(
+            words > 0 && (1..=255).contains(&probes),
+            "its size or its number of hashes is impossible",
+        )?;
+        let bytes = input.bytes(8 * words as u64)?;
+        let mut bits = Self::zeroed(64 * words as u64, probes)?;
+        bits.array.buffer_mut().copy_from_slice(bytes);
+        bits.array.buffer_mut().chunks_mut(8).for_each(<[u8]>::reverse);
+        input.finish().map(|()| bits)
+    }
+
+    pub fn write_java(&self, header: &[u8]) -> Vec<u8> {
+        let words = self.array.buffer().chunks(8).flat_map(|word| word.iter().rev());
+        header
+            .iter()
+            .chain(&((self.len() / 64) as u32).to_be_bytes())
+            .chain(words)
+            .copied()
+            .collect()
+    }
+
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if (self.len(), self.probes) != (other.len(), other.probes) {
+            return Err(Error::Mismatch(
+                "the filters differ in size or in their number of hashes; create both alike".into(),
+            ));
+        }
+        self.array.combine(&other.array, |ours, theirs| ours | theirs);
+        Ok(())
+    }
+
+    fn fill(&self) -> f64 {
+        self.array.count_ones() as f64 / self.len() as f64
+    }
+
+    pub fn implied_fpr(&self) -> f64 {
+        self.fill().powi(self.probes as i32)
+    }
+
+    pub fn estimated_keys(&self) -> f64 {
+        keys_behind(self.fill(), f64::from(self.probes) * (-1.0 / self.len() as f64).ln_1p())
+    }
+}

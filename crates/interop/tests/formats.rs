@@ -1,0 +1,161 @@
+//! Each format against small bytes of our own, and against the crates that implement it.
+
+use bloomlab_core::hashing::random_words;
+use bloomlab_interop::Foreign;
+use bloomlab_interop::bip158::{Bip158, M};
+use bloomlab_interop::parquet::Parquet;
+use bloomlab_interop::systems::{Extras, System, Want};
+
+const FORMATS: [System; 8] = [
+    System::Guava,
+    System::Spark,
+    System::SparkV1,
+    System::Parquet,
+    System::ParquetBitset,
+    System::RedisBloom,
+    System::RedisCuckoo,
+    System::Bip158,
+];
+
+fn extras() -> Extras {
+    Extras {
+        siphash_key: Some(*b"0123456789abcdef"),
+        spark_seed: 7,
+        redis_key: Some(b"names".into()),
+    }
+}
+
+/// Keys of every length, with bytes above 127 in their tails.
+fn keys(seed: u64, count: usize) -> Vec<Vec<u8>> {
+    let key = |(index, word): (usize, u64)| word.to_le_bytes().repeat(3)[..6 + index % 17].to_vec();
+    random_words(seed).take(count).enumerate().map(key).collect()
+}
+
+fn obvious(system: System, keys: &[Vec<u8>]) -> Box<dyn Foreign> {
+    let setting = system
+        .advise(Want { keys: keys.len() as u64, fpr: 0.01, abilities: &[] })
+        .unwrap()
+        .obvious
+        .unwrap();
+    setting.build(&mut keys.iter().map(Vec::as_slice), &extras()).unwrap()
+}
+
+#[test]
+fn every_format_keeps_its_bytes() {
+    let keys = keys(1, 40);
+    for system in FORMATS {
+        let (built, path) = (
+            obvious(system, &keys).to_bytes(),
+            format!("{}/tests/golden/{}.bin", env!("CARGO_MANIFEST_DIR"), system.name()),
+        );
+        if std::env::var_os("BLOOMLAB_ADD_GOLDEN").is_some() && !std::fs::exists(&path).unwrap() {
+            std::fs::write(&path, &built).unwrap();
+        }
+        let committed = std::fs::read(&path).unwrap();
+        let read = system.read(&committed, &extras()).unwrap();
+        assert!(
+            built == committed
+                && read.to_bytes() == committed
+                && keys.iter().all(|key| read.contains(key)),
+            "{system:?}"
+        );
+    }
+}
+
+#[test]
+fn damaged_files_are_refused_or_harmless() {
+    for system in FORMATS {
+        let bytes = obvious(system, &keys(2, 40)).to_bytes();
+        for length in 0..bytes.len() {
+            let bare = system == System::ParquetBitset && length > 0 && length % 32 == 0;
+            assert!(
+                system.read(&bytes[..length], &extras()).is_err() || bare,
+                "{system:?} cut to {length}"
+            );
+        }
+        for (place, value) in
+            (0..bytes.len()).flat_map(|place| [0, 0x7f, 0xff].map(|value| (place, value)))
+        {
+            let changed = [&bytes[..place], &[value], &bytes[place + 1..]].concat();
+            if let Ok(filter) = system.read(&changed, &extras()) {
+                filter.contains(b"key");
+                assert!(
+                    filter.bits() <= 8 * changed.len() as u64
+                        && (0.0..=1.0).contains(&filter.implied_fpr())
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn bip158_is_what_the_bitcoin_crate_writes() {
+    for count in [0, 1, 252, 253, 70_000] {
+        let (keys, mut theirs) = (keys(3, count), Vec::new());
+        let mut writer = bitcoin::bip158::GcsFilterWriter::new(&mut theirs, 5, 6, M, 19);
+        keys.iter().for_each(|key| writer.add_element(key));
+        writer.finish().unwrap();
+        let key = (6u128 << 64 | 5).to_le_bytes();
+        let ours = Bip158::build(key, keys.iter().chain(&keys).map(Vec::as_slice));
+        assert!(
+            ours.to_bytes() == theirs && Bip158::from_bytes(key, &theirs) == Ok(ours),
+            "{count}"
+        );
+    }
+}
+
+#[test]
+fn parquet_is_what_the_parquet_crate_writes() {
+    let keys = keys(4, 3_000);
+    let (mut ours, mut theirs) =
+        (Parquet::with_bytes(2_048, true).unwrap(), parquet::bloom_filter::Sbbf::new(&[0; 2_048]));
+    for key in &keys[..1_000] {
+        ours.insert(key).unwrap();
+        theirs.insert(&key[..]);
+    }
+    let mut written = Vec::new();
+    theirs.write(&mut written).unwrap();
+    assert!(
+        ours.to_bytes() == written
+            && keys.iter().all(|key| ours.contains(key) == theirs.check(&key[..]))
+    );
+}
+
+#[test]
+fn the_advised_setting_meets_the_rate_where_the_obvious_one_misses() {
+    let strangers = keys(u64::MAX, 20_000);
+    for system in FORMATS {
+        let mut obvious_missed = false;
+        for (count, fpr) in [(5, 0.01), (100, 1e-4), (1_640, 0.01), (1_000, 0.2)] {
+            let advice = system.advise(Want { keys: count as u64, fpr, abilities: &[] }).unwrap();
+            let excess = |setting: bloomlab_interop::systems::Setting| {
+                let hits = |seed| {
+                    let filter = setting
+                        .build(&mut keys(seed, count).iter().map(Vec::as_slice), &extras())
+                        .unwrap();
+                    strangers.iter().filter(|key| filter.contains(key)).count()
+                };
+                let expected = fpr * 8e5;
+                (0..40).map(hits).sum::<usize>() as f64 > 1.03 * expected + 4.0 * expected.sqrt()
+            };
+            assert!(!advice.advised.is_ok_and(excess), "{system:?}, {count} keys at {fpr}");
+            obvious_missed |= excess(advice.obvious.unwrap());
+        }
+        assert!(obvious_missed || system == System::Bip158, "{system:?}");
+    }
+}
+
+#[test]
+fn any_want_gets_advice_or_a_reason() {
+    for system in System::ALL {
+        for (keys, fpr) in [(0, 0.99), (1, 1e-12), (3, 0.5), (1 << 31, 0.01), (1 << 60, 0.5)] {
+            let advised =
+                system.advise(Want { keys, fpr, abilities: &[] }).and_then(|advice| advice.advised);
+            assert!(
+                advised.is_err()
+                    || advised.is_ok_and(|it| it.modelled.is_some_and(|(_, rate)| rate <= fpr)),
+                "{system:?}"
+            );
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Asked against delivered, in the systems that people run.
+
+use bloomlab_interop::systems::{System, Want};
+
+use super::kit::*;
+use crate::measure::downstream::{ADVISED, Delivery, OBVIOUS, deliveries};
+
+pub const TITLE: &str = "Downstream systems";
+pub const QUESTION: &str = "Does a system's knob give the rate that it is asked for?";
+pub const SOURCE: &str = "The source code of Guava, Spark, Parquet's writers, RedisBloom, RocksDB, Cassandra and Tempo, and BIP 158.";
+
+/// Each system, with a number of keys at which its sizing shows.
+const CASES: [(System, u64); 9] = [
+    (System::Guava, 100),
+    (System::Spark, 100),
+    (System::Parquet, 108_000),
+    (System::RedisBloom, 100_000),
+    (System::RedisCuckoo, 25_000),
+    (System::Bip158, 10_000),
+    (System::RocksDb, 1_000_000),
+    (System::Cassandra, 1_000_000),
+    (System::Tempo, 1_000_000),
+];
+
+pub fn run(lab: &Lab) -> Result<Vec<Record>> {
+    let mut records = Vec::new();
+    for (system, keys) in CASES {
+        for fpr in lab.size(
+            &[1e-2, 1e-7][..],
+            &[1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7],
+            &[1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7],
+        ) {
+            let (want, probes) = (
+                Want { keys, fpr: *fpr, abilities: &[] },
+                lab.size(200_000, 3_000_000, 100_000_000),
+            );
+            let rows = deliveries(system, want, lab.seeding.seed, probes)?;
+            records.extend(rows.iter().filter(|row| row.bits.is_some()).map(record));
+        }
+    }
+    Ok(records)
+}
+
+fn record(it: &Delivery) -> Record {
+    let figure = Figure {
+        predicted: it.modelled_fpr,
+        measured: it.probed_fpr,
+        measured_low: it.probed_low,
+        measured_high: it.probed_high,
+        ..Figure::of(&it.system, "rate", "rate asked").at(&it.role, it.target_fpr)
+    };
+    let bits_per_key = it.bits.map(|bits| bits as f64 / it.n as f64);
+    Record {
+        figure,
+        row: Row {
+            design: it.setting.clone(),
+            n: it.n,
+            bits: it.bits,
+            bits_per_key,
+            ..Row::default()
+        },
+    }
+}
+
+fn bits(record: &Record) -> f64 {
+    record.row.bits_per_key.unwrap_or(f64::NAN)
+}
+
+fn plots(
+    records: &[Record],
+    y: impl Fn() -> Axis,
+    draw: impl Fn(&[&Record], Style, &str) -> Vec<Series>,
+) -> Vec<Plot> {
+    let plot = |(system, keys): (System, u64)| {
+        let all = part(records, system.name());
+        let roles = [OBVIOUS, ADVISED, "unreserved"]
+            .into_iter()
+            .enumerate()
+            .map(|(index, role)| (series(&all, role), Style::nth(index), role));
+        let drawn = roles
+            .filter(|(group, ..)| !group.is_empty())
+            .flat_map(|(group, style, role)| draw(&group, style, role));
+        let title = format!("{}, {} keys", system.name(), text::short_count(keys as f64));
+        Plot::new(title, Axis::log("rate asked", Unit::Rate), y(), drawn.collect())
+    };
+    CASES.map(plot).into()
+}
+
+pub fn present(records: &[Record]) -> Part {
+    let at = |system: System, role, fpr, value: fn(&Record) -> f64| {
+        near(&series(&part(records, system.name()), role), fpr, value)
+    };
+    let rates = plots(
+        records,
+        || Axis::log("rate delivered", Unit::Rate),
+        |group, style, role| {
+            let asked =
+                Series::new(Kind::Line, Style::INK, group.iter().map(|it| (it.x(), it.x())))
+                    .named("as asked");
+            let modelled = group
+                .iter()
+                .filter(|it| it.figure.measured.is_none())
+                .map(|it| (it.x(), it.predicted()));
+            vec![
+                asked,
+                markers(group, style).named(role),
+                Series::new(Kind::Rings, style, modelled),
+            ]
+        },
+    );
+    let memory = plots(
+        records,
+        || Axis::log("bits a key", Unit::Plain),
+        |group, style, role| {
+            vec![
+                Series::new(Kind::Markers, style, group.iter().map(|it| (it.x(), bits(it))))
+                    .named(role),
+            ]
+        },
+    );
+    Part {
+        findings: vec![
+            format!("Asked for 1%, a Parquet writer whose bitset is full gives {}.", text::rate(at(System::Parquet, OBVIOUS, 0.01, Record::measured))),
+            format!("Asked for 1e-7 on 100 keys, Guava gives {}.", text::rate(at(System::Guava, OBVIOUS, 1e-7, Record::measured))),
+            format!(
+                "With 100k keys, an unreserved Redis Bloom filter takes {:.1} bits a key where {:.1} reach 1%. With 25k, an unreserved Redis cuckoo filter errs at {}.",
+                at(System::RedisBloom, "unreserved", 0.01, bits),
+                at(System::RedisBloom, ADVISED, 0.01, bits),
+                text::rate(at(System::RedisCuckoo, "unreserved", 0.01, Record::measured))
+            ),
+        ],
+        notes: vec!["The obvious setting passes the keys and the rate straight in. The advised one is that of `pick --for`, and is missing where the system cannot reach the rate.".into()],
+        charts: vec![
+            Chart::new("rate", "The obvious setting often misses the rate that it names", "Solid marks are measured on byte-compatible filters. Rings, for RocksDB, Cassandra and Tempo, are modelled.", rates).sharing_x().sharing_y(),
+            Chart::new("memory", "What each setting takes in memory", "The same settings. RocksDB, Cassandra and Tempo are modelled.", memory).sharing_x(),
+        ],
+        ..Part::default()
+    }
+}
+
+#[test]
+fn the_advice_meets_the_rate_where_the_obvious_setting_does_not() {
+    let records = quickly("downstream");
+    let misses = |it: &Record| it.figure.measured_low.is_some_and(|low| low > 1.05 * it.x());
+    for advised in records.iter().filter(|it| it.figure.series == ADVISED) {
+        assert!(advised.predicted() <= advised.x() && !misses(advised), "{:?}", advised.figure);
+    }
+    for system in ["guava", "parquet", "redis-cuckoo"] {
+        assert!(series(&part(&records, system), OBVIOUS).into_iter().any(misses), "{system}");
+    }
+}
