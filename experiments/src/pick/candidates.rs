@@ -88,10 +88,11 @@ fn candidates(choice: &Choice, needs: &Needs, own: &OwnKeys) -> Result<Vec<Candi
     let (mut sized, mut refusal) = (Vec::<Candidate>::new(), String::new());
     for target in targets(needs) {
         let Ok(request) = target.request(needs.capacity) else { continue };
+        let is_extra = needs.aim == Aim::Speed && needs.fpr.map(Target::Fpr) != Some(target);
         for (alternative, variation) in choice.alternatives(request).iter().enumerate() {
             match size(variation, request, own) {
                 Err(reason) if alternative == 0 => refusal = reason.to_string(),
-                Ok((_, bits)) if alternative > 0 && is_lavish(bits, needs) => {}
+                Ok((_, bits)) if (alternative > 0 || is_extra) && is_lavish(bits, needs) => {}
                 Ok((design, bits))
                     if sized.iter().all(|known| known.design.spec() != design.spec()) =>
                 {
@@ -156,6 +157,8 @@ fn targets(needs: &Needs) -> Vec<Target> {
             .iter()
             .map(|penalty| (penalty / needs.price_ns).clamp(lowest, 0.5))
             .collect(),
+        // A sparser table than the rate calls for can be the faster one.
+        (Aim::Speed, _) => Vec::from_iter(needs.fpr.map(|fpr| (fpr / 100.0).max(lowest))),
         // Memory that could reach the floor of the hash buys nothing more. And a variant whose size
         // varies keeps a margin under a budget, which a small set may not need.
         (Aim::Rate, Some(bits)) if bits > -lowest.log2() => vec![lowest],
