@@ -15,7 +15,7 @@ use bloomlab::{
     Design, Key, KeyHasher, Model, SplitBlockBloom, SplitBlockDesign, StandardDesign, batch,
 };
 
-use crate::race::{Keys, Row, per_key, race};
+use crate::race::{Keys, Row, per_key, race, rounds};
 use crate::{ours, peers, threads};
 
 const FPR: f64 = 0.01;
@@ -26,13 +26,13 @@ const SIZES: [(usize, usize); 2] = [(100_000, 1 << 17), (10_000_000, 1 << 23)];
 type Wanted<'a> = &'a dyn Fn(&str) -> bool;
 type Report<'a> = &'a mut dyn FnMut(Vec<Row>) -> Result<()>;
 
-/// `count` members, and then the strangers. Members are in no order that a filter could gain from.
-fn split<'a, Q>(kind: &'static str, all: &'a [Q], count: usize) -> Keys<'a, Q> {
+/// `count` members, and then the strangers. Hits are spread over old members and new alike.
+fn split<'a, Q: Clone>(kind: &'static str, all: &'a [Q], count: usize) -> Keys<'a, Q> {
     let queries = count.min(QUERIES);
     Keys {
         kind,
         members: &all[..count],
-        hits: &all[..queries],
+        hits: (0..queries).map(|hit| all[hit * count / queries].clone()).collect(),
         misses: &all[all.len() - queries..],
     }
 }
@@ -50,7 +50,7 @@ pub fn run(wanted: Wanted, report: Report) -> Result<()> {
     if wanted("golomb") {
         // The peer decodes half the set for each lookup, so it gets few.
         let keys = split("u64", &numbers, SIZES[0].0);
-        let keys = Keys { hits: &keys.hits[..100], misses: &keys.misses[..100], ..keys };
+        let keys = Keys { hits: keys.hits[..100].to_vec(), misses: &keys.misses[..100], ..keys };
         let design: GolombDesign = "golomb:range=10000000,rice=6".parse()?;
         report(race(
             &case("golomb", "bitcoin"),
@@ -77,7 +77,7 @@ pub fn run(wanted: Wanted, report: Report) -> Result<()> {
     Ok(())
 }
 
-fn any_keys<Q: Key + std::hash::Hash>(
+fn any_keys<Q: Key + Clone + std::hash::Hash>(
     kind: &'static str,
     all: &[Q],
     (count, slots): (usize, usize),
@@ -215,7 +215,7 @@ fn against_the_floor(strangers: &[u64]) -> Result<Row> {
                 .fold(f64::MAX, f64::min),
         )
     };
-    let rounds: Vec<(f64, f64)> = (0..21).map(round).collect();
+    let rounds: Vec<(f64, f64)> = rounds().map(round).collect();
     Ok(Row { keys: "u64", n: KEYS, ..case("split-block", "one random read") }
         .timed("miss", "batch", &rounds))
 }

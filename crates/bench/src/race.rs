@@ -10,7 +10,7 @@ use serde::Serialize;
 pub struct Keys<'a, Q> {
     pub kind: &'static str,
     pub members: &'a [Q],
-    pub hits: &'a [Q],
+    pub hits: Vec<Q>,
     pub misses: &'a [Q],
 }
 
@@ -50,7 +50,7 @@ pub fn side<'a, Q, F>(
             let ((), time) = per_key(queries.len(), || query(&filter, queries, &mut answers));
             (answers.into_iter().filter(|&passed| passed).count(), time)
         };
-        let ((found, hit), (passed, miss)) = (ask(keys.hits), ask(keys.misses));
+        let ((found, hit), (passed, miss)) = (ask(&keys.hits), ask(keys.misses));
         ensure!(found == keys.hits.len(), "{} members were denied", keys.hits.len() - found);
         let bits_per_key = bits(&filter) as f64 / keys.members.len() as f64;
         Ok(Lap {
@@ -118,17 +118,27 @@ impl Row {
     }
 }
 
+/// Five rounds, and more while they are quick, up to 41.
+pub fn rounds() -> impl Iterator<Item = usize> {
+    let start = Instant::now();
+    (0..41).take_while(move |&round| round < 5 || start.elapsed().as_secs() < 10)
+}
+
 pub fn race<Q>(
     case: &Row,
     keys: &Keys<Q>,
     ours: &Entrant<Q>,
     peer: &Entrant<Q>,
 ) -> Result<Vec<Row>> {
-    let rounds = if keys.members.len() > 1_000_000 { 5 } else { 21 };
     let sides = [ours.batch.as_ref(), Some(&peer.single), Some(&ours.single), peer.batch.as_ref()];
     let mut laps: [Vec<Lap>; 4] = Default::default();
-    for _ in 0..rounds {
-        for (laps, side) in laps.iter_mut().zip(sides) {
+    for round in rounds() {
+        let mut turns: Vec<_> = laps.iter_mut().zip(sides).collect();
+        // A side inherits the caches and the free memory of the one before, so the order alternates.
+        if round % 2 == 1 {
+            turns.reverse();
+        }
+        for (laps, side) in turns {
             laps.extend(side.map(|side| side(keys)).transpose()?);
         }
     }

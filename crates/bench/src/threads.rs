@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use bloomlab::bloom::{BitFilter, Shareable};
 use bloomlab::{Integer, Keyed, Model, SplitBlockDesign, StandardDesign};
 
-use crate::race::{Row, per_key};
+use crate::race::{Row, per_key, rounds};
 
 pub fn gains(keys: &[u64]) -> Result<Vec<Row>> {
     Ok([gain::<StandardDesign>(keys)?, gain::<SplitBlockDesign>(keys)?].concat())
@@ -31,7 +31,7 @@ fn gain<D: Shareable + Model>(keys: &[u64]) -> Result<Vec<Row>> {
         ensure!(shared.to_unshared()? == serial, "the threads built another filter");
         Ok([build, hit])
     };
-    let rounds = (0..5).map(|_| Ok((lap(2)?, lap(1)?))).collect::<Result<Vec<_>>>()?;
+    let rounds = rounds().map(|_| Ok((lap(2)?, lap(1)?))).collect::<Result<Vec<_>>>()?;
     let case = Row {
         variant: D::NAME,
         peer: "itself on one thread",

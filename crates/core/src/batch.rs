@@ -5,12 +5,57 @@
 use std::convert::Infallible;
 
 use crate::Refused;
+use crate::cpu::Kernel;
 
 /// Keys handled together. Their working arrays stay in the first-level cache.
 pub const CHUNK: usize = 1024;
 
 /// How many keys ahead to prefetch, for keys that touch one or two cache lines.
 pub const LOOKAHEAD: usize = 32;
+
+/// Hashes on demand: it fills the slice with those of the keys from an index on.
+///
+/// A filter that is fed can hash the coming keys while it waits on memory for the present ones.
+pub type Feed<'a> = &'a dyn Fn(usize, &mut [u64]);
+
+/// A [`Feed`] of hashes that are ready.
+pub fn ready(hashes: &[u64]) -> impl Fn(usize, &mut [u64]) {
+    |start, wanted| wanted.copy_from_slice(&hashes[start..start + wanted.len()])
+}
+
+/// Passes `count` fed hashes to `visit` a chunk at a time, up to the first refusal.
+#[inline]
+pub fn try_chunks<E>(
+    count: usize,
+    feed: Feed,
+    mut visit: impl FnMut(&[u64]) -> Result<(), Refused<E>>,
+) -> Result<(), Refused<E>> {
+    let mut buffer = [0; CHUNK];
+    (0..count).step_by(CHUNK).try_for_each(|start| {
+        let hashes = &mut buffer[..CHUNK.min(count - start)];
+        feed(start, hashes);
+        visit(hashes).map_err(|refused| Refused { accepted: start + refused.accepted, ..refused })
+    })
+}
+
+/// [`try_chunks`] for a visit that cannot fail.
+#[inline]
+pub fn chunks(count: usize, feed: Feed, mut visit: impl FnMut(&[u64])) {
+    let Ok(()) = try_chunks::<Infallible>(count, feed, |hashes| {
+        visit(hashes);
+        Ok(())
+    });
+}
+
+/// Has `answer` fill `answers` from fed hashes, a chunk at a time.
+#[inline]
+pub fn answer_chunks<T>(feed: Feed, answers: &mut [T], answer: impl Fn(&[u64], &mut [T])) {
+    let mut done = 0;
+    chunks(answers.len(), feed, |hashes| {
+        answer(hashes, &mut answers[done..done + hashes.len()]);
+        done += hashes.len();
+    });
+}
 
 /// Visits each hash with its index, after calling `fetch` on it `distance` keys earlier.
 ///
@@ -57,6 +102,33 @@ pub fn each(
         |index, hash| {
             visit(index, hash);
             Ok(())
+        },
+    );
+}
+
+/// Answers each hash by `holds`, which is fetched for as in [`try_each`] and compiled for this CPU.
+///
+/// # Panics
+/// If the slices differ in length.
+#[inline(always)]
+pub fn answer_each(
+    hashes: &[u64],
+    answers: &mut [bool],
+    distance: usize,
+    fetch: impl Fn(u64),
+    holds: impl Fn(Kernel, u64) -> bool,
+) {
+    assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+    Kernel::active().run_knowing(
+        #[inline(always)]
+        |kernel| {
+            each(
+                hashes,
+                distance,
+                fetch,
+                #[inline(always)]
+                |index, hash| answers[index] = holds(kernel, hash),
+            );
         },
     );
 }

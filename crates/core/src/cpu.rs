@@ -73,23 +73,22 @@ impl Kernel {
         self.0 >= Level::Avx512
     }
 
-    /// The position of the set bit that has `rank` others below it. There must be one.
+    /// The word with its lowest `count` set bits cleared. The count must be under 64.
     #[inline(always)]
-    pub fn select(self, word: u64, rank: u32) -> u32 {
+    pub fn without_lowest(self, word: u64, count: u32) -> u64 {
         #[cfg(target_arch = "x86_64")]
         if self.has_avx2() {
             // SAFETY: that level includes BMI2.
-            return unsafe { std::arch::x86_64::_pdep_u64(1 << (rank % 64), word) }
-                .trailing_zeros();
+            return unsafe { std::arch::x86_64::_pdep_u64(u64::MAX << (count % 64), word) };
         }
-        let (mut position, mut rank) = (0, rank);
+        let (mut position, mut count) = (0, count);
         for span in [32, 16, 8, 4, 2, 1] {
             let below = (word >> position & ((1u64 << span) - 1)).count_ones();
-            let beyond = u32::from(rank >= below);
+            let beyond = u32::from(count >= below);
             position += span * beyond;
-            rank -= below * beyond;
+            count -= below * beyond;
         }
-        position
+        if count == 0 { word & u64::MAX << position } else { 0 }
     }
 
     /// Runs `work` compiled for this instruction set.
@@ -97,8 +96,17 @@ impl Kernel {
     /// Only inlined code is recompiled, so mark the closure `#[inline(always)]`.
     #[inline(always)]
     pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        self.run_knowing(
+            #[inline(always)]
+            |_| work(),
+        )
+    }
+
+    /// [`run`](Self::run), passing the kernel as a constant, so that asking what it has costs nothing.
+    #[inline(always)]
+    pub fn run_knowing<T>(self, work: impl FnOnce(Self) -> T) -> T {
         match self.0 {
-            Level::Portable => work(),
+            Level::Portable => work(Self(Level::Portable)),
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `available` makes this level only once it has detected these features.
             Level::Avx2 => unsafe { with_avx2(work) },
@@ -111,14 +119,14 @@ impl Kernel {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
-    work()
+fn with_avx2<T>(work: impl FnOnce(Kernel) -> T) -> T {
+    work(Kernel(Level::Avx2))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512dq,avx512vl,avx512bw")]
-fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
-    work()
+fn with_avx512<T>(work: impl FnOnce(Kernel) -> T) -> T {
+    work(Kernel(Level::Avx512))
 }
 
 /// Asks the CPU to start loading a cache line. Any address will do.
@@ -142,12 +150,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_kernel_selects_the_same_bit() {
-        for word in crate::hashing::random_words(1).take(200).chain([1, 1 << 63, u64::MAX]) {
-            for (rank, bit) in (0..).zip((0..64).filter(|bit| word >> bit & 1 == 1)) {
-                assert!(
-                    Kernel::available().into_iter().all(|kernel| kernel.select(word, rank) == bit)
-                );
+    fn every_kernel_clears_the_same_bits() {
+        for word in crate::hashing::random_words(1).take(200).chain([0, 1, 1 << 63, u64::MAX]) {
+            for kernel in Kernel::available() {
+                let mut left = word;
+                for count in 0..64 {
+                    assert_eq!(kernel.without_lowest(word, count), left, "{word:x} on {kernel:?}");
+                    left &= left.wrapping_sub(1);
+                }
             }
         }
     }

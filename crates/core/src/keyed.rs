@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use crate::batch::CHUNK;
+use crate::batch;
 use crate::format::{self, Envelope};
-use crate::hashing::sort_hashes;
+use crate::hashing::sorted_hashes;
 use crate::{
     Bytes, Count, Design, Designed, Encode, Error, Filter, Insert, Intersect, Key, KeyHasher,
     KeyKind, Label, Merge, Model, Promise, Refused, Remove, Result, Weighted,
@@ -60,8 +60,7 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
     /// Repeats count once, except in variants that count.
     pub fn from_keys(keys: impl IntoIterator<Item: Key<Kind = K>>, fpr: f64) -> Result<Self> {
         let hasher = KeyHasher::default();
-        let mut hashes: Vec<u64> = keys.into_iter().map(|key| hasher.hash(key)).collect();
-        sort_hashes(&mut hashes)?;
+        let mut hashes = sorted_hashes(&hasher.hash_all(keys)?)?;
         let distinct = hashes.chunk_by(u64::eq).count() as u64;
         if F::Design::STORES_REPEATS {
             hashes.dedup();
@@ -77,9 +76,9 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
         hasher: KeyHasher,
         keys: impl IntoIterator<Item: Key<Kind = K>>,
     ) -> Result<Self> {
-        let mut hashes: Vec<u64> = keys.into_iter().map(|key| hasher.hash(key)).collect();
+        let mut hashes = hasher.hash_all(keys)?;
         if F::Design::STORES_REPEATS {
-            sort_hashes(&mut hashes)?;
+            hashes = sorted_hashes(&hashes)?;
             hashes.dedup();
         }
         Ok(Self::unpromised(design.build(&hashes)?, hasher))
@@ -147,10 +146,7 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
     /// If the slices differ in length.
     pub fn contains_batch_into<Q: Key<Kind = K>>(&self, keys: &[Q], answers: &mut [bool]) {
         assert_eq!(keys.len(), answers.len(), "one answer for each key");
-        let mut buffer = [0; CHUNK];
-        for (keys, answers) in keys.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            self.filter.contains_hashes(hashed(&self.label, keys, &mut buffer), answers);
-        }
+        self.filter.contains_fed(&self.label.hasher.feed(keys), answers);
     }
 
     /// The bits held. See [`Filter::bits`].
@@ -169,13 +165,6 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
     }
 }
 
-#[inline]
-fn hashed<'a>(label: &Label, keys: &[impl Key], buffer: &'a mut [u64; CHUNK]) -> &'a [u64] {
-    let hashes = &mut buffer[..keys.len()];
-    label.hasher.hash_batch(keys, hashes);
-    hashes
-}
-
 impl<F: Insert, K: KeyKind> Keyed<F, K> {
     /// Adds a key. A refused key changes no answer.
     #[inline(always)]
@@ -185,14 +174,7 @@ impl<F: Insert, K: KeyKind> Keyed<F, K> {
 
     /// Adds keys in order, up to the first refusal, which says how many went in.
     pub fn insert_batch<Q: Key<Kind = K>>(&mut self, keys: &[Q]) -> Result<(), Refused<F::Error>> {
-        let mut buffer = [0; CHUNK];
-        keys.chunks(CHUNK).enumerate().try_for_each(|(chunk, keys)| {
-            let inserted = self.filter.insert_hashes(hashed(&self.label, keys, &mut buffer));
-            inserted.map_err(|refused| Refused {
-                accepted: chunk * CHUNK + refused.accepted,
-                ..refused
-            })
-        })
+        self.filter.insert_fed(keys.len(), &self.label.hasher.feed(keys))
     }
 }
 
@@ -208,9 +190,9 @@ impl<F: Remove, K: KeyKind> Keyed<F, K> {
 
     /// [`remove`](Self::remove) for each key, under the same warning. Returns how many were found.
     pub fn remove_batch<Q: Key<Kind = K>>(&mut self, keys: &[Q]) -> usize {
-        let mut buffer = [0; CHUNK];
-        let remove = |keys| self.filter.remove_hashes(hashed(&self.label, keys, &mut buffer));
-        keys.chunks(CHUNK).map(remove).sum()
+        let (feed, mut found) = (self.label.hasher.feed(keys), 0);
+        batch::chunks(keys.len(), &feed, |hashes| found += self.filter.remove_hashes(hashes));
+        found
     }
 }
 
@@ -223,10 +205,9 @@ impl<F: Count, K: KeyKind> Keyed<F, K> {
 
     /// [`count`](Self::count) for each key.
     pub fn count_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) -> Vec<u64> {
-        let (mut buffer, mut counts) = ([0; CHUNK], vec![0; keys.len()]);
-        for (keys, counts) in keys.chunks(CHUNK).zip(counts.chunks_mut(CHUNK)) {
-            self.filter.count_hashes(hashed(&self.label, keys, &mut buffer), counts);
-        }
+        let mut counts = vec![0; keys.len()];
+        let count = |hashes: &[u64], counts: &mut [u64]| self.filter.count_hashes(hashes, counts);
+        batch::answer_chunks(&self.label.hasher.feed(keys), &mut counts, count);
         counts
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::batch::{self, Feed};
 use crate::format::Payload;
 use crate::{Design, Error, Refused, Result};
 
@@ -21,6 +22,13 @@ pub trait Filter {
         for (answer, &hash) in answers.iter_mut().zip(hashes) {
             *answer = self.contains_hash(hash);
         }
+    }
+
+    /// [`contains_hashes`](Self::contains_hashes), for as many fed hashes as there are answers.
+    fn contains_fed(&self, feed: Feed, answers: &mut [bool]) {
+        batch::answer_chunks(feed, answers, |hashes, answers| {
+            self.contains_hashes(hashes, answers)
+        });
     }
 
     /// The bits held to answer a query, indexes and side tables included, in whole 64-bit words.
@@ -45,6 +53,10 @@ impl<F: Filter + ?Sized> Filter for Box<F> {
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         (**self).contains_hashes(hashes, answers);
+    }
+
+    fn contains_fed(&self, feed: Feed, answers: &mut [bool]) {
+        (**self).contains_fed(feed, answers);
     }
 
     fn bits(&self) -> u64 {
@@ -77,6 +89,11 @@ pub trait Insert: Filter {
         hashes.iter().enumerate().try_for_each(|(accepted, &hash)| {
             self.insert_hash(hash).map_err(|cause| Refused { accepted, cause })
         })
+    }
+
+    /// [`insert_hashes`](Self::insert_hashes), for `count` fed hashes.
+    fn insert_fed(&mut self, count: usize, feed: Feed) -> Result<(), Refused<Self::Error>> {
+        batch::try_chunks(count, feed, |hashes| self.insert_hashes(hashes))
     }
 }
 

@@ -71,7 +71,7 @@ impl<K: KeyKind> ToStandard for CountingBloom<K> {
 impl Filter for CountingFilter {
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        self.design.scatter.all(hash, |slot| self.counters.get(slot))
+        self.design.scatter.all(hash, |so_far, slot| so_far * self.counters.get(slot))
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::{NarrowRange, salt};
+use bloomlab_core::hashing::{NarrowRange, Range, salt};
 use bloomlab_core::memory::PackedArray;
 use bloomlab_core::{Bytes, Design, Designed, Encode, Error, Filter, Keyed, Model, Result};
 
@@ -15,6 +15,8 @@ use crate::{FuseDesign, peeling};
 /// Tries under new salts before each further one also widens the table. Few sizes need over three.
 const PLAIN_TRIES: usize = 24;
 const MOST_TRIES: usize = 200;
+/// Keys whose slots are worked out together.
+const CHUNK: usize = 512;
 
 /// The binary fuse filter. See the [crate's example](crate).
 pub type FuseSet<K = Bytes> = Keyed<FuseFilter, K>;
@@ -27,22 +29,23 @@ pub struct FuseFilter {
     salt: u64,
     keys: u64,
     table: PackedArray,
+    /// Whether it has keys, three slots for each, and a byte in each slot. That case has its own code.
+    usual: bool,
 }
 
 impl FuseFilter {
+    fn new(design: FuseDesign, salt: u64, keys: u64, table: PackedArray) -> Self {
+        assert!(design.slots() * u64::from(design.fingerprint_bits) <= table.buffer().bits());
+        let usual = keys > 0 && design.arity == 3 && design.fingerprint_bits == 8;
+        Self { design, starts: design.starts(), salt, keys, table, usual }
+    }
+
     pub(crate) fn build(mut design: FuseDesign, hashes: &[u64]) -> Result<Self> {
-        let solve = if design.arity == 3 { peeling::solve::<3> } else { peeling::solve::<4> };
         let (mut hashes, mut tries) = (Cow::Borrowed(hashes), 0);
         while tries < MOST_TRIES && design.segments <= MAX_SEGMENTS {
             let fits = hashes.len() as u64 <= design.most_keys();
-            if fits && let Some(table) = solve(&design, &hashes, salt(tries))? {
-                return Ok(Self {
-                    design,
-                    starts: design.starts(),
-                    salt: salt(tries),
-                    keys: hashes.len() as u64,
-                    table,
-                });
+            if fits && let Some(table) = solve(design, &hashes, salt(tries))? {
+                return Ok(Self::new(design, salt(tries), hashes.len() as u64, table));
             }
             // Looking for repeats costs a sort, so it waits for a failure.
             if let Cow::Borrowed(all) = hashes
@@ -68,50 +71,59 @@ impl FuseFilter {
     #[inline(always)]
     fn holds<const ARITY: usize>(&self, hash: u64) -> bool {
         let hash = hash.wrapping_mul(self.salt);
-        let (slots, bytes) =
-            (self.design.slots_of::<ARITY>(self.starts, hash), &**self.table.buffer());
-        let sum = match self.design.fingerprint_bits {
-            8 => slots.iter().fold(0, |sum, &slot| sum ^ bytes[slot as usize]).into(),
-            _ => {
-                slots.iter().fold(0, |sum, &slot| sum ^ self.table.window(slot))
-                    & self.table.max_value()
+        let slots = self.design.slots_of::<ARITY>(self.starts, hash);
+        let sum = slots.iter().fold(0, |sum, &slot| sum ^ self.table.window(slot));
+        (sum & self.table.max_value() == self.design.fingerprint_of(hash)) & (self.keys > 0)
+    }
+
+    /// The slots and fingerprint of a hash in a filter that is `usual`.
+    #[inline(always)]
+    fn usual_places(&self, starts: impl Range, hash: u64) -> ([u64; 3], u8) {
+        let (design, hash) =
+            (FuseDesign { fingerprint_bits: 8, ..self.design }, hash.wrapping_mul(self.salt));
+        (design.slots_of(starts, hash), design.fingerprint_of(hash) as u8)
+    }
+
+    /// A table in cache needs no prefetching, and whole bytes no shifting.
+    #[inline(always)]
+    fn answer_usual(&self, starts: NarrowRange, hashes: &[u64], answers: &mut [bool]) {
+        assert!(self.usual && self.design.slots() <= u32::MAX.into());
+        let bytes = &**self.table.buffer();
+        let (mut places, mut wanted) = ([[0u32; CHUNK]; 3], [0; CHUNK]);
+        for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+            for (index, &hash) in (0..CHUNK).zip(hashes) {
+                let slots;
+                (slots, wanted[index]) = self.usual_places(starts, hash);
+                (0..3).for_each(|place| places[place][index] = slots[place] as u32);
             }
-        };
-        (sum == self.design.fingerprint_of(hash)) & (self.keys > 0)
+            let [first, second, third] = &places;
+            let slots = first.iter().zip(second).zip(third);
+            for (wanted, ((&a, &b), &c)) in wanted[..hashes.len()].iter_mut().zip(slots) {
+                // SAFETY: it is `usual`, and 32 bits held each slot whole.
+                #[allow(unsafe_code)]
+                let sum = unsafe { sum_of(bytes, [a, b, c].map(u64::from)) };
+                *wanted ^= sum;
+            }
+            answers.iter_mut().zip(&wanted).for_each(|(answer, &left)| *answer = left == 0);
+        }
     }
 
     #[inline(always)]
-    fn answer_all<const ARITY: usize>(&self, hashes: &[u64], answers: &mut [bool]) {
-        const CHUNK: usize = 512;
+    fn answer_all<const ARITY: usize>(
+        &self,
+        starts: impl Range,
+        hashes: &[u64],
+        answers: &mut [bool],
+    ) {
         let (design, salt) = (self.design, self.salt);
-        let Some(starts) = NarrowRange::new(self.starts) else {
-            return answers
-                .iter_mut()
-                .zip(hashes)
-                .for_each(|(answer, &hash)| *answer = self.holds::<ARITY>(hash));
-        };
         let (mask, any_keys) = (self.table.max_value(), self.keys > 0);
         let (mut bits, mut windows) = ([[0; CHUNK]; ARITY], [[0; CHUNK]; ARITY]);
-        let bytes = &**self.table.buffer();
-        let bytes_in_cache =
-            design.fingerprint_bits == 8 && !self.table.buffer().prefetcher().pays();
-        // Whole bytes need no shifting, so there the places are counted in bytes and read directly.
-        let scale = if bytes_in_cache { 1 } else { u64::from(design.fingerprint_bits) };
-        let bytewide = FuseDesign { fingerprint_bits: 8, ..design };
         for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
             let count = hashes.len().min(CHUNK);
             for index in 0..count {
                 let slots = design.slots_of::<ARITY>(starts, hashes[index].wrapping_mul(salt));
-                (0..ARITY).for_each(|place| bits[place][index] = slots[place] * scale);
-            }
-            if bytes_in_cache {
-                for (index, (answer, hash)) in answers[..count].iter_mut().zip(hashes).enumerate() {
-                    let sum =
-                        (0..ARITY).fold(0, |sum, place| sum ^ bytes[bits[place][index] as usize]);
-                    *answer =
-                        (sum == bytewide.fingerprint_of(hash.wrapping_mul(salt)) as u8) & any_keys;
-                }
-                continue;
+                (0..ARITY)
+                    .for_each(|place| bits[place][index] = self.table.first_bit(slots[place]));
             }
             for (bits, windows) in bits.iter().zip(&mut windows) {
                 self.table.buffer().gather(&bits[..count], windows);
@@ -124,6 +136,26 @@ impl FuseFilter {
     }
 }
 
+/// # Safety
+/// The bytes must be the table of a filter that is `usual`, and the slots its own.
+#[inline(always)]
+#[allow(unsafe_code)]
+unsafe fn sum_of(bytes: &[u8], slots: [u64; 3]) -> u8 {
+    // SAFETY: `FuseFilter::new` found a byte in the table for each slot.
+    let byte = |slot| unsafe { *bytes.get_unchecked(slot as usize) };
+    byte(slots[0]) ^ byte(slots[1]) ^ byte(slots[2])
+}
+
+fn solve(design: FuseDesign, hashes: &[u64], salt: u64) -> Result<Option<PackedArray>> {
+    Kernel::active().run(
+        #[inline(always)]
+        || match design.arity {
+            3 => peeling::solve::<3>(design, hashes, salt),
+            _ => peeling::solve::<4>(design, hashes, salt),
+        },
+    )
+}
+
 fn distinct(hashes: &[u64]) -> Vec<u64> {
     let mut sorted = hashes.to_vec();
     sorted.sort_unstable();
@@ -134,16 +166,28 @@ fn distinct(hashes: &[u64]) -> Vec<u64> {
 impl Filter for FuseFilter {
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
+        if self.usual {
+            let (slots, fingerprint) = self.usual_places(self.starts, hash);
+            // SAFETY: it is `usual`, and these are its slots.
+            #[allow(unsafe_code)]
+            return unsafe { sum_of(self.table.buffer(), slots) } == fingerprint;
+        }
         if self.design.arity == 3 { self.holds::<3>(hash) } else { self.holds::<4>(hash) }
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        let in_cache = !self.table.buffer().prefetcher().pays();
         Kernel::active().run(
             #[inline(always)]
-            || match self.design.arity {
-                3 => self.answer_all::<3>(hashes, answers),
-                _ => self.answer_all::<4>(hashes, answers),
+            || match (NarrowRange::new(self.starts), self.design.arity) {
+                (Some(starts), _) if self.usual && in_cache => {
+                    self.answer_usual(starts, hashes, answers);
+                }
+                (Some(starts), 3) => self.answer_all::<3>(starts, hashes, answers),
+                (Some(starts), _) => self.answer_all::<4>(starts, hashes, answers),
+                (None, 3) => self.answer_all::<3>(self.starts, hashes, answers),
+                (None, _) => self.answer_all::<4>(self.starts, hashes, answers),
             },
         );
     }
@@ -186,13 +230,8 @@ impl Encode for FuseFilter {
         if salt.is_multiple_of(2) || keys > design.slots() {
             return Err(Error::damaged("its salt or its number of keys is impossible"));
         }
-        Ok(Self {
-            design,
-            starts: design.starts(),
-            salt,
-            keys,
-            table: PackedArray::read(design.slots(), design.fingerprint_bits, payload)?,
-        })
+        let table = PackedArray::read(design.slots(), design.fingerprint_bits, payload)?;
+        Ok(Self::new(design, salt, keys, table))
     }
 }
 

@@ -2,13 +2,18 @@
 //!
 //! Positions may run past the end of the table once, and then wrap round.
 
+use std::ops::Range;
+
 use bloomlab_core::Result;
+use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
 use bloomlab_core::memory::Buffer;
 
+use crate::head::Head;
+
 const OCCUPIED_AT: u64 = 8;
 const RUN_ENDS_AT: u64 = 72;
-const REMAINDERS_AT: u64 = 136;
+pub const REMAINDERS_AT: u64 = 136;
 
 /// One of the arrays that has a value for each slot.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,6 +32,7 @@ pub struct Blocks {
     pub buffer: Buffer,
     pub count: u64,
     pub remainders: Lane,
+    block_bytes: u64,
 }
 
 impl Blocks {
@@ -34,14 +40,17 @@ impl Blocks {
         REMAINDERS_AT + 64 * u64::from(remainder_bits)
     }
 
+    fn new(buffer: Buffer, count: u64, width: u32) -> Self {
+        let remainders = Lane { at: REMAINDERS_AT, width };
+        Self { buffer, count, remainders, block_bytes: Self::bits_in_block(width) / 8 }
+    }
+
     pub fn zeroed(count: u64, width: u32) -> Result<Self> {
-        let buffer = Buffer::zeroed(count * Self::bits_in_block(width))?;
-        Ok(Self { buffer, count, remainders: Lane { at: REMAINDERS_AT, width } })
+        Ok(Self::new(Buffer::zeroed(count * Self::bits_in_block(width))?, count, width))
     }
 
     pub fn read(count: u64, width: u32, payload: &mut Payload) -> Result<Self> {
-        let buffer = Buffer::read(count * Self::bits_in_block(width), payload)?;
-        Ok(Self { buffer, count, remainders: Lane { at: REMAINDERS_AT, width } })
+        Ok(Self::new(Buffer::read(count * Self::bits_in_block(width), payload)?, count, width))
     }
 
     #[inline(always)]
@@ -55,13 +64,63 @@ impl Blocks {
     }
 
     #[inline(always)]
-    pub fn first_bit(&self, block: u64) -> u64 {
-        block.min(block.wrapping_sub(self.count)) * Self::bits_in_block(self.remainders.width)
+    fn wrapped(&self, block: u64) -> u64 {
+        block.min(block.wrapping_sub(self.count))
     }
 
     #[inline(always)]
-    pub fn bit_of(&self, lane: Lane, position: u64) -> u64 {
+    pub fn first_bit(&self, block: u64) -> u64 {
+        8 * self.wrapped(block) * self.block_bytes
+    }
+
+    #[inline(always)]
+    fn bit_of(&self, lane: Lane, position: u64) -> u64 {
         self.first_bit(position / 64) + lane.at + position % 64 * u64::from(lane.width)
+    }
+
+    /// The head of a block, whose number may not wrap.
+    #[inline(always)]
+    pub fn head(&self, block: u64) -> Head {
+        let byte = (block * self.block_bytes) as usize;
+        let bytes = &self.buffer[byte..byte + REMAINDERS_AT as usize / 8];
+        let word = |at| u64::from_le(bytemuck::pod_read_unaligned(&bytes[at as usize / 8..][..8]));
+        Head {
+            byte,
+            offset: bytes[0].into(),
+            occupied: word(OCCUPIED_AT),
+            run_ends: word(RUN_ENDS_AT),
+        }
+    }
+
+    /// Prefetches the remainders that are this many slots on from a home. Their exact place depends
+    /// on the head, but their cache line seldom does, so the two waits can overlap.
+    #[inline(always)]
+    pub fn fetch_after(&self, home: u64, slots: u64) {
+        let within = REMAINDERS_AT + (home % 64 + slots) * u64::from(self.remainders.width);
+        self.buffer.prefetcher().fetch_bit(8 * (home / 64 * self.block_bytes) + within);
+    }
+
+    /// The first empty slot from this position on.
+    #[inline(always)]
+    pub fn empty_from(&self, kernel: Kernel, position: u64) -> u64 {
+        let (mut block, mut slot) = (position / 64, position % 64);
+        loop {
+            if let Some(empty) = self.head(self.wrapped(block)).empty_from(kernel, slot) {
+                return 64 * block + empty;
+            }
+            (block, slot) = (block + 1, 0);
+        }
+    }
+
+    /// Records in a block's bitmaps that a home's run is one longer, and has pushed the runs up to
+    /// the slot `empty` along.
+    #[inline(always)]
+    pub fn lengthen(&mut self, head: Head, home: u64, run: Range<u64>, empty: u64) {
+        let new = u64::from(run.is_empty());
+        let moving = (u64::MAX << (run.end + new - 1)) & !(u64::MAX << empty);
+        let run_ends = (head.run_ends + (head.run_ends & moving)) | new << run.end;
+        self.buffer.set_word_at(head.byte + OCCUPIED_AT as usize / 8, head.occupied | 1 << home);
+        self.buffer.set_word_at(head.byte + RUN_ENDS_AT as usize / 8, run_ends);
     }
 
     /// A block's 64 bits of a bitmap.
@@ -99,18 +158,32 @@ impl Blocks {
         self.buffer[byte] = offset.min(255) as u8;
     }
 
-    /// Moves the values in `start..end` one slot later, as many at a time as a word holds.
+    /// Puts a value at `start`, and moves those up to `last` one slot later. The last is dropped.
     #[inline(always)]
-    pub fn shift_up(&mut self, lane: Lane, start: u64, mut end: u64) {
-        while end > start {
-            let fitting = (end % 64).min(u64::from(56 / lane.width)).max(1);
-            let count = fitting.min(end - start);
-            self.copy(lane, end - count, end - count + 1, count);
-            end -= count;
+    pub fn shift_in(&mut self, lane: Lane, mut start: u64, last: u64, mut value: u64) {
+        while start <= last {
+            let stop = last.min(start | 63);
+            let pushed_out = self.get(lane, stop);
+            self.shift_in_block(lane, self.bit_of(lane, start), stop + 1 - start, value);
+            (start, value) = (stop + 1, pushed_out);
         }
     }
 
-    /// Moves the values in `start..end` one slot earlier.
+    /// [`shift_in`](Self::shift_in) for `count` values from this bit on, all in one block.
+    #[inline(always)]
+    pub fn shift_in_block(&mut self, lane: Lane, mut bit: u64, count: u64, value: u64) {
+        let (mut left, mut carry) = (count * u64::from(lane.width), value);
+        while left > 0 {
+            let (byte, shift) = ((bit / 8) as usize, bit % 8);
+            let (word, taken) = (self.buffer.word_at(byte), left.min(64 - shift));
+            let mask = u64::MAX >> (64 - taken) << shift;
+            let moved = u128::from(word & mask) << (lane.width % 64) | u128::from(carry) << shift;
+            self.buffer.set_word_at(byte, word & !mask | moved as u64 & mask);
+            (bit, left, carry) = (bit + taken, left - taken, (moved >> 64) as u64);
+        }
+    }
+
+    /// Moves the values in `start..end` one slot earlier, as many at a time as a word holds.
     #[inline(always)]
     pub fn shift_down(&mut self, lane: Lane, mut start: u64, end: u64) {
         while start < end {

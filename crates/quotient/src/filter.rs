@@ -7,7 +7,7 @@ use bloomlab_core::bloom::theory::keys_behind;
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::{reduce, sort_hashes};
+use bloomlab_core::hashing::{reduce, sorted_hashes};
 use bloomlab_core::{
     Bytes, Designed, Encode, Error, Filter, Insert, Keyed, Merge, Refused, Remove, Result,
     same_design,
@@ -15,7 +15,12 @@ use bloomlab_core::{
 
 use crate::QuotientDesign;
 use crate::blocks::Blocks;
-use crate::ring::Ring;
+use crate::ring::{Ring, Span};
+
+/// A run is seldom at its home, but about this many slots on.
+const USUAL_SHIFT: u64 = 8;
+/// Queries that go through each step together.
+const CHUNK: usize = 256;
 
 /// The quotient filter. See the [crate's example](crate).
 pub type QuotientSet<K = Bytes> = Keyed<QuotientFilter, K>;
@@ -24,6 +29,7 @@ pub type QuotientSet<K = Bytes> = Keyed<QuotientFilter, K>;
 #[derive(Clone, Debug, PartialEq)]
 pub struct QuotientFilter {
     design: QuotientDesign,
+    kernel: Kernel,
     ring: Ring,
     len: u64,
     /// The keys that the ring takes at its present size.
@@ -38,10 +44,7 @@ fn locate(hash: u64, slots: u64, remainder_bits: u32) -> (u64, u64) {
 
 impl QuotientFilter {
     pub(crate) fn build(design: QuotientDesign, hashes: &[u64]) -> Result<Self> {
-        let mut values = hashes.to_vec();
-        if !values.is_sorted() {
-            sort_hashes(&mut values)?;
-        }
+        let mut values = sorted_hashes(hashes)?;
         for value in &mut values {
             let (home, remainder) = locate(*value, 64 * design.blocks, design.remainder_bits);
             *value = home << design.remainder_bits | remainder;
@@ -62,7 +65,7 @@ impl QuotientFilter {
             design.remainder_bits - doubled,
             values,
         )?;
-        Ok(Self { design, ring, len, limit: design.limit_after(doubled) })
+        Ok(Self { design, kernel: Kernel::active(), ring, len, limit: design.limit_after(doubled) })
     }
 
     /// How many copies of keys it holds.
@@ -97,24 +100,54 @@ impl QuotientFilter {
     }
 
     #[inline(always)]
-    fn holds(&self, hash: u64) -> bool {
+    fn holds(&self, kernel: Kernel, hash: u64) -> bool {
         let (home, remainder) = self.locate(hash);
-        self.ring.contains(home, remainder)
+        self.ring.blocks.fetch_after(home, USUAL_SHIFT);
+        // This branch is often mispredicted. But while memory is awaited, a guess that the home is
+        // unused lets the CPU start on the next key.
+        let blocks = &self.ring.blocks;
+        if blocks.buffer.prefetcher().pays_twice_the_work()
+            && !blocks.head(home / 64).has_run(home % 64)
+        {
+            return false;
+        }
+        self.ring.contains(kernel, self.ring.span(kernel, home), home, remainder)
+    }
+
+    /// Finding every run first, and then reading them, leaves the CPU shorter chains to overlap.
+    #[inline(always)]
+    fn answer_all(&self, kernel: Kernel, hashes: &[u64], answers: &mut [bool]) {
+        let ((distance, fetch), mut spans) = (self.prefetching(), [Span::default(); CHUNK]);
+        for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+            batch::each(
+                hashes,
+                distance,
+                &fetch,
+                #[inline(always)]
+                |index, hash| spans[index % CHUNK] = self.ring.span(kernel, self.locate(hash).0),
+            );
+            for ((answer, &hash), &span) in answers.iter_mut().zip(hashes).zip(&spans) {
+                let (home, remainder) = self.locate(hash);
+                *answer = self.ring.contains(kernel, span, home, remainder);
+            }
+        }
     }
 
     #[inline(always)]
-    fn store(&mut self, hash: u64) -> Result<()> {
+    fn store(&mut self, kernel: Kernel, hash: u64) -> Result<()> {
         if self.len >= self.limit {
             self.double()?;
         }
         let (home, remainder) = self.locate(hash);
-        self.ring.insert(home, remainder).map(|()| self.len += 1)
+        self.ring.blocks.fetch_after(home, USUAL_SHIFT);
+        self.ring.blocks.fetch_after(home, 64);
+        self.ring.insert(kernel, home, remainder).map(|()| self.len += 1)
     }
 
     #[inline(always)]
-    fn take_out(&mut self, hash: u64) -> bool {
+    fn take_out(&mut self, kernel: Kernel, hash: u64) -> bool {
         let (home, remainder) = self.locate(hash);
-        let found = self.ring.remove(home, remainder);
+        let found = self.ring.remove(kernel, home, remainder);
         self.len -= u64::from(found);
         found
     }
@@ -132,9 +165,10 @@ impl QuotientFilter {
         let fetch = move |hash| {
             let home = reduce(hash, 64 * count);
             table.fetch_bit(home / 64 * block_bits);
-            // A run is seldom at its home, but a few slots on.
             table.fetch_bit(
-                home / 64 * block_bits + Blocks::bits_in_block(0) + (home % 64 + 8) * width,
+                home / 64 * block_bits
+                    + Blocks::bits_in_block(0)
+                    + (home % 64 + USUAL_SHIFT) * width,
             );
         };
         (if table.pays() { LOOKAHEAD / 2 } else { 0 }, fetch)
@@ -149,27 +183,19 @@ fn full(design: QuotientDesign) -> Error {
 }
 
 impl Filter for QuotientFilter {
+    #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        Kernel::active().run(
+        self.kernel.run_knowing(
             #[inline(always)]
-            || self.holds(hash),
+            move |kernel| self.holds(kernel, hash),
         )
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
-        let (distance, fetch) = self.prefetching();
-        Kernel::active().run(
+        self.kernel.run_knowing(
             #[inline(always)]
-            || {
-                batch::each(
-                    hashes,
-                    distance,
-                    fetch,
-                    #[inline(always)]
-                    |index, hash| answers[index] = self.holds(hash),
-                )
-            },
+            |kernel| self.answer_all(kernel, hashes, answers),
         );
     }
 
@@ -197,10 +223,11 @@ impl Filter for QuotientFilter {
 impl Insert for QuotientFilter {
     type Error = Error;
 
+    #[inline]
     fn insert_hash(&mut self, hash: u64) -> Result<()> {
-        Kernel::active().run(
+        self.kernel.run_knowing(
             #[inline(always)]
-            || self.store(hash),
+            move |kernel| self.store(kernel, hash),
         )
     }
 
@@ -212,9 +239,9 @@ impl Insert for QuotientFilter {
 
 impl Remove for QuotientFilter {
     fn remove_hash(&mut self, hash: u64) -> bool {
-        Kernel::active().run(
+        self.kernel.run_knowing(
             #[inline(always)]
-            || self.take_out(hash),
+            move |kernel| self.take_out(kernel, hash),
         )
     }
 

@@ -25,6 +25,7 @@
 mod blocks;
 mod design;
 mod filter;
+mod head;
 mod ring;
 
 pub use design::QuotientDesign;

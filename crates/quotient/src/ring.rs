@@ -4,10 +4,13 @@
 //! that home or as soon after it as earlier runs allow. The `i`th occupied home so owns the `i`th
 //! run end, and a block's offset says where to start counting. One slot is always empty.
 
+use std::ops::Range;
+
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::{Error, Result};
 
 use crate::blocks::{Blocks, OCCUPIED, RUN_ENDS};
+use crate::head::Head;
 
 /// A longer run would slow every key near it, and only copies of one key make one.
 const LONGEST_RUN: u64 = 256;
@@ -19,19 +22,30 @@ fn too_many_copies() -> Error {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Ring {
     pub blocks: Blocks,
-    kernel: Kernel,
-    /// The lowest bit of each remainder that one window covers.
+    /// The lowest bit of each remainder that one window covers, and the highest.
     low_bits: u64,
+    high_bits: u64,
+}
+
+/// The bits of a run's remainders, if it is short: within its home's block and one window.
+#[derive(Clone, Copy, Default)]
+pub struct Span {
+    first_bit: u64,
+    bits: u64,
+}
+
+impl Span {
+    #[inline(always)]
+    fn is_short(self) -> bool {
+        self.bits <= 56
+    }
 }
 
 impl Ring {
     pub fn new(blocks: Blocks) -> Self {
         let width = blocks.remainder_bits();
-        Self {
-            blocks,
-            kernel: Kernel::active(),
-            low_bits: (0..56 / width).map(|lane| 1 << (lane * width)).sum(),
-        }
+        let low_bits = (0..56 / width).map(|lane| 1 << (lane * width)).sum();
+        Self { blocks, low_bits, high_bits: low_bits << (width - 1) }
     }
 
     /// Lays out ascending values, of which there must be fewer than slots.
@@ -113,17 +127,22 @@ impl Ring {
         let runs = (known..known + back)
             .map(|block| self.blocks.bitmap(OCCUPIED, block).count_ones())
             .sum();
-        self.after_runs(64 * known + u64::from(self.blocks.stored_offset(known)), runs)
-            - 64 * (known + back)
+        self.after_runs(
+            Kernel::active(),
+            64 * known + u64::from(self.blocks.stored_offset(known)),
+            runs,
+        ) - 64 * (known + back)
     }
 
     /// The position after the next `runs` run ends from `position` on.
     #[inline(always)]
-    fn after_runs(&self, mut position: u64, mut runs: u32) -> u64 {
+    fn after_runs(&self, kernel: Kernel, mut position: u64, mut runs: u32) -> u64 {
         while runs > 0 {
             let ends = self.blocks.bitmap(RUN_ENDS, position / 64) >> (position % 64);
             if ends.count_ones() >= runs {
-                return position + u64::from(self.kernel.select(ends, runs - 1)) + 1;
+                return position
+                    + u64::from(kernel.without_lowest(ends, runs - 1).trailing_zeros())
+                    + 1;
             }
             runs -= ends.count_ones();
             position = (position | 63) + 1;
@@ -133,11 +152,11 @@ impl Ring {
 
     /// Where the runs of all homes up to this one end. If that is not past it, its slot is empty.
     #[inline(always)]
-    fn frontier(&self, home: u64) -> u64 {
+    fn frontier(&self, kernel: Kernel, home: u64) -> u64 {
         let lap = if home >= self.blocks.slots() { self.blocks.slots() } else { 0 };
         let (home, block) = (home - lap, (home - lap) / 64);
         let runs = (self.blocks.bitmap(OCCUPIED, block) << (63 - home % 64)).count_ones();
-        lap + self.after_runs(64 * block + self.offset(block), runs)
+        lap + self.after_runs(kernel, 64 * block + self.offset(block), runs)
     }
 
     /// The positions of a home's run that ends at `end`, last first.
@@ -148,41 +167,52 @@ impl Ring {
         })
     }
 
-    /// Whether the value is held. Nearly always its run is short and within one block, and then this
-    /// takes no branch that depends on the contents.
     #[inline(always)]
-    pub fn contains(&self, home: u64, remainder: u64) -> bool {
-        let (blocks, block, width) =
-            (&self.blocks, home / 64, u64::from(self.blocks.remainder_bits()));
-        let homes = blocks.bitmap(OCCUPIED, block) << (63 - home % 64);
-        let offset = u64::from(blocks.stored_offset(block));
-        let (runs, ends) =
-            (homes.count_ones(), blocks.bitmap(RUN_ENDS, block) & u64::MAX << (offset % 64));
-        if offset < 64 && runs.wrapping_sub(1) < ends.count_ones() {
-            let last = self.kernel.select(ends, runs - 1);
-            let after_earlier = u64::from(64 - (ends & ((1 << last) - 1)).leading_zeros());
-            let first = after_earlier.max(offset).max(home % 64);
-            let run_bits = (u64::from(last) + 1).saturating_sub(first) * width;
-            if run_bits <= 56 {
-                let difference =
-                    blocks.buffer.window(blocks.bit_of(blocks.remainders, 64 * block + first))
-                        ^ (remainder * self.low_bits);
-                let equal = difference.wrapping_sub(self.low_bits)
-                    & !difference
-                    & self.low_bits << (width - 1);
-                return (equal & ((1 << run_bits) - 1) != 0) & (homes >> 63 == 1);
-            }
+    fn span_of(&self, head: Head, run: &Range<u64>) -> Span {
+        let width = u64::from(self.blocks.remainder_bits());
+        let first_bit = head.first_remainder() + run.start * width;
+        Span { first_bit, bits: (run.end - run.start) * width }
+    }
+
+    /// Where a home's run is. Nearly all are short, and no branch here depends on the contents.
+    #[inline(always)]
+    pub fn span(&self, kernel: Kernel, home: u64) -> Span {
+        let head = self.blocks.head(home / 64);
+        self.span_of(head, &head.run(kernel, home % 64))
+    }
+
+    /// A short run's remainders, followed by others, and the highest bit of each of its own.
+    #[inline(always)]
+    fn read(&self, span: Span) -> (u64, u64) {
+        (self.blocks.buffer.window(span.first_bit), self.high_bits & !(u64::MAX << span.bits))
+    }
+
+    /// Whether the value is held, given the span of its home.
+    #[inline(always)]
+    pub fn contains(&self, kernel: Kernel, span: Span, home: u64, remainder: u64) -> bool {
+        if !span.is_short() {
+            return self.long_contains(kernel, home, remainder);
         }
-        self.find(home, remainder).is_some()
+        let (remainders, high_bits) = self.read(span);
+        let difference = remainders ^ (remainder * self.low_bits);
+        difference.wrapping_sub(self.low_bits) & !difference & high_bits != 0
+    }
+
+    #[inline(never)]
+    fn long_contains(&self, kernel: Kernel, home: u64, remainder: u64) -> bool {
+        kernel.run_knowing(
+            #[inline(always)]
+            |kernel| self.find(kernel, home, remainder).is_some(),
+        )
     }
 
     /// A position that holds the value, and the end of its run.
     #[inline(always)]
-    fn find(&self, home: u64, remainder: u64) -> Option<(u64, u64)> {
+    fn find(&self, kernel: Kernel, home: u64, remainder: u64) -> Option<(u64, u64)> {
         if self.blocks.get(OCCUPIED, home) == 0 {
             return None;
         }
-        let end = self.frontier(home);
+        let end = self.frontier(kernel, home);
         self.run(home, end)
             .find(|&position| self.blocks.get(self.blocks.remainders, position) == remainder)
             .map(|position| (position, end))
@@ -190,9 +220,46 @@ impl Ring {
 
     /// Stores a value. Two slots must be empty.
     #[inline(always)]
-    pub fn insert(&mut self, home: u64, remainder: u64) -> Result<()> {
+    pub fn insert(&mut self, kernel: Kernel, home: u64, remainder: u64) -> Result<()> {
+        let head = self.blocks.head(home / 64);
+        if head.is_empty(home % 64) {
+            let (slot, width) = (home % 64, self.blocks.remainder_bits());
+            self.blocks.lengthen(head, slot, slot..slot, slot);
+            self.blocks.buffer.set_field(
+                self.span_of(head, &(slot..slot)).first_bit,
+                width,
+                remainder,
+            );
+            return Ok(());
+        }
+        let run = head.run(kernel, home % 64);
+        let span = self.span_of(head, &run);
+        let Some(empty) = head.empty_from(kernel, run.end).filter(|_| span.is_short()) else {
+            return self.long_insert(kernel, home, remainder);
+        };
+        // Each lane's comparison borrows from its own high bit, and so not from the next lane.
+        let (ours, (theirs, high_bits)) = (remainder * self.low_bits, self.read(span));
+        let low_not_less = (ours | self.high_bits).wrapping_sub(theirs & !self.high_bits);
+        let larger = (!ours & theirs | !(ours ^ theirs) & !low_not_less) & high_bits;
+        let place = run.end - u64::from(larger.count_ones());
+        self.blocks.lengthen(head, home % 64, run, empty);
+        let first_bit = self.span_of(head, &(place..place)).first_bit;
+        self.blocks.shift_in_block(self.blocks.remainders, first_bit, empty + 1 - place, remainder);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn long_insert(&mut self, kernel: Kernel, home: u64, remainder: u64) -> Result<()> {
+        kernel.run_knowing(
+            #[inline(always)]
+            |kernel| self.insert_anywhere(kernel, home, remainder),
+        )
+    }
+
+    #[inline(always)]
+    fn insert_anywhere(&mut self, kernel: Kernel, home: u64, remainder: u64) -> Result<()> {
         let (remainders, occupied) = (self.blocks.remainders, self.blocks.get(OCCUPIED, home) == 1);
-        let end = self.frontier(home).max(home);
+        let end = self.frontier(kernel, home).max(home);
         let (mut length, mut larger) = (0, 0);
         for position in self.run(home, end).take_while(|_| occupied) {
             length += 1;
@@ -201,22 +268,12 @@ impl Ring {
         if length >= LONGEST_RUN {
             return Err(too_many_copies());
         }
-        let (place, mut empty) = (end - larger, end);
-        while end > home
-            && let later = self.frontier(empty)
-            && later > empty
-        {
-            empty = later;
-        }
-        self.blocks.shift_up(remainders, place, empty);
-        self.blocks.shift_up(RUN_ENDS, place, empty);
-        self.blocks.set(remainders, place, remainder);
-        self.blocks.set(RUN_ENDS, place, (larger == 0).into());
-        if occupied && larger == 0 {
-            self.blocks.set(RUN_ENDS, place - 1, 0);
-        }
-        self.blocks.set(OCCUPIED, home, 1);
-        for block in home / 64 + 1..=empty / 64 {
+        let empty = self.blocks.empty_from(kernel, end);
+        self.blocks.shift_in(remainders, end - larger, empty, remainder);
+        // Only the end of the run matters to the bitmap: it moves one slot later, or is new.
+        self.blocks.shift_in(RUN_ENDS, end - u64::from(occupied), empty, (!occupied).into());
+        self.blocks.flip(OCCUPIED, home, !occupied);
+        for block in home / 64 + 1..empty / 64 + 1 {
             self.blocks.store_offset(block, u64::from(self.blocks.stored_offset(block)) + 1);
         }
         Ok(())
@@ -224,12 +281,12 @@ impl Ring {
 
     /// Takes out one copy of a value, if there is one.
     #[inline(always)]
-    pub fn remove(&mut self, home: u64, remainder: u64) -> bool {
-        let Some((place, end)) = self.find(home, remainder) else { return false };
+    pub fn remove(&mut self, kernel: Kernel, home: u64, remainder: u64) -> bool {
+        let Some((place, end)) = self.find(kernel, home, remainder) else { return false };
         let alone = self.run(home, end).nth(1).is_none();
         // Everything moves back as far as the first run that is at its home.
         let mut stop = end;
-        while let later = self.frontier(stop - 1)
+        while let later = self.frontier(kernel, stop - 1)
             && later > stop
         {
             stop = later;
@@ -264,24 +321,31 @@ mod tests {
     /// The layout is unique, so after every change it must be what a fresh one would be.
     #[test]
     fn changes_keep_the_one_layout_through_wrapping_and_long_clusters() {
-        for (block_count, width, homes) in
-            [(1, 3, 64), (2, 1, 128), (3, 31, 9), (12, 5, 20), (12, 50, 768)]
-        {
-            let slots = 64 * block_count;
+        for (block_count, width, homes) in [
+            (1, 3, 64),
+            (2, 1, 128),
+            (4, 8, 256),
+            (3, 13, 192),
+            (3, 31, 9),
+            (12, 5, 20),
+            (12, 50, 768),
+        ] {
+            let (slots, kernels) = (64 * block_count, Kernel::available());
             let (mut ring, mut held) =
                 (Ring::from_ascending(block_count, width, std::iter::empty).unwrap(), Vec::new());
             for (step, word) in (0..).zip(random_words(slots + homes).take(8 * slots as usize)) {
+                let kernel = kernels[step as usize % kernels.len()];
                 let filling = step / (2 * slots) % 2 == 0;
                 if held.is_empty() || (word % 8 > 0) == filling && held.len() as u64 + 2 <= slots {
                     // Homes crowd round the seam of the ring.
                     let (home, remainder) =
                         (((word >> 8) % homes + slots - homes / 2) % slots, word >> (64 - width));
-                    ring.insert(home, remainder).unwrap();
+                    ring.insert(kernel, home, remainder).unwrap();
                     held.push(home << width | remainder);
                     held.sort_unstable();
                 } else {
                     let value = held.remove((word >> 8) as usize % held.len());
-                    assert!(ring.remove(value >> width, value & ((1 << width) - 1)));
+                    assert!(ring.remove(kernel, value >> width, value & ((1 << width) - 1)));
                 }
                 assert!(
                     ring == Ring::from_ascending(block_count, width, || held.iter().copied())
@@ -293,7 +357,12 @@ mod tests {
                     held.iter().step_by(9).flat_map(|&value| [value, value ^ 1, value ^ 1 << width])
                 {
                     assert_eq!(
-                        ring.contains(value >> width, value & ((1 << width) - 1)),
+                        ring.contains(
+                            kernel,
+                            ring.span(kernel, value >> width),
+                            value >> width,
+                            value & ((1 << width) - 1)
+                        ),
                         held.binary_search(&value).is_ok()
                     );
                 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use bloomlab_core::batch::{self, LOOKAHEAD};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::{salt, sort_hashes};
+use bloomlab_core::hashing::{salt, sorted_hashes};
 use bloomlab_core::{Bytes, Designed, Encode, Error, Filter, Keyed, Model, Result};
 
 use crate::RibbonDesign;
@@ -51,7 +51,7 @@ impl RibbonFilter {
             let layers = &mut filter.parts[usize::from(wide)];
             while layers.is_empty() || !waiting.is_empty() {
                 waiting.iter_mut().for_each(|hash| *hash = hash.wrapping_mul(NEXT_LAYER));
-                sort_hashes(&mut waiting)?;
+                waiting = sorted_hashes(&waiting)?;
                 waiting.dedup();
                 filter.keys += if layers.is_empty() { waiting.len() as u64 } else { 0 };
                 if columns == 0 {
@@ -74,10 +74,10 @@ impl RibbonFilter {
     }
 
     #[inline(always)]
-    fn holds(&self, mut hash: u64) -> bool {
+    fn holds(&self, kernel: Kernel, mut hash: u64) -> bool {
         for layer in self.layers_of(hash) {
             hash = hash.wrapping_mul(NEXT_LAYER);
-            if let Some(answer) = layer.answer(hash) {
+            if let Some(answer) = layer.answer(kernel, hash) {
                 return answer & (self.keys > 0);
             }
         }
@@ -90,15 +90,15 @@ impl RibbonFilter {
 }
 
 impl Filter for RibbonFilter {
+    #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        Kernel::active().run(
+        Kernel::active().run_knowing(
             #[inline(always)]
-            || self.holds(hash),
+            move |kernel| self.holds(kernel, hash),
         )
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
-        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         let distance = if self.bits() > 8 << 20 { LOOKAHEAD / 2 } else { 0 };
         let fetch = |hash: u64| {
             self.layers_of(hash)
@@ -106,17 +106,13 @@ impl Filter for RibbonFilter {
                 .take(1)
                 .for_each(|layer| layer.fetch(hash.wrapping_mul(NEXT_LAYER)))
         };
-        Kernel::active().run(
+        batch::answer_each(
+            hashes,
+            answers,
+            distance,
+            fetch,
             #[inline(always)]
-            || {
-                batch::each(
-                    hashes,
-                    distance,
-                    fetch,
-                    #[inline(always)]
-                    |index, hash| answers[index] = self.holds(hash),
-                );
-            },
+            |kernel, hash| self.holds(kernel, hash),
         );
     }
 

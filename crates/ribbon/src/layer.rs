@@ -12,6 +12,8 @@ use bloomlab_core::hashing::{multipliers, reduce};
 use bloomlab_core::memory::{Buffer, PackedArray, zeroed_vec};
 use bloomlab_core::{Error, Result};
 
+use crate::parity::parities;
+
 const BUCKET: u64 = 128;
 const THRESHOLDS: [u64; 4] = [0, 16, 36, BUCKET];
 /// A large layer has this many slots for each key offered to it. A small one has room for all.
@@ -120,21 +122,22 @@ impl Layer {
 
     /// Whether the hash's equation holds, or `None` if it belongs to a later layer.
     #[inline(always)]
-    pub fn answer(&self, hash: u64) -> Option<bool> {
+    pub fn answer(&self, kernel: Kernel, hash: u64) -> Option<bool> {
         let start = start_of(hash, self.blocks);
-        if start % BUCKET < THRESHOLDS[self.thresholds.get(start / BUCKET) as usize % 4] {
+        let bucket = (start / BUCKET) as usize;
+        let level = self.thresholds.buffer()[bucket / 4] >> (bucket % 4 * 2) & 3;
+        if start % BUCKET < THRESHOLDS[usize::from(level)] {
             return None;
         }
         let (columns, coefficients, shift) =
             (self.columns as usize, coefficients_of(hash), start % 64);
         let words =
             |block: u64| &self.solution.as_chunks().0[block as usize * columns..][..columns];
-        let masks = (coefficients << shift, coefficients >> 1 >> (63 - shift));
-        let mut found = 0;
-        for (&low, &high) in words(start / 64).iter().zip(words(start.div_ceil(64))).rev() {
-            let terms = (u64::from_le_bytes(low) & masks.0) ^ (u64::from_le_bytes(high) & masks.1);
-            found = found << 1 | u64::from(terms.count_ones() & 1);
-        }
+        let found = parities(
+            kernel,
+            (words(start / 64), coefficients << shift),
+            (words(start.div_ceil(64)), coefficients >> 1 >> (63 - shift)),
+        );
         Some(found == fingerprint_of(hash, self.columns))
     }
 

@@ -19,6 +19,7 @@
 mod design;
 mod filter;
 mod layer;
+mod parity;
 
 pub use design::RibbonDesign;
 pub use filter::{RibbonFilter, RibbonSet};

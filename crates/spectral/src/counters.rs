@@ -66,22 +66,32 @@ impl Counters {
     #[inline(always)]
     pub fn add(&mut self, hash: u64, weight: u64) {
         for slot in self.slots_of(hash) {
-            self.update(slot, |count| count.saturating_add(weight));
+            self.raise(slot, weight);
+        }
+    }
+
+    #[inline(always)]
+    fn raise(&mut self, slot: u64, weight: u64) {
+        match self.packed.bytes_mut().map(|bytes| &mut bytes[slot as usize]) {
+            Some(byte) if weight < u64::from(u8::MAX - *byte) => *byte += weight as u8,
+            _ => self.update(slot, |count| count.saturating_add(weight)),
         }
     }
 
     /// Adds one to each counter of each hash.
     pub fn add_batch(&mut self, hashes: &[u64]) {
         let (shape, table) = (self.shape, self.packed.buffer().prefetcher());
-        shape
-            .scatter
-            .each_slot(hashes, table, shape.width, |slot| self.update(slot, |count| count + 1));
+        shape.scatter.each_slot(hashes, table, shape.width, |slot| self.raise(slot, 1));
     }
 
     /// The least of a hash's counters.
     #[inline(always)]
     pub fn minimum(&self, hash: u64) -> u64 {
-        let small = self.slots_of(hash).map(|slot| self.packed.get(slot)).fold(u64::MAX, u64::min);
+        let slots = self.slots_of(hash);
+        let small = match self.packed.bytes() {
+            Some(bytes) => slots.map(|slot| bytes[slot as usize].into()).fold(u64::MAX, u64::min),
+            None => slots.map(|slot| self.packed.get(slot)).fold(u64::MAX, u64::min),
+        };
         if small < self.packed.max_value() {
             return small;
         }
@@ -90,7 +100,7 @@ impl Counters {
 
     #[inline(always)]
     pub fn contains(&self, hash: u64) -> bool {
-        self.shape.scatter.all(hash, |slot| self.packed.get(slot))
+        self.shape.scatter.all(hash, |so_far, slot| so_far * self.packed.get(slot))
     }
 
     pub fn minimums(&self, hashes: &[u64], counts: &mut [u64]) {

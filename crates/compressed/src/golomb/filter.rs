@@ -6,7 +6,7 @@ use bloomlab_core::bloom::theory::keys_behind;
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::{reduce, sort_hashes};
+use bloomlab_core::hashing::{reduce, sorted_hashes};
 use bloomlab_core::memory::{Buffer, PackedArray};
 use bloomlab_core::{Bytes, Designed, Encode, Filter, Keyed, Result, batch};
 use dsi_bitstream::prelude::{
@@ -47,8 +47,7 @@ fn gaps_in_spans(values: impl Iterator<Item = u64>, span: u64) -> impl Iterator<
 
 impl GolombFilter {
     pub(super) fn build(design: GolombDesign, hashes: &[u64]) -> Result<Self> {
-        let mut values = hashes.to_vec();
-        sort_hashes(&mut values)?;
+        let mut values = sorted_hashes(hashes)?;
         values.iter_mut().for_each(|hash| *hash = reduce(*hash, design.range));
         values.dedup();
         Self::from_ascending(design, values.len() as u64, || values.iter().copied())
@@ -131,15 +130,20 @@ impl Filter for GolombFilter {
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
-        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         let code = self.code.prefetcher();
         let fetch = |hash| {
             let start = self.offsets.get(reduce(hash, self.design.range) / self.shape.span);
             code.fetch_bit(start);
             code.fetch_bit(start + 512);
         };
-        let answer = |index: usize, hash| answers[index] = self.contains_hash(hash);
-        batch::each(hashes, if code.pays() { 4 } else { 0 }, fetch, answer);
+        batch::answer_each(
+            hashes,
+            answers,
+            if code.pays() { 4 } else { 0 },
+            fetch,
+            #[inline(always)]
+            |_, hash| self.holds(hash),
+        );
     }
 
     fn bits(&self) -> u64 {

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::io::{self, Write};
 
 use super::theory::keys_behind;
+use crate::batch::{self, Feed};
 use crate::design::with_hash_floor;
 use crate::format::Payload;
 use crate::memory::BitArray;
@@ -28,6 +29,18 @@ pub trait Layout: Design<Filter = BitFilter<Self>> + PartialEq {
 
     /// [`test`](Self::test) for a batch, into a slice of the same length.
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]);
+
+    /// [`set_batch`](Self::set_batch), for `count` fed hashes.
+    fn set_fed(&self, array: &mut BitArray, count: usize, feed: Feed) {
+        batch::chunks(count, feed, |hashes| self.set_batch(array, hashes));
+    }
+
+    /// [`test_batch`](Self::test_batch), for as many fed hashes as there are answers.
+    fn test_fed(&self, array: &BitArray, feed: Feed, answers: &mut [bool]) {
+        batch::answer_chunks(feed, answers, |hashes, answers| {
+            self.test_batch(array, hashes, answers)
+        });
+    }
 
     /// The chance that a uniform hash finds all its bits set.
     fn pass_chance(&self, array: &BitArray) -> f64;
@@ -105,6 +118,10 @@ impl<D: Layout> Filter for BitFilter<D> {
         self.design.test_batch(&self.array, hashes, answers);
     }
 
+    fn contains_fed(&self, feed: Feed, answers: &mut [bool]) {
+        self.design.test_fed(&self.array, feed, answers);
+    }
+
     fn bits(&self) -> u64 {
         self.array.buffer().bits()
     }
@@ -133,6 +150,11 @@ impl<D: Layout> Insert for BitFilter<D> {
 
     fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Infallible>> {
         self.design.set_batch(&mut self.array, hashes);
+        Ok(())
+    }
+
+    fn insert_fed(&mut self, count: usize, feed: Feed) -> Result<(), Refused<Infallible>> {
+        self.design.set_fed(&mut self.array, count, feed);
         Ok(())
     }
 }

@@ -60,13 +60,17 @@ impl Scatter {
         multipliers(self.probes).iter().map(slot)
     }
 
-    /// Whether `value` is above zero for all the slots of one hash. Values must be below 2^16.
+    /// Whether all the slots of one hash pass. `and` folds a slot into a value that starts at 1, and
+    /// must give 0 from the first that fails. It folds at most three.
     #[inline(always)]
-    pub fn all(self, hash: u64, value: impl Fn(u64) -> u64) -> bool {
-        let at = |&multiplier: &u64| value(reduce(hash.wrapping_mul(multiplier), self.slots));
-        // Two probes stop three strangers in four, so one branch for both is mispredicted far less.
-        let (pairs, last) = multipliers(self.probes).as_chunks();
-        pairs.iter().all(|[a, b]| at(a) * at(b) != 0) && last.iter().all(|only| at(only) != 0)
+    pub fn all(self, hash: u64, and: impl Fn(u64, u64) -> u64) -> bool {
+        let at = |so_far, &it: &u64| and(so_far, reduce(hash.wrapping_mul(it), self.slots));
+        let each_of = |multipliers: &[u64]| multipliers.iter().all(|it| at(1, it) != 0);
+        // Three probes stop seven strangers in eight, so one branch for them is seldom mispredicted.
+        match multipliers(self.probes).split_first_chunk::<3>() {
+            Some((first, rest)) => first.iter().fold(1, at) != 0 && each_of(rest),
+            None => each_of(multipliers(self.probes)),
+        }
     }
 
     /// The exact rate.

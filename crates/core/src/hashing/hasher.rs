@@ -8,6 +8,7 @@ use siphasher::sip::SipHasher24;
 use super::{Key, mix, random_words};
 use crate::cpu::Kernel;
 use crate::design::unknown_name;
+use crate::memory::zeroed_vec;
 use crate::{Error, Result};
 
 /// A hash function for byte keys. Integers take a fast seeded mixer, except under `SipHash`.
@@ -107,6 +108,24 @@ impl KeyHasher {
                 }
             },
         );
+    }
+
+    /// The keys as a [`Feed`](crate::batch::Feed).
+    #[inline]
+    pub fn feed<Q: Key>(self, keys: &[Q]) -> impl Fn(usize, &mut [u64]) {
+        move |start, hashes| self.hash_batch(&keys[start..start + hashes.len()], hashes)
+    }
+
+    /// Every key's hash, or an error if there is too little memory for as many as are announced.
+    pub(crate) fn hash_all(self, keys: impl IntoIterator<Item: Key>) -> Result<Vec<u64>> {
+        let keys = keys.into_iter();
+        let mut hashes = zeroed_vec(keys.size_hint().0 as u64)?;
+        hashes.clear();
+        Kernel::active().run(
+            #[inline(always)]
+            || hashes.extend(keys.map(move |key| self.hash(key))),
+        );
+        Ok(hashes)
     }
 
     /// Hashes a byte key.

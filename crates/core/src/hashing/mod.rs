@@ -8,4 +8,4 @@ mod sort;
 pub use hasher::{HashKind, KeyHasher};
 pub use key::{Bytes, Integer, Key, KeyKind, KeyType};
 pub use mix::{MAX_PROBES, NarrowRange, Range, mix, multipliers, random_words, reduce, salt};
-pub use sort::sort_hashes;
+pub use sort::sorted_hashes;

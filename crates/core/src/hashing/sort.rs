@@ -8,20 +8,20 @@ const SHORT: usize = 4_096;
 /// More piles than this at once would outrun the CPU's write buffers and TLB.
 const MOST_PILE_BITS: u32 = 11;
 
-/// Sorts uniform values about three times as fast as a comparison sort, and any others no slower.
-pub fn sort_hashes(hashes: &mut [u64]) -> Result<()> {
-    let mut spare = zeroed_vec(hashes.len() as u64)?;
-    sort(hashes, &mut spare, 0, false);
-    Ok(())
+/// The values in order: uniform ones about three times as fast as a comparison sort, and any others
+/// no slower.
+pub fn sorted_hashes(hashes: &[u64]) -> Result<Vec<u64>> {
+    let mut sorted = zeroed_vec(hashes.len() as u64)?;
+    sort_into(hashes, &mut sorted, 0)?;
+    Ok(sorted)
 }
 
-/// Sorts values that share their top `known` bits, into `spare` if `moved` and else in place.
-fn sort(values: &mut [u64], spare: &mut [u64], known: u32, moved: bool) {
-    if values.len() < 64 || known > 32 {
-        values.sort_unstable();
-        return if moved {
-            spare.copy_from_slice(values)
-        };
+/// Sorts values that share their top `known` bits.
+fn sort_into(values: &[u64], sorted: &mut [u64], known: u32) -> Result<()> {
+    if values.len() < 64 || known > 32 || values.is_sorted() {
+        sorted.copy_from_slice(values);
+        sorted.sort_unstable();
+        return Ok(());
     }
     let short = values.len() <= SHORT;
     let bits = if short {
@@ -36,27 +36,25 @@ fn sort(values: &mut [u64], spare: &mut [u64], known: u32, moved: bool) {
     for end in &mut ends {
         (largest, total, *end) = (largest.max(*end), total + *end, total);
     }
-    for &value in &*values {
+    for &value in values {
         let end = &mut ends[pile_of(value)];
-        spare[*end] = value;
+        sorted[*end] = value;
         *end += 1;
     }
-    if !short {
-        let mut start = 0;
+    if short && largest <= 16 {
+        settle(sorted);
+    } else if short || largest > values.len() / 2 {
+        sorted.sort_unstable();
+    } else {
+        let (mut spare, mut start) = (zeroed_vec(largest as u64)?, 0);
         for end in ends {
-            sort(&mut spare[start..end], &mut values[start..end], known + bits, !moved);
+            let pile = &mut spare[..end - start];
+            pile.copy_from_slice(&sorted[start..end]);
+            sort_into(pile, &mut sorted[start..end], known + bits)?;
             start = end;
         }
-        return;
     }
-    if largest > 16 {
-        spare.sort_unstable()
-    } else {
-        settle(spare)
-    }
-    if !moved {
-        values.copy_from_slice(spare);
-    }
+    Ok(())
 }
 
 /// Insertion sort, for values that are all within a few places of their own.
@@ -80,12 +78,11 @@ mod tests {
     fn any_values_are_sorted() {
         for len in [0, 1, 63, 64, 4_096, 4_097, 100_000] {
             for mask in [u64::MAX, 0xffff, 0xff << 56, 0xff00_0000_0fff_ffff, 0] {
-                let mut values: Vec<u64> =
+                let values: Vec<u64> =
                     random_words(mask).take(len).map(|word| word & mask).collect();
                 let mut expected = values.clone();
                 expected.sort_unstable();
-                sort_hashes(&mut values).unwrap();
-                assert!(values == expected, "{len} values under {mask:x}");
+                assert!(sorted_hashes(&values).unwrap() == expected, "{len} values under {mask:x}");
             }
         }
     }

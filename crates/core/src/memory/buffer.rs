@@ -6,6 +6,7 @@ use std::ops::{Deref, DerefMut};
 
 use super::whole_words;
 use crate::format::Payload;
+use crate::hashing::reduce;
 use crate::{Error, Result, cpu};
 
 const CACHE_LINE: usize = 64;
@@ -93,6 +94,25 @@ impl Buffer {
     pub fn words_mut(&mut self) -> &mut [u64] {
         // SAFETY: as in `words`.
         unsafe { std::slice::from_raw_parts_mut(self.as_mut_ptr().cast(), self.len / 8) }
+    }
+
+    /// The chunk of `N` bytes that a hash is [`reduce`]d to. The check is the same for every hash, so
+    /// a loop makes it once.
+    #[inline(always)]
+    pub(crate) fn chunk_of<const N: usize>(&self, hash: u64) -> &[u8; N] {
+        let chunks = self.as_chunks().0;
+        assert!(!chunks.is_empty());
+        // SAFETY: `reduce` gives less than a range that is not empty.
+        unsafe { chunks.get_unchecked(reduce(hash, chunks.len() as u64) as usize) }
+    }
+
+    /// [`chunk_of`](Self::chunk_of), to change.
+    #[inline(always)]
+    pub(crate) fn chunk_of_mut<const N: usize>(&mut self, hash: u64) -> &mut [u8; N] {
+        let chunks = self.as_chunks_mut().0;
+        assert!(!chunks.is_empty());
+        // SAFETY: as in `chunk_of`.
+        unsafe { chunks.get_unchecked_mut(reduce(hash, chunks.len() as u64) as usize) }
     }
 
     /// The little-endian word that starts at any byte. Bytes past the end read as zero.

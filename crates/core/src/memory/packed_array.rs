@@ -24,6 +24,21 @@ impl PackedArray {
         Ok(Self { buffer: Buffer::zeroed(total_bits(len, width))?, len, width })
     }
 
+    /// These values, which must fit, in `width` bits each. It panics as [`zeroed`](Self::zeroed) does.
+    #[inline]
+    pub fn from_values<T: Copy + Into<u64>>(values: &[T], width: u32) -> Result<Self> {
+        let mut array = Self::zeroed(values.len() as u64, width)?;
+        let (mut byte, mut pending, mut held) = (0, 0, 0);
+        for &value in values {
+            pending |= value.into() << held;
+            array.buffer.set_word_at(byte, pending);
+            let whole = (held + width) / 8;
+            (byte, held) = (byte + whole as usize, (held + width) % 8);
+            pending = pending.unbounded_shr(8 * whole);
+        }
+        Ok(array)
+    }
+
     /// Reads such an array from a saved filter.
     pub fn read(len: u64, width: u32, payload: &mut Payload) -> Result<Self> {
         Ok(Self { buffer: Buffer::read(total_bits(len, width), payload)?, len, width })
@@ -33,6 +48,18 @@ impl PackedArray {
     #[inline(always)]
     pub fn buffer(&self) -> &Buffer {
         &self.buffer
+    }
+
+    /// The values as a slice, if each is a byte. A lone key's probes then take half the instructions.
+    #[inline(always)]
+    pub fn bytes(&self) -> Option<&[u8]> {
+        (self.width == 8).then(|| &self.buffer[..self.len as usize])
+    }
+
+    /// [`bytes`](Self::bytes), to change.
+    #[inline(always)]
+    pub fn bytes_mut(&mut self) -> Option<&mut [u8]> {
+        (self.width == 8).then(|| &mut self.buffer[..self.len as usize])
     }
 
     /// The largest value that fits.
@@ -109,6 +136,7 @@ mod tests {
                 plain[index as usize] = value;
                 assert!(packed.values().eq(plain), "width {width}");
             }
+            assert_eq!(PackedArray::from_values(&plain, width).unwrap(), packed);
         }
     }
 }

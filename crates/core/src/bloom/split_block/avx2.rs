@@ -1,43 +1,79 @@
-//! The split-block kernel for AVX2, where a block is one register.
+//! The split-block kernel for AVX2.
+//!
+//! In a batch, a block is one register. A lone key takes it as two halves, so that the code can be
+//! inlined into a caller built for any x86-64: a call would cost as much as the work.
+#![allow(unsafe_code)]
 
+use std::arch::asm;
 use std::arch::x86_64::{
-    __m256i, _mm256_and_si256, _mm256_or_si256, _mm256_set1_epi32, _mm256_set1_epi64x,
-    _mm256_sllv_epi32, _mm256_srlv_epi32, _mm256_testc_si256,
+    __m128i, __m256i, _mm_and_si128, _mm_andnot_si128, _mm_movemask_ps, _mm_or_si128,
+    _mm256_and_si256, _mm256_or_si256, _mm256_set1_epi32, _mm256_set1_epi64x, _mm256_sllv_epi32,
+    _mm256_srlv_epi32, _mm256_testc_si256,
 };
 
 use bytemuck::cast;
 
-use super::{Block, FIELD_SHIFTS, block_of, each, pattern_of};
-use crate::memory::Prefetcher;
+use super::{Block, FIELD_SHIFTS};
 
-#[inline]
-#[target_feature(enable = "avx2,bmi2")]
-fn masks_of(hash: u64) -> __m256i {
-    let halves = _mm256_set1_epi64x(pattern_of(hash) as i64);
-    let fields =
-        _mm256_and_si256(_mm256_srlv_epi32(halves, cast(FIELD_SHIFTS)), _mm256_set1_epi32(31));
-    _mm256_sllv_epi32(_mm256_set1_epi32(1), fields)
+/// A shift of each 32-bit lane by its own count. The intrinsic would not be inlined.
+macro_rules! shifted {
+    ($instruction:literal, $lanes:expr, $counts:expr) => {{
+        let (lanes, counts, result): (__m128i, __m128i, __m128i);
+        (lanes, counts) = ($lanes, $counts);
+        // Not `pure`, which would let the compiler move it ahead of the check for AVX2.
+        asm!(
+            concat!($instruction, " {}, {}, {}"),
+            lateout(xmm_reg) result, in(xmm_reg) lanes, in(xmm_reg) counts,
+            options(nomem, nostack, preserves_flags),
+        );
+        result
+    }};
+}
+
+/// # Safety
+/// The CPU must have AVX2.
+#[inline(always)]
+pub unsafe fn set_alone(block: &mut Block, pattern: u64) {
+    let (halves, shifts): ([__m128i; 2], [__m128i; 2]) = (cast(*block), cast(FIELD_SHIFTS));
+    // SAFETY: the caller vouches for AVX2.
+    let set = |half: usize| unsafe {
+        let fields = shifted!("vpsrlvd", cast([pattern; 2]), shifts[half]);
+        let masks = shifted!("vpsllvd", cast([1u32; 4]), _mm_and_si128(fields, cast([31u32; 4])));
+        _mm_or_si128(halves[half], masks)
+    };
+    *block = cast([set(0), set(1)]);
+}
+
+/// # Safety
+/// The CPU must have AVX2.
+#[inline(always)]
+pub unsafe fn test_alone(block: &Block, pattern: u64) -> bool {
+    let (halves, shifts): ([__m128i; 2], [__m128i; 2]) = (cast(*block), cast(FIELD_SHIFTS));
+    // SAFETY: the caller vouches for AVX2.
+    unsafe {
+        let raised_to_signs = |half: usize| {
+            let fields = shifted!("vpsrlvd", cast([pattern; 2]), shifts[half]);
+            shifted!("vpsllvd", halves[half], _mm_andnot_si128(fields, cast([31u32; 4])))
+        };
+        _mm_movemask_ps(cast(_mm_and_si128(raised_to_signs(0), raised_to_signs(1)))) == 0b1111
+    }
 }
 
 #[inline]
-#[target_feature(enable = "avx2,bmi2")]
-pub fn set(blocks: &mut [Block], hash: u64) {
-    let block = &mut blocks[block_of(hash, blocks.len())];
-    *block = cast(_mm256_or_si256(cast(*block), masks_of(hash)));
+#[target_feature(enable = "avx2")]
+fn masks_of(pattern: u64) -> __m256i {
+    let fields = _mm256_srlv_epi32(_mm256_set1_epi64x(pattern as i64), cast(FIELD_SHIFTS));
+    _mm256_sllv_epi32(_mm256_set1_epi32(1), _mm256_and_si256(fields, _mm256_set1_epi32(31)))
 }
 
 #[inline]
-#[target_feature(enable = "avx2,bmi2")]
-pub fn test(blocks: &[Block], hash: u64) -> bool {
-    _mm256_testc_si256(cast(blocks[block_of(hash, blocks.len())]), masks_of(hash)) != 0
+#[target_feature(enable = "avx2")]
+pub fn set(block: &mut Block, pattern: u64) {
+    *block = cast(_mm256_or_si256(cast(*block), masks_of(pattern)));
 }
 
-#[target_feature(enable = "avx2,bmi2")]
-pub fn set_batch(blocks: &mut [Block], table: Prefetcher, hashes: &[u64]) {
-    each(hashes, table, blocks.len(), |_, hash| set(blocks, hash));
-}
-
-#[target_feature(enable = "avx2,bmi2")]
-pub fn test_batch(blocks: &[Block], table: Prefetcher, hashes: &[u64], answers: &mut [bool]) {
-    each(hashes, table, blocks.len(), |index, hash| answers[index] = test(blocks, hash));
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn test(block: &Block, pattern: u64) -> bool {
+    _mm256_testc_si256(cast(*block), masks_of(pattern)) != 0
 }

@@ -8,14 +8,15 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod pipeline;
 mod portable;
 
 use super::{BitFilter, Layout, Shareable, theory};
-use crate::batch::{self, LOOKAHEAD};
+use crate::batch::{self, Feed};
 use crate::cpu::Kernel;
 use crate::design::search;
 use crate::hashing::{multipliers, reduce};
-use crate::memory::{BitArray, MAX_BITS, Prefetcher};
+use crate::memory::{BitArray, MAX_BITS};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
 
 const BLOCK_BITS: u64 = 256;
@@ -33,14 +34,6 @@ fn pattern_of(hash: u64) -> u64 {
 #[inline(always)]
 fn block_of(hash: u64, blocks: usize) -> usize {
     reduce(hash, blocks as u64) as usize
-}
-
-/// Visits each hash with its index, prefetching its block.
-#[inline(always)]
-fn each(hashes: &[u64], table: Prefetcher, blocks: usize, visit: impl FnMut(usize, u64)) {
-    let distance = if table.pays() { 3 * LOOKAHEAD } else { 0 };
-    let fetch = move |hash| table.fetch_bit(block_of(hash, blocks) as u64 * BLOCK_BITS);
-    batch::each(hashes, distance, fetch, visit);
 }
 
 /// The split-block Bloom filter.
@@ -104,16 +97,17 @@ impl Model for SplitBlockDesign {
     }
 }
 
-/// Calls the function of this name in the best kernel that the design may use.
+/// Calls the first function if the kernel has AVX2, and else the second.
 macro_rules! dispatch {
-    ($design:expr, $function:ident($($argument:expr),*)) => {{
+    ($kernel:expr, $avx2:path, $portable:path, $($argument:expr),*) => {{
         #[cfg(target_arch = "x86_64")]
-        if $design.kernel.has_avx2() {
-            // SAFETY: the kernel value proves that the CPU has AVX2 and BMI2.
+        if $kernel.has_avx2() {
+            // SAFETY: the kernel value proves that the CPU has AVX2.
             #[allow(unsafe_code)]
-            return unsafe { avx2::$function($($argument),*) };
+            return unsafe { $avx2($($argument),*) };
         }
-        portable::$function($($argument),*)
+        let _ = $kernel;
+        $portable($($argument),*)
     }};
 }
 
@@ -122,24 +116,56 @@ impl Layout for SplitBlockDesign {
         self.blocks * BLOCK_BITS
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&self, array: &mut BitArray, hash: u64) {
-        dispatch!(self, set(array.buffer_mut().as_chunks_mut().0, hash))
+        let (block, pattern) = (array.buffer_mut().chunk_of_mut(hash), pattern_of(hash));
+        dispatch!(self.kernel, avx2::set_alone, portable::set, block, pattern)
     }
 
-    #[inline]
+    #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
-        dispatch!(self, test(array.buffer().as_chunks().0, hash))
+        let (block, pattern) = (array.buffer().chunk_of(hash), pattern_of(hash));
+        dispatch!(self.kernel, avx2::test_alone, portable::test, block, pattern)
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
-        let table = array.buffer().prefetcher();
-        dispatch!(self, set_batch(array.buffer_mut().as_chunks_mut().0, table, hashes))
+        self.set_fed(array, hashes.len(), &batch::ready(hashes));
     }
 
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
-        let table = array.buffer().prefetcher();
-        dispatch!(self, test_batch(array.buffer().as_chunks().0, table, hashes, answers))
+        self.test_fed(array, &batch::ready(hashes), answers);
+    }
+
+    fn set_fed(&self, array: &mut BitArray, count: usize, feed: Feed) {
+        let blocks = array.buffer_mut().as_chunks_mut().0;
+        self.kernel.run_knowing(
+            #[inline(always)]
+            move |kernel| {
+                pipeline::set_all(
+                    blocks,
+                    count,
+                    feed,
+                    #[inline(always)]
+                    |block, pattern| dispatch!(kernel, avx2::set, portable::set, block, pattern),
+                );
+            },
+        );
+    }
+
+    fn test_fed(&self, array: &BitArray, feed: Feed, answers: &mut [bool]) {
+        let blocks = array.buffer().as_chunks().0;
+        self.kernel.run_knowing(
+            #[inline(always)]
+            move |kernel| {
+                pipeline::test_all(
+                    blocks,
+                    feed,
+                    answers,
+                    #[inline(always)]
+                    |block, pattern| dispatch!(kernel, avx2::test, portable::test, block, pattern),
+                );
+            },
+        );
     }
 
     fn pass_chance(&self, array: &BitArray) -> f64 {
@@ -158,7 +184,8 @@ impl Layout for SplitBlockDesign {
 impl Shareable for SplitBlockDesign {
     #[inline(always)]
     fn masks(self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
-        let (first, masks) = (4 * block_of(hash, self.blocks as usize), portable::masks_of(hash));
+        let (first, masks) =
+            (4 * block_of(hash, self.blocks as usize), portable::masks_of(pattern_of(hash)));
         (0..4).map(move |word| {
             (first + word, u64::from(masks[2 * word]) | u64::from(masks[2 * word + 1]) << 32)
         })
@@ -178,13 +205,13 @@ mod tests {
 
     #[test]
     fn every_kernel_gives_the_portable_bytes_and_answers() {
-        // The larger table is past the size at which prefetching starts.
-        for (bits, keys) in [(256, 20), (5_000_000, 400_000)] {
+        // Batches that end within the pipeline's first step, on its edge, and far on.
+        for (bits, keys) in [(256, 20), (2_560, 129), (500_000, 40_000)] {
             let hashes: Vec<u64> = random_words(bits).take(2 * keys + 3).collect();
             let outcomes = Kernel::available().into_iter().map(|kernel| {
                 let design = SplitBlockDesign { kernel, ..SplitBlockDesign::new(bits).unwrap() };
-                let mut filter = design.build(&hashes[1..keys]).unwrap();
-                filter.insert_hash(hashes[0]);
+                let mut filter = design.build(&hashes[..keys - 1]).unwrap();
+                hashes[keys - 1..keys + keys / 4].iter().for_each(|&it| _ = filter.insert_hash(it));
                 let mut answers = vec![false; hashes.len()];
                 filter.contains_hashes(&hashes, &mut answers);
                 assert!(

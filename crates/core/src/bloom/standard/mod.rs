@@ -3,6 +3,9 @@
 //! At its best `k` it is half full, and takes 1.44 log2(1/f) bits a key. Each probe is a separate
 //! cache miss, which is what the blocked layouts trade space to avoid.
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+
 use super::scatter::Scatter;
 use super::{BitFilter, Layout, Shareable, theory};
 use crate::design::{Textbook, search};
@@ -31,27 +34,30 @@ pub type StandardFilter = BitFilter<StandardDesign>;
 
 /// `standard:bits=M,k=K`. Its model is exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StandardDesign(Scatter);
+pub struct StandardDesign {
+    scatter: Scatter,
+    #[cfg(target_arch = "x86_64")]
+    lanes: Option<avx512::Lanes>,
+}
 
 crate::text_form!(StandardDesign);
 
 impl StandardDesign {
     /// A design with `bits` bits and `probes` probes a key.
     pub fn new(bits: u64, probes: u32) -> Result<Self> {
-        Scatter::new(bits, probes.into()).map(Self)
+        Scatter::new(bits, probes.into()).map(Self::from)
     }
 
-    /// Checks once that the words hold every slot. A lone key's time goes mostly on waiting for
-    /// memory, and the fewer instructions each takes, the more keys' waits overlap.
+    /// Checks once that the words hold every slot, in place of a check for each probe.
     #[inline(always)]
     fn words_of<W: AsRef<[u64]>>(&self, words: W) -> W {
-        assert!(self.0.slots() <= 64 * words.as_ref().len() as u64);
+        assert!(self.scatter.slots() <= 64 * words.as_ref().len() as u64);
         words
     }
 
     /// Its bits and probes.
     pub fn scatter(&self) -> Scatter {
-        self.0
+        self.scatter
     }
 }
 
@@ -60,7 +66,7 @@ impl StandardFilter {
     #[inline(always)]
     pub fn insert_hash_if_absent(&mut self, hash: u64) -> bool {
         let mut absent = false;
-        for bit in self.design.0.slots_of(hash) {
+        for bit in self.design.scatter.slots_of(hash) {
             absent |= !self.array.get(bit);
             self.array.set(bit);
         }
@@ -70,7 +76,11 @@ impl StandardFilter {
 
 impl From<Scatter> for StandardDesign {
     fn from(scatter: Scatter) -> Self {
-        Self(scatter)
+        Self {
+            scatter,
+            #[cfg(target_arch = "x86_64")]
+            lanes: avx512::Lanes::new(scatter, crate::cpu::Kernel::active()),
+        }
     }
 }
 
@@ -80,7 +90,7 @@ impl Design for StandardDesign {
     const PARAMETERS: &'static [&'static str] = &["bits", "k"];
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
-        Scatter::fit(spec, "bits", 1, request).map(Self)
+        Scatter::fit(spec, "bits", 1, request).map(Self::from)
     }
 
     fn alternatives(request: Request) -> Vec<Spec> {
@@ -88,11 +98,11 @@ impl Design for StandardDesign {
     }
 
     fn spec(&self) -> Spec {
-        self.0.spec(Self::NAME, "bits")
+        self.scatter.spec(Self::NAME, "bits")
     }
 
     fn bits(&self, _keys: u64) -> u64 {
-        whole_words(self.0.slots())
+        whole_words(self.scatter.slots())
     }
 
     fn build(&self, hashes: &[u64]) -> Result<StandardFilter> {
@@ -102,24 +112,28 @@ impl Design for StandardDesign {
 
 impl Model for StandardDesign {
     fn predict(&self, keys: u64) -> Prediction {
-        let (bits, probes) = (self.0.slots(), self.0.probes());
+        let (bits, probes) = (self.scatter.slots(), self.scatter.probes());
         let textbook = Textbook {
             classic: theory::classic_fpr(bits, keys as f64, probes),
             asymptotic: theory::asymptotic_fpr(bits as f64 / keys as f64, probes),
         };
-        Prediction { textbook: Some(textbook), ..self.0.predict(keys) }
+        Prediction { textbook: Some(textbook), ..self.scatter.predict(keys) }
     }
 }
 
 impl Layout for StandardDesign {
     fn array_bits(&self) -> u64 {
-        self.0.slots()
+        self.scatter.slots()
     }
 
     #[inline(always)]
     fn set(&self, array: &mut BitArray, hash: u64) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(lanes) = self.lanes {
+            return lanes.set(array.buffer_mut().words_mut(), hash);
+        }
         let words = self.words_of(array.buffer_mut().words_mut());
-        for bit in self.0.slots_of(hash) {
+        for bit in self.scatter.slots_of(hash) {
             // SAFETY: as in `test`.
             #[allow(unsafe_code)]
             let word = unsafe { words.get_unchecked_mut((bit / 64) as usize) };
@@ -129,36 +143,40 @@ impl Layout for StandardDesign {
 
     #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(lanes) = self.lanes {
+            return lanes.test(array.buffer().words(), hash);
+        }
         let words = self.words_of(array.buffer().words());
-        self.0.all(hash, |bit| {
+        self.scatter.all(hash, |so_far, bit| {
             // SAFETY: a slot is below the number of slots, all of which `words_of` found room for.
             #[allow(unsafe_code)]
             let word = unsafe { *words.get_unchecked((bit / 64) as usize) };
-            u64::from_le(word) >> (bit % 64) & 1
+            so_far & u64::from_le(word) >> (bit % 64)
         })
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
-        self.0.each_slot(hashes, array.buffer().prefetcher(), 1, array.setter());
+        self.scatter.each_slot(hashes, array.buffer().prefetcher(), 1, array.setter());
     }
 
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
-        self.0.all_nonzero(array.buffer(), 1, hashes, answers);
+        self.scatter.all_nonzero(array.buffer(), 1, hashes, answers);
     }
 
     fn pass_chance(&self, array: &BitArray) -> f64 {
-        (array.count_ones() as f64 / self.0.slots() as f64).powi(self.0.probes() as i32)
+        (array.count_ones() as f64 / self.scatter.slots() as f64).powi(self.scatter.probes() as i32)
     }
 
     fn ln_clear_chance(&self) -> f64 {
-        self.0.ln_clear_chance()
+        self.scatter.ln_clear_chance()
     }
 }
 
 impl Shareable for StandardDesign {
     #[inline(always)]
     fn masks(self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
-        self.0.slots_of(hash).map(|bit| ((bit / 64) as usize, 1 << (bit % 64)))
+        self.scatter.slots_of(hash).map(|bit| ((bit / 64) as usize, 1 << (bit % 64)))
     }
 
     #[inline(always)]
