@@ -21,7 +21,7 @@ pub fn java_sizing(keys: u64, fpr: f64) -> Result<(u64, u32)> {
     if !(fpr > 0.0 && fpr < 1.0) || bits == 0 || probes > 255 || bits.div_ceil(64) > i32::MAX as u64
     {
         return Err(Error::Unreachable(format!(
-            "the system refuses {keys} keys at a rate of {fpr}"
+            "the system refuses a count of {keys} at a rate of {fpr}"
         )));
     }
     Ok((bits, probes))

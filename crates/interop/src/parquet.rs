@@ -23,12 +23,35 @@ const HEADER_END: [u8; 13] = [0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0, 0, 0x1c, 0x1c, 0,
 /// The largest bitset that writers make.
 pub const MAX_BYTES: u64 = 128 << 20;
 
-/// The bytes that parquet-java gives `ndv` distinct values at a rate, before its `max.bytes` cap.
-/// Other writers agree, but for a few values just at a step.
+/// The bits that every writer's formula gives a distinct value at a rate.
+pub(crate) fn formula_bits_per_key(fpp: f64) -> f64 {
+    -8.0 / (1.0 - fpp.powf(1.0 / 8.0)).ln()
+}
+
+fn formula_bits(ndv: u64, fpp: f64) -> u64 {
+    ((ndv as f64 * formula_bits_per_key(fpp)) as u64).min(8 * MAX_BYTES)
+}
+
+/// The bytes that pyarrow starts with for `ndv` distinct values at a rate, before it
+/// [folds](Parquet::fold).
 pub fn writer_bytes(ndv: u64, fpp: f64) -> u64 {
-    let bits = ((-8.0 * ndv as f64 / (1.0 - fpp.powf(1.0 / 8.0)).ln()) as u64).min(8 * MAX_BYTES);
+    (formula_bits(ndv, fpp).next_power_of_two() / 8).max(32)
+}
+
+/// The bytes that parquet-java gives, before its `max.bytes` cap. They differ only near a step.
+pub fn java_writer_bytes(ndv: u64, fpp: f64) -> u64 {
     // It means to round up to a block here, but clears one bit where it should clear eight.
-    (((bits + 255) & !256) / 8).next_power_of_two().clamp(32, MAX_BYTES)
+    (((formula_bits(ndv, fpp) + 255) & !256) / 8).next_power_of_two().clamp(32, MAX_BYTES)
+}
+
+/// A bare bitset has no mark of its own, but most other files are not possible ones.
+fn check_bare(input: &Input) -> Result<()> {
+    let is_text = !input.rest.contains(&0) && str::from_utf8(input.rest).is_ok();
+    input.require(!is_text || input.rest.is_empty(), "it is text")?;
+    // A value sets a bit in every word of its block.
+    let is_possible =
+        |block: &[u8]| [0, 8].contains(&block.chunks(4).filter(|&word| word == [0; 4]).count());
+    input.require(input.rest.chunks(32).all(is_possible), "no values could have set these bits")
 }
 
 /// A Parquet filter, for one column of one row group.
@@ -83,6 +106,8 @@ impl Parquet {
                 end == HEADER_END && zigzag == 2 * input.rest.len() as u64,
                 "its length is not what its header says",
             )?;
+        } else {
+            check_bare(&input)?;
         }
         let mut filter = Self::with_bytes(input.rest.len() as u64, header)?;
         filter.array.buffer_mut().copy_from_slice(input.rest);
@@ -108,6 +133,22 @@ impl Parquet {
     pub fn insert(&mut self, key: &[u8]) -> Result<()> {
         self.bits_of(key).into_iter().for_each(|bit| self.array.set(bit));
         Ok(())
+    }
+
+    /// Halves it for as long as the writers' formula, given its fill, still promises `fpp`. pyarrow and
+    /// the `parquet` crate do so before they write.
+    pub fn fold(mut self, fpp: f64) -> Result<Self> {
+        let mut clear = 1.0 - self.array.count_ones() as f64 / self.bits() as f64;
+        while self.bitset().len().is_multiple_of(64) && (1.0 - clear * clear).powi(8) <= fpp {
+            let mut half = Self::with_bytes(self.bits() / 16, self.header)?;
+            for (block, pair) in
+                half.array.buffer_mut().chunks_mut(32).zip(self.bitset().chunks(64))
+            {
+                (0..32).for_each(|byte| block[byte] = pair[byte] | pair[32 + byte]);
+            }
+            (self, clear) = (half, clear * clear);
+        }
+        Ok(self)
     }
 
     /// Adds the values of a bitset of the same size.

@@ -3,7 +3,7 @@
 use bloomlab_core::hashing::random_words;
 use bloomlab_interop::Foreign;
 use bloomlab_interop::bip158::{Bip158, M};
-use bloomlab_interop::parquet::Parquet;
+use bloomlab_interop::parquet::{Parquet, writer_bytes};
 use bloomlab_interop::systems::{Extras, System, Want};
 
 const FORMATS: [System; 8] = [
@@ -119,6 +119,40 @@ fn parquet_is_what_the_parquet_crate_writes() {
         ours.to_bytes() == written
             && keys.iter().all(|key| ours.contains(key) == theirs.check(&key[..]))
     );
+}
+
+#[test]
+fn folding_is_what_the_parquet_crate_does() {
+    for count in [0, 1, 100, 840, 850, 3_000] {
+        let (mut ours, mut theirs) = (
+            Parquet::with_bytes(8_192, true).unwrap(),
+            parquet::bloom_filter::Sbbf::new(&[0; 8_192]),
+        );
+        for key in keys(5, count) {
+            ours.insert(&key).unwrap();
+            theirs.insert(&key[..]);
+        }
+        theirs.fold_to_target_fpp(0.01);
+        let mut written = Vec::new();
+        theirs.write(&mut written).unwrap();
+        assert!(ours.fold(0.01).unwrap().to_bytes() == written, "{count}");
+    }
+}
+
+#[test]
+fn parquet_advice_holds_when_a_writer_folds_a_filter_with_fewer_values() {
+    let want = Want { keys: 20_000, fpr: 0.01, abilities: &[] };
+    let text = System::Parquet.advise(want).unwrap().advised.unwrap().text;
+    let advised: f64 = text.trim_end_matches('}').rsplit(' ').next().unwrap().parse().unwrap();
+    let worst = |fpp| {
+        let rates = (12_000..14_000).step_by(100).map(|count| {
+            let mut filter = Parquet::with_bytes(writer_bytes(want.keys, fpp), true).unwrap();
+            keys(6, count).iter().for_each(|key| filter.insert(key).unwrap());
+            filter.fold(fpp).unwrap().implied_fpr()
+        });
+        rates.fold(0.0, f64::max)
+    };
+    assert!(worst(advised) < 0.0105 && worst(want.fpr) > 0.013, "{}", worst(advised));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use bloomlab_core::{BlockedDesign, Design, Filter, Model};
 use bloomlab_interop::Foreign;
 use bloomlab_interop::bip158::Bip158;
 use bloomlab_interop::guava::Guava;
-use bloomlab_interop::parquet::{Parquet, writer_bytes};
+use bloomlab_interop::parquet::{Parquet, java_writer_bytes};
 use bloomlab_interop::redis::{Chunk, RedisBloom, RedisCuckoo};
 use bloomlab_interop::spark::{Spark, Version};
 use bloomlab_interop::systems::RocksPolicy;
@@ -120,7 +120,7 @@ fn parquet() {
     }
     for row in table("parquet/sizes_java.csv") {
         assert_eq!(
-            writer_bytes(row[0].parse().unwrap(), row[1].parse().unwrap()).to_string(),
+            java_writer_bytes(row[0].parse().unwrap(), row[1].parse().unwrap()).to_string(),
             row[3],
             "{row:?}"
         );

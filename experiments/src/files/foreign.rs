@@ -13,14 +13,15 @@ use super::Listing;
 use crate::input::{KeyFile, KeyList, KeySet, KeySink, Tally};
 use crate::{machine, text};
 
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let found = fs::metadata(path).context("cannot open it; check the path")?;
+    ensure!(found.is_file(), "it is not a plain file; name one");
+    machine::ensure_memory(found.len().saturating_mul(4), "loading it")?;
+    Ok(fs::read(path)?)
+}
+
 pub fn load(path: &Path, system: System, extras: &Extras) -> Result<Box<dyn Foreign>> {
-    let read = || {
-        let found = fs::metadata(path).context("cannot open it; check the path")?;
-        ensure!(found.is_file(), "it is not a plain file; name one");
-        machine::ensure_memory(found.len().saturating_mul(4), "loading it")?;
-        Ok(system.read(&fs::read(path)?, extras)?)
-    };
-    read().with_context(|| text::path(path))
+    read(path).and_then(|bytes| Ok(system.read(&bytes, extras)?)).with_context(|| text::path(path))
 }
 
 /// Turns a key as we hold it into the bytes that a system hashes.
@@ -29,23 +30,33 @@ pub struct Spelling {
     /// `None` if the user named no type, which leaves a number ambiguous.
     key_type: Option<KeyType>,
     digits: itoa::Buffer,
-    is_first: bool,
+    /// How many more keys are checked for that. The first may be a heading.
+    unchecked: u8,
 }
 
 impl Spelling {
     pub fn new(system: System, key_type: Option<KeyType>) -> Self {
-        Self { system, key_type, digits: itoa::Buffer::new(), is_first: true }
+        Self { system, key_type, digits: itoa::Buffer::new(), unchecked: 2 }
+    }
+
+    fn ensure_is_text(&self, key: &[u8]) -> Result<()> {
+        let (name, shown) = (self.system.name(), text::quoted(key));
+        ensure!(
+            self.system != System::Bip158 || hex::decode(key).is_err(),
+            "{name} hashes the script {shown} and its text differently; give --key-type hex or --key-type text"
+        );
+        ensure!(
+            !str::from_utf8(key).is_ok_and(|text| text.parse::<i128>().is_ok()),
+            "{name} hashes the number {shown} and its text differently; give --key-type int or --key-type text"
+        );
+        Ok(())
     }
 
     fn of<'a>(&'a mut self, key: &'a [u8]) -> Result<&'a [u8]> {
-        let as_text = self.system.hashes_integers_as_text();
-        if std::mem::take(&mut self.is_first) && self.key_type.is_none() && !as_text {
-            ensure!(
-                !str::from_utf8(key).is_ok_and(|text| text.parse::<i64>().is_ok()),
-                "{} hashes the number {} and its text differently; give --key-type int or --key-type text",
-                self.system.name(),
-                text::quoted(key)
-            );
+        let as_text = self.system.is_redis();
+        if self.unchecked > 0 && self.key_type.is_none() && !as_text {
+            self.unchecked -= 1;
+            self.ensure_is_text(key)?;
         }
         Ok(match self.key_type {
             Some(KeyType::Int) if as_text => {
@@ -61,11 +72,12 @@ impl Spelling {
 pub fn distinct_keys(
     file: &KeyFile,
     mut spelling: Spelling,
+    may_be_empty: bool,
     say: &dyn Fn(&str),
 ) -> Result<KeyList> {
     let mut set = KeySet::new(KeyType::Bytes);
     let tally = file.read(&mut |key: &[u8]| set.insert(spelling.of(key)?).map(drop))?;
-    file.ensure_keys(&tally)?;
+    if may_be_empty { file.ensure_column_was_read(&tally) } else { file.ensure_keys(&tally) }?;
     say(&file.describe(&tally, Some(set.keys.len() as u64)));
     Ok(set.keys)
 }

@@ -4,8 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Read, Seek};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use bloomlab::{Labelled, file, format};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use bloomlab::{Error, Labelled, file, format};
 use same_file::Handle;
 
 use crate::{machine, text};
@@ -28,7 +28,11 @@ fn start_of(source: &File) -> Result<Vec<u8>> {
 /// Loads a filter to read it. A writer replaces the file whole, so this needs no lock.
 pub fn load(path: &Path) -> Result<Labelled> {
     let opened = File::open(path).context("cannot open it; check the path");
-    opened.and_then(|file| decode(&file)).with_context(|| text::path(path))
+    let with_remedy = |error: anyhow::Error| match error.downcast_ref() {
+        Some(Error::NotAFilter) => anyhow!("{error}; if it is another system's, give --from"),
+        _ => error,
+    };
+    opened.and_then(|file| decode(&file)).map_err(with_remedy).with_context(|| text::path(path))
 }
 
 /// A path that no other bloomlab command will write until this is dropped.

@@ -34,7 +34,8 @@ fn present(csv: &[u8]) -> Result<Section> {
             ("measured rate (95% interval)", &measured),
         ],
     );
-    let other = |row: &Delivery| match (&*row.setting, &*row.skipped_reason) {
+    let other = |row: &Delivery| match (&*row.setting.replace('\n', " with "), &*row.skipped_reason)
+    {
         (setting, "") => format!("The {} setting is {setting}.", row.role),
         ("", reason) => format!("The {} setting fails: {reason}.", row.role),
         (setting, reason) => format!("The {} setting, {setting}, fails: {reason}.", row.role),

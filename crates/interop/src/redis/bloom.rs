@@ -98,7 +98,7 @@ impl RedisBloom {
         }
         let layer = Layer::new(capacity, if expansion.is_some() { fpr / 2.0 } else { fpr })?;
         Ok(Self {
-            name: b"filter".into(),
+            name: super::DEFAULT_NAME.into(),
             layers: vec![layer],
             scales: expansion.is_some(),
             expansion: expansion.unwrap_or(2),
@@ -130,7 +130,7 @@ impl RedisBloom {
             "its counts of items disagree",
         )?;
         header.finish().and(tables.finish())?;
-        Ok(Self { name: b"filter".into(), layers, scales: options == SCALING, expansion })
+        Ok(Self { name: super::DEFAULT_NAME.into(), layers, scales: options == SCALING, expansion })
     }
 
     /// Reads a stream of `BF.LOADCHUNK` commands.

@@ -58,7 +58,7 @@ impl RedisCuckoo {
             (capacity / u64::from(bucket_size)).next_power_of_two() * u64::from(bucket_size);
         let expansion = if expansion == 0 { 0 } else { expansion.next_power_of_two() };
         Ok(Self {
-            name: b"filter".into(),
+            name: super::DEFAULT_NAME.into(),
             tables: vec![zeroed_vec(bytes)?],
             items: 0,
             deletes: 0,
@@ -80,7 +80,10 @@ impl RedisCuckoo {
             [header.array()?, header.array()?, header.array()?].map(u16::from_le_bytes);
         let can_grow = expansion.is_power_of_two() || expansion == 0 && count == 1;
         header.require(
-            buckets.is_power_of_two() && bucket_size > 0 && count > 0 && can_grow,
+            buckets.is_power_of_two()
+                && bucket_size > 0
+                && (1..1 << 16).contains(&count)
+                && can_grow,
             "its sizes are impossible",
         )?;
         let sizes =
@@ -93,7 +96,7 @@ impl RedisCuckoo {
             .collect::<Result<_>>()?;
         header.finish().and(bytes.finish())?;
         Ok(Self {
-            name: b"filter".into(),
+            name: super::DEFAULT_NAME.into(),
             tables,
             items,
             deletes,

@@ -1,7 +1,8 @@
 //! RedisBloom's two filters.
 //!
 //! A filter travels as `SCANDUMP` chunks. Its bytes here are the `LOADCHUNK` commands for those
-//! chunks, which `redis-cli --pipe` takes.
+//! chunks, which `redis-cli --pipe` takes. The key must not exist: Redis would refuse the header, but
+//! write the other chunks into the filter that is there.
 
 mod bloom;
 mod cuckoo;
@@ -13,6 +14,8 @@ pub use cuckoo::RedisCuckoo;
 
 use crate::{Input, malformed};
 
+/// The key that a filter loads into, unless it is given another.
+pub const DEFAULT_NAME: &str = "filter";
 const MOST_CHUNK_BYTES: usize = 16 << 20;
 
 /// One answer of `SCANDUMP`: its iterator and its data.

@@ -1,9 +1,12 @@
 //! Guava and Spark.
 
+use bloomlab_core::Error;
 use bloomlab_core::memory::whole_words;
 
 use super::{Advice, Recipe, Setting, System, Want, double_hashing_bound, smallest_by_two_knobs};
 use crate::bits::java_sizing;
+
+const CAPS: &str = "To build it with stat.bloomFilter, first raise spark.sql.optimizer.runtime.bloomFilter.maxNumItems and .maxNumBits: Spark silently caps a filter at 4M keys and 2^26 bits.";
 
 pub fn advise(system: System, want: Want) -> Advice {
     let v1 = system == System::SparkV1;
@@ -47,10 +50,18 @@ pub fn advise(system: System, want: Want) -> Advice {
         System::Spark => "Spark writes this format from 4.1 on. For older readers use spark-v1.",
         _ => "This format reaches only 2^31 bits, about 224 million keys at 1%.",
     };
+    let too_large = || {
+        let most =
+            if v1 { "2^31 bits that this format reaches" } else { "2^37 bits that it can hold" };
+        Error::Unreachable(format!("this rate would take more than the {most}"))
+    };
+    let advised = smallest_by_two_knobs(want, 1 << 40, portable);
+    let capped = system != System::Guava
+        && (want.keys > 4_000_000 || advised.as_ref().is_some_and(|it| it.bits() > 1 << 26));
     Advice {
-        advised: smallest_by_two_knobs(want, 1 << 40, portable),
+        advised: advised.ok_or_else(too_large),
         obvious: setting(want.keys, want.fpr).map(|it| it.0),
         others: Vec::new(),
-        notes: vec![note.into()],
+        notes: [note].into_iter().chain(capped.then_some(CAPS)).map(String::from).collect(),
     }
 }

@@ -79,7 +79,7 @@ pub struct Want<'a> {
 enum Recipe {
     Guava { keys: u64, fpr: f64 },
     Spark { v1: bool, keys: u64, fpr: f64 },
-    Parquet { bytes: u64, header: bool },
+    Parquet { bytes: u64, header: bool, fold_to: Option<f64> },
     RedisBloom { fpr: f64, capacity: u64, expansion: Option<u32> },
     RedisCuckoo { capacity: u64, bucket_size: u8, iterations: u16 },
     Bip158,
@@ -100,7 +100,7 @@ pub struct Setting {
 /// A system's settings for one want.
 #[derive(Clone, Debug)]
 pub struct Advice {
-    /// The smallest setting that meets it, or why none does.
+    /// The setting that meets it without waste, or why none does.
     pub advised: Result<Setting>,
     /// What passing the keys and the rate straight in would do.
     pub obvious: Result<Setting>,
@@ -134,11 +134,11 @@ impl Setting {
         keys: &mut dyn Iterator<Item = &[u8]>,
         extras: &Extras,
     ) -> Result<Box<dyn Foreign>> {
-        fn filled<F: Foreign>(
+        fn filled<F>(
             mut filter: F,
             keys: &mut dyn Iterator<Item = &[u8]>,
             insert: fn(&mut F, &[u8]) -> Result<()>,
-        ) -> Result<Box<dyn Foreign>> {
+        ) -> Result<Box<F>> {
             for key in keys {
                 insert(&mut filter, key)?;
             }
@@ -146,35 +146,41 @@ impl Setting {
         }
         let rename =
             |name: &mut Vec<u8>| extras.redis_key.iter().for_each(|key| name.clone_from(key));
-        match self.recipe.ok_or_else(|| {
-            Error::Mismatch(
-                "this system builds its own filters, and takes none from outside".into(),
-            )
-        })? {
+        Ok(match self.recipe.ok_or_else(only_modelled)? {
             Recipe::Guava { keys: count, fpr } => {
-                filled(Guava::create(count, fpr)?, keys, Guava::insert)
+                filled(Guava::create(count, fpr)?, keys, Guava::insert)?
             }
             Recipe::Spark { v1, keys: count, fpr } => {
                 let version =
                     if v1 { Version::V1 } else { Version::V2 { seed: extras.spark_seed } };
-                filled(Spark::create(version, count, fpr)?, keys, Spark::insert)
+                filled(Spark::create(version, count, fpr)?, keys, Spark::insert)?
             }
-            Recipe::Parquet { bytes, header } => {
-                filled(Parquet::with_bytes(bytes, header)?, keys, Parquet::insert)
+            Recipe::Parquet { bytes, header, fold_to } => {
+                let filter = filled(Parquet::with_bytes(bytes, header)?, keys, Parquet::insert)?;
+                match fold_to {
+                    Some(fpp) => Box::new(filter.fold(fpp)?),
+                    None => filter,
+                }
             }
             Recipe::RedisBloom { fpr, capacity, expansion } => {
                 let mut filter = RedisBloom::reserve(fpr, capacity, expansion)?;
                 rename(&mut filter.name);
-                filled(filter, keys, RedisBloom::insert)
+                filled(filter, keys, RedisBloom::insert)?
             }
             Recipe::RedisCuckoo { capacity, bucket_size, iterations } => {
                 let mut filter = RedisCuckoo::reserve(capacity, bucket_size, iterations, 1)?;
                 rename(&mut filter.name);
-                filled(filter, keys, RedisCuckoo::insert)
+                filled(filter, keys, RedisCuckoo::insert)?
             }
-            Recipe::Bip158 => Ok(Box::new(Bip158::build(extras.siphash_key()?, keys))),
-        }
+            Recipe::Bip158 => Box::new(Bip158::build(extras.siphash_key()?, keys)),
+        })
     }
+}
+
+fn only_modelled() -> Error {
+    Error::Mismatch(
+        "this system's filters are only modelled, so none can be read or built; `pick --for` gives its setting".into(),
+    )
 }
 
 impl System {
@@ -196,25 +202,44 @@ impl System {
 
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
-        [
-            "guava",
-            "spark",
-            "spark-v1",
-            "parquet",
-            "parquet-bitset",
-            "redis",
-            "redis-bloom",
-            "redis-cuckoo",
-            "bip158",
-            "rocksdb",
-            "cassandra",
-            "tempo",
-        ][self as usize]
+        match self {
+            Self::Guava => "guava",
+            Self::Spark => "spark",
+            Self::SparkV1 => "spark-v1",
+            Self::Parquet => "parquet",
+            Self::ParquetBitset => "parquet-bitset",
+            Self::Redis => "redis",
+            Self::RedisBloom => "redis-bloom",
+            Self::RedisCuckoo => "redis-cuckoo",
+            Self::Bip158 => "bip158",
+            Self::RocksDb => "rocksdb",
+            Self::Cassandra => "cassandra",
+            Self::Tempo => "tempo",
+        }
     }
 
-    /// Whether it hashes an integer as its text, and not as eight bytes.
-    pub fn hashes_integers_as_text(self) -> bool {
+    /// Whether it is Redis, which hashes an integer as its text and not as eight bytes.
+    pub fn is_redis(self) -> bool {
         matches!(self, Self::Redis | Self::RedisBloom | Self::RedisCuckoo)
+    }
+
+    /// Fails if its filters cannot be read and built here.
+    pub fn ensure_has_files(self) -> Result<()> {
+        match self {
+            Self::RocksDb | Self::Cassandra | Self::Tempo => Err(only_modelled()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the bytes are surely such a filter as it would build, and so are safe to replace.
+    pub fn could_have_built(self, bytes: &[u8]) -> bool {
+        let extras = Extras { siphash_key: Some([0; 16]), ..Extras::default() };
+        let is_its_form = match self {
+            Self::Parquet => !bytes.len().is_multiple_of(32),
+            Self::ParquetBitset => bytes.len().is_power_of_two(),
+            _ => true,
+        };
+        is_its_form && self.read(bytes, &extras).is_ok()
     }
 
     fn abilities(self) -> &'static [&'static str] {
@@ -268,6 +293,13 @@ impl System {
         Ok(match self {
             Self::Guava => Box::new(Guava::from_bytes(bytes)?),
             Self::Spark | Self::SparkV1 => Box::new(Spark::from_bytes(bytes)?),
+            // Writers make only powers of two, so any other size is more likely cut or another format.
+            Self::Parquet if bytes.len().is_multiple_of(32) && !bytes.len().is_power_of_two() => {
+                return Err(crate::malformed(
+                    "Parquet",
+                    "it has no header, and no writer makes this size; if it is whole, read it as parquet-bitset",
+                ));
+            }
             Self::Parquet | Self::ParquetBitset => Box::new(Parquet::from_bytes(bytes)?),
             Self::Redis
                 if bytes.get(9..11).is_some_and(|verb| verb.eq_ignore_ascii_case(b"CF")) =>
@@ -277,12 +309,7 @@ impl System {
             Self::Redis | Self::RedisBloom => Box::new(RedisBloom::from_bytes(bytes)?),
             Self::RedisCuckoo => Box::new(RedisCuckoo::from_bytes(bytes)?),
             Self::Bip158 => Box::new(Bip158::from_bytes(extras.siphash_key()?, bytes)?),
-            Self::RocksDb | Self::Cassandra | Self::Tempo => {
-                return Err(Error::Mismatch(format!(
-                    "{}'s filters are only modelled, and cannot be read",
-                    self.name()
-                )));
-            }
+            Self::RocksDb | Self::Cassandra | Self::Tempo => return Err(only_modelled()),
         })
     }
 }
@@ -352,13 +379,21 @@ fn double_hashing_bound(bits: u64, keys: u64, probes: u32) -> f64 {
     (exact_fpr(bits, keys, probes.min(64)) + 2.0 * (cycles + overlaps)).min(1.0)
 }
 
+/// The rate asked, and then every lower one of two digits, down to 1e-20.
+fn from_the_top(fpr: f64) -> impl Iterator<Item = f64> {
+    let all = (2..22).flat_map(|places| {
+        (10..100).rev().flat_map(move |digits| format!("{digits}e-{places}").parse())
+    });
+    [fpr].into_iter().chain(all.filter(move |&lower| lower < fpr))
+}
+
 /// The smallest of the settings that `setting(capacity, rate)` gives that meets the want. The rate
 /// chooses the probes and the capacity the size, so both are searched.
 fn smallest_by_two_knobs(
     want: Want,
     most_keys: u64,
     setting: impl Fn(u64, f64) -> Option<Setting>,
-) -> Result<Setting> {
+) -> Option<Setting> {
     let with_rate = |fpr: f64| {
         let enough = |keys| {
             setting(keys, fpr).map_or(keys > want.keys.saturating_mul(2), |it| it.meets(want))
@@ -374,7 +409,5 @@ fn smallest_by_two_knobs(
     let own = with_rate(want.fpr).filter(|own| {
         smallest.as_ref().is_none_or(|it| own.bits() as f64 <= 1.02 * it.bits() as f64)
     });
-    own.or(smallest).ok_or_else(|| {
-        Error::Unreachable("no setting reaches this rate with this many keys".into())
-    })
+    own.or(smallest)
 }

@@ -1,44 +1,45 @@
 //! Parquet.
 
-use bloomlab_core::{Error, Model, SplitBlockDesign};
+use bloomlab_core::{Error, Model, Result, SplitBlockDesign};
 
-use super::{Advice, Recipe, Setting, Want};
-use crate::parquet::{MAX_BYTES, writer_bytes};
+use super::{Advice, Recipe, Setting, Want, from_the_top};
+use crate::parquet::{MAX_BYTES, formula_bits_per_key, java_writer_bytes, writer_bytes};
 
 const JAVA_DEFAULT_CAP: u64 = 1 << 20;
 
+fn rate(bytes: u64, keys: u64) -> Result<f64> {
+    // A block's eight bits come from 32 bits of the hash, which adds a floor.
+    let floor = keys as f64 / (bytes / 32) as f64 / 2f64.powi(32);
+    Ok((SplitBlockDesign::new(8 * bytes)?.predict(keys).fpr + floor).min(1.0))
+}
+
 pub fn advise(want: Want, header: bool) -> Advice {
     let ndv = want.keys;
-    let setting = |fpp: f64| {
+    let setting = |fpp: f64, folds: bool| {
         let bytes = writer_bytes(ndv, fpp);
-        // A block's eight bits come from 32 bits of the hash, which adds a floor.
-        let fpr = SplitBlockDesign::new(8 * bytes)?.predict(ndv).fpr
-            + ndv as f64 / (bytes / 32) as f64 / 2f64.powi(32);
         let text = format!("bloom_filter_options={{column: {{\"ndv\": {ndv}, \"fpp\": {fpp:?}}}}}");
-        Ok((
-            Setting {
-                recipe: Some(Recipe::Parquet { bytes, header }),
-                ..Setting::new(text, 8 * bytes, fpr.min(1.0))
-            },
-            fpp,
-        ))
+        Ok(Setting {
+            recipe: Some(Recipe::Parquet { bytes, header, fold_to: folds.then_some(fpp) }),
+            ..Setting::new(text, 8 * bytes, rate(bytes, ndv)?)
+        })
     };
-    // A rate whose formula lands well inside a step, so that every writer agrees and none folds it.
-    let inside = |bytes: u64| {
-        let fpp = (-(-(ndv as f64) / (0.75 * bytes as f64)).exp_m1()).powi(8).min(0.9);
-        format!("{fpp:.1e}").parse().unwrap_or(fpp)
+    // A row group with fewer values is folded until it is as full as the formula allows. So the
+    // formula's own bits a key must reach the rate, and not only the size that they round up to.
+    let holds_when_full = |&fpp: &f64| {
+        let keys = (8.0 * MAX_BYTES as f64 / formula_bits_per_key(fpp)).ceil() as u64;
+        rate(MAX_BYTES, keys).is_ok_and(|rate| rate <= want.fpr)
     };
-    let steps = (5..=MAX_BYTES.ilog2()).map(|power| inside(1 << power));
-    let meeting =
-        [want.fpr].into_iter().chain(steps).flat_map(setting).filter(|(it, _)| it.meets(want));
-    let best = meeting.min_by_key(|(it, _)| it.bits());
+    let best = from_the_top(want.fpr)
+        .find(holds_when_full)
+        .and_then(|fpp| Some((setting(fpp, false).ok().filter(|it| it.meets(want))?, fpp)));
 
     let mut notes = vec!["That is pyarrow's form. There is one filter for each column of each row group, so count the distinct values in a row group.".into()];
-    if let Some((setting, fpp)) = &best {
-        let cap = if setting.bits() / 8 > JAVA_DEFAULT_CAP {
-            format!(", parquet.bloom.filter.max.bytes={}", setting.bits() / 8)
-        } else {
-            String::new()
+    if let Some((_, fpp)) = best {
+        let cap = match java_writer_bytes(ndv, fpp) {
+            bytes if bytes > JAVA_DEFAULT_CAP => {
+                format!(", parquet.bloom.filter.max.bytes={bytes}")
+            }
+            _ => String::new(),
         };
         notes.push(format!("In parquet-java or Spark: parquet.bloom.filter.enabled#column=true, parquet.bloom.filter.expected.ndv#column={ndv}, parquet.bloom.filter.fpp#column={fpp:?}{cap}."));
         notes.push(format!("In DuckDB: bloom_filter_false_positive_ratio {fpp:?}. It writes no filter unless dictionary_size_limit is above the distinct values."));
@@ -51,7 +52,7 @@ pub fn advise(want: Want, header: bool) -> Advice {
     };
     Advice {
         advised: best.map(|it| it.0).ok_or_else(refusal),
-        obvious: setting(want.fpr).map(|it| it.0),
+        obvious: setting(want.fpr, true),
         others: Vec::new(),
         notes,
     }

@@ -11,6 +11,10 @@ const HIGHEST_FPR: f64 = 0.25;
 /// A cuckoo filter lowers its rate only by standing empty. Past this it is not worth having.
 const MOST_CUCKOO_BITS_PER_KEY: u64 = 256;
 
+fn too_many() -> Error {
+    Error::Unreachable("it would take a capacity over Redis's limit of 2^30; split the keys".into())
+}
+
 /// The bits and rate of a chain that holds `keys` keys, and of one that has grown without limit.
 fn chain(fpr: f64, capacity: u64, keys: u64) -> (u64, f64, f64) {
     let (mut bits, mut now, mut ever, mut left) = (0u64, 0.0, 0.0, keys);
@@ -62,25 +66,21 @@ pub fn advise_bloom(want: Want) -> Advice {
         [1.0, 0.5].map(|share| scaling(capacity, share * want.fpr.min(HIGHEST_FPR)))
     });
     let advised = match grows {
-        true => lasting
-            .find(|(_, ever)| *ever <= want.fpr)
-            .map(|it| it.0)
-            .ok_or_else(|| Error::Unreachable("no chain keeps this rate as it grows".into())),
+        true => lasting.find(|(_, ever)| *ever <= want.fpr).map(|it| it.0),
         false => smallest_by_two_knobs(want, MOST_CAPACITY, fixed),
     };
-    let too_many = || Error::Unreachable("Redis takes a capacity of at most 2^30".into());
     let obvious = (want.keys <= MOST_CAPACITY)
         .then(|| scaling(want.keys, want.fpr.min(HIGHEST_FPR)).0)
         .ok_or_else(too_many);
     let unreserved = Setting { text: "BF.ADD, with no BF.RESERVE".into(), ..scaling(100, 0.01).0 };
     let note = if grows {
-        "It adds a layer whenever the last is full."
+        "It adds a layer whenever the last is full. The advice keeps the rate however far it grows; the table shows only these keys."
     } else {
         "A full NONSCALING filter refuses further keys."
     };
     let valkey = "valkey-bloom takes the same command for another filter; this advice is not verified for it.";
     Advice {
-        advised,
+        advised: advised.ok_or_else(too_many),
         obvious,
         others: vec![("unreserved", unreserved)],
         notes: vec![format!("{note} {valkey}")],
@@ -125,9 +125,13 @@ pub fn advise_cuckoo(want: Want) -> Advice {
         is_bound: false,
         recipe: Some(Recipe::RedisCuckoo { capacity, bucket_size: 2, iterations: 20 }),
     };
+    let within_limit =
+        |capacity, setting| if capacity <= MOST_CAPACITY { Ok(setting) } else { Err(too_many()) };
+    let (best, capacity) =
+        (tables.filter(|it| it.meets(want)).min_by_key(Setting::bits), want.keys.max(4));
     Advice {
-        advised: tables.filter(|it| it.meets(want)).min_by_key(Setting::bits).filter(affordable).ok_or_else(refusal),
-        obvious: Ok(untuned(format!("CF.RESERVE key {}", want.keys.max(4)), want.keys.max(4))),
+        advised: best.filter(affordable).ok_or_else(refusal).and_then(|it| within_limit(it.bits() / 8, it)),
+        obvious: within_limit(capacity, untuned(format!("CF.RESERVE key {capacity}"), capacity)),
         others: vec![("unreserved", untuned("CF.ADD, with no CF.RESERVE".into(), 1_024))],
         notes: vec!["It has no knob for the rate, which follows from the load. Each table that it adds when full adds to the rate. Add each key once, and delete only keys that were added.".into()],
     }

@@ -6,17 +6,11 @@ use bloomlab_core::Error;
 use bloomlab_core::bloom::theory::{asymptotic_fpr, exact_fpr};
 use bloomlab_core::memory::{MAX_BITS, whole_words};
 
-use super::{Advice, Setting, Want, double_hashing_bound};
+use super::{Advice, Setting, Want, double_hashing_bound, from_the_top};
 
 const CASSANDRA_LOWEST: f64 = 6.71e-5;
 const TEMPO_SHARD_BYTES: u64 = 100 << 10;
 const TEMPO_MOST_SHARDS: u64 = 1_000;
-
-/// The rate asked, and then ever lower ones of two digits.
-fn from_the_top(fpr: f64) -> impl Iterator<Item = f64> {
-    let lower = (1..200).flat_map(move |step| format!("{:.1e}", fpr * 0.95f64.powi(step)).parse());
-    [fpr].into_iter().chain(lower)
-}
 
 pub fn advise_cassandra(want: Want) -> Advice {
     let setting = |chance: f64| {
@@ -39,7 +33,11 @@ pub fn advise_cassandra(want: Want) -> Advice {
         })
     };
     let refusal = || {
-        Error::Unreachable(format!("its lowest setting is {CASSANDRA_LOWEST}, at 20 bits a key"))
+        let best =
+            setting(1.001 * CASSANDRA_LOWEST).and_then(|it| it.modelled).map_or(1.0, |it| it.1);
+        Error::Unreachable(format!(
+            "its lowest setting, {CASSANDRA_LOWEST}, takes 20 bits a key and with these keys may give {best:.1e}"
+        ))
     };
     Advice {
         advised: from_the_top(want.fpr).filter_map(setting).find(|it| it.meets(want)).ok_or_else(refusal),
@@ -57,7 +55,7 @@ pub fn advise_tempo(want: Want) -> Advice {
             * 8
             * shard_bytes;
         let text = format!(
-            "bloom_filter_false_positive: {fpr:?}, bloom_filter_shard_size_bytes: {shard_bytes}"
+            "bloom_filter_false_positive: {fpr:?}\nbloom_filter_shard_size_bytes: {shard_bytes}"
         );
         Setting::new(text, bits, exact_fpr(bits, want.keys, probes.clamp(1, 64)))
     };
@@ -73,6 +71,6 @@ pub fn advise_tempo(want: Want) -> Advice {
         advised: from_the_top(want.fpr).map(uncapped).find(|it| it.meets(want)).ok_or_else(|| Error::Unreachable("no setting reaches this rate".into())),
         obvious: Ok(setting(want.fpr, TEMPO_SHARD_BYTES)),
         others: Vec::new(),
-        notes: vec!["There is one filter for each block, of 1 to 1,000 whole shards. A lookup's false positives add up over the blocks.".into()],
+        notes: vec!["There is one filter for each block, of 1 to 1,000 whole shards. Smaller shards would save memory on small blocks, but raise the rate of large ones. A lookup's false positives add up over the blocks.".into()],
     }
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab_interop::Foreign;
+use bloomlab_interop::redis::DEFAULT_NAME;
 use bloomlab_interop::systems::{self, Extras, System, Want};
 use clap::Args;
 use serde::Serialize;
@@ -19,15 +20,21 @@ fn siphash_key(digits: &str) -> Result<[u8; 16], &'static str> {
     hex::FromHex::from_hex(digits).map_err(|_| "give 32 hexadecimal digits")
 }
 
+#[derive(Args)]
+struct Secret {
+    /// BIP 158's key: the first 16 bytes of the block's hash in internal order, in hexadecimal
+    #[arg(long, value_name = "HEX", value_parser = siphash_key, requires = "system")]
+    siphash_key: Option<[u8; 16]>,
+}
+
 /// Whose format to read.
 #[derive(Args)]
 pub struct Origin {
-    /// Read another system's format: guava, spark, parquet, redis or bip158
-    #[arg(long, value_name = "SYSTEM")]
+    /// Read another system's format: guava, spark, parquet, parquet-bitset, redis or bip158
+    #[arg(id = "system", long = "from", value_name = "SYSTEM")]
     pub from: Option<System>,
-    /// BIP 158's key: the first 16 bytes of the block's hash in internal order, in hexadecimal
-    #[arg(long, value_name = "HEX", value_parser = siphash_key, requires = "from")]
-    siphash_key: Option<[u8; 16]>,
+    #[command(flatten)]
+    secret: Secret,
 }
 
 /// Whose format to write.
@@ -39,29 +46,71 @@ pub struct Destination {
     /// Size it as that system would, even if it then misses the rate
     #[arg(long, requires = "system")]
     system_sizing: bool,
-    /// BIP 158's key: the first 16 bytes of the block's hash in internal order, in hexadecimal
-    #[arg(long, value_name = "HEX", value_parser = siphash_key, requires = "system")]
-    siphash_key: Option<[u8; 16]>,
+    #[command(flatten)]
+    secret: Secret,
     /// The Redis key to load it into [default: filter]
     #[arg(long, value_name = "NAME", requires = "system")]
     redis_key: Option<String>,
 }
 
+impl Secret {
+    /// Also refuses the flags that no file of this system can honour.
+    fn extras(&self, system: System, session: &Session) -> Result<Extras> {
+        system.ensure_has_files()?;
+        session.ensure_no_design(system)?;
+        match (system == System::Bip158, self.siphash_key) {
+            (true, None) => {
+                bail!("a BIP 158 filter does not record its SipHash key; give --siphash-key")
+            }
+            (false, Some(_)) => bail!("only bip158 takes a SipHash key; leave out --siphash-key"),
+            (_, siphash_key) => Ok(Extras { siphash_key, ..Extras::default() }),
+        }
+    }
+}
+
 impl Origin {
-    fn extras(&self) -> Extras {
-        Extras { siphash_key: self.siphash_key, ..Extras::default() }
+    pub fn load(&self, system: System, path: &Path, session: &Session) -> Result<Box<dyn Foreign>> {
+        ensure!(session.common.seed.is_none(), "a filter's seed is in its file; leave out --seed");
+        foreign::load(path, system, &self.secret.extras(system, session)?)
+    }
+}
+
+impl Destination {
+    fn extras(&self, system: System, session: &Session) -> Result<Extras> {
+        ensure!(
+            system == System::Spark || session.common.seed.is_none(),
+            "only spark's format takes a seed; leave out --seed"
+        );
+        ensure!(
+            system.is_redis() || self.redis_key.is_none(),
+            "only Redis's filters have a name; leave out --redis-key"
+        );
+        Ok(Extras {
+            spark_seed: session
+                .seeding
+                .seed
+                .try_into()
+                .context("Spark's seed must be below 2^31")?,
+            redis_key: self.redis_key.clone().map(String::into_bytes),
+            ..self.secret.extras(system, session)?
+        })
     }
 
-    pub fn load(&self, system: System, path: &Path, session: &Session) -> Result<Box<dyn Foreign>> {
-        session.ensure_no_design(system)?;
-        foreign::load(path, system, &self.extras())
+    /// Redis would write the chunks into a filter that is already there, and so corrupt it.
+    fn redis_load(&self, path: &Path) -> Result<String> {
+        let name = self.redis_key.as_deref().unwrap_or(DEFAULT_NAME);
+        let delete = text::shell_command(&["redis-cli", "DEL", name].map(String::from))?;
+        let file = text::shell_command(&[path.to_string_lossy().into_owned()])?;
+        Ok(format!(
+            "The key must not exist yet, so load it with: {delete} && redis-cli --pipe <{file}"
+        ))
     }
 }
 
 /// Holds a path that is new, empty or a filter of this system.
-fn hold<'a>(path: &'a Path, system: System, extras: &Extras) -> Result<Held<'a>> {
-    let held = |_: &[u8]| foreign::load(path, system, extras).is_ok();
-    Held::holding(path, system.name(), &held, &terminal::say)
+fn hold(path: &Path, system: System) -> Result<Held<'_>> {
+    let is_filter = |_: &[u8]| foreign::read(path).is_ok_and(|all| system.could_have_built(&all));
+    Held::holding(path, system.name(), &is_filter, &terminal::say)
 }
 
 fn write(output: Held, path: &Path, filter: &dyn Foreign) -> Result<()> {
@@ -78,16 +127,11 @@ fn write(output: Held, path: &Path, filter: &dyn Foreign) -> Result<()> {
 
 pub fn build(system: System, options: &build::Options, session: &Session) -> Result<()> {
     let build::Options { destination, reading, .. } = options;
-    session.ensure_no_design(system)?;
+    let (extras, is_static) = (destination.extras(system, session)?, system == System::Bip158);
     ensure!(
-        system == System::Spark || session.common.seed.is_none(),
-        "only spark's format takes a seed; leave out --seed"
+        !is_static || options.capacity.is_none(),
+        "a BIP 158 filter takes no more keys once built; leave out --capacity"
     );
-    let extras = Extras {
-        siphash_key: destination.siphash_key,
-        spark_seed: session.seeding.seed.try_into().context("Spark's seed must be below 2^31")?,
-        redis_key: destination.redis_key.clone().map(String::into_bytes),
-    };
     let fpr = match options.targets.one()? {
         Target::Fpr(fpr) => fpr,
         Target::Unstated => Target::DEFAULT_FPR,
@@ -95,9 +139,14 @@ pub fn build(system: System, options: &build::Options, session: &Session) -> Res
     };
     let is_the_keys = same_file::is_same_file(&options.keys, &options.output).unwrap_or(false);
     ensure!(!is_the_keys, "the output is the key file; name another");
-    let output = hold(&options.output, system, &extras)?;
+    let output = hold(&options.output, system)?;
     let file = reading.file(&options.keys, reading.key_type.unwrap_or_default())?;
-    let keys = foreign::distinct_keys(&file, Spelling::new(system, reading.key_type), &say_read)?;
+    let keys = foreign::distinct_keys(
+        &file,
+        Spelling::new(system, reading.key_type),
+        options.capacity.is_some(),
+        &say_read,
+    )?;
     let capacity = options.capacity.unwrap_or(keys.len() as u64);
     ensure!(
         destination.system_sizing || capacity >= keys.len() as u64,
@@ -113,12 +162,32 @@ pub fn build(system: System, options: &build::Options, session: &Session) -> Res
     )?;
     let filter = setting.build(&mut keys.iter(), &extras)?;
     write(output, &options.output, &*filter)?;
-    let rate = setting.modelled.map(|(_, fpr)| {
-        let bound = if setting.is_bound { "at most" } else { "about" };
-        format!(" With {} its rate is {bound} {}.", text::counted(capacity, "key"), text::rate(fpr))
-    });
-    terminal::say(&format!("It matches {}.{}", setting.text, rate.unwrap_or_default()));
+    let rate = match setting.modelled.filter(|_| !destination.system_sizing) {
+        Some((_, fpr)) => {
+            let bound = if setting.is_bound { "at most" } else { "about" };
+            format!(
+                "With {} its rate is {bound} {}.",
+                text::counted(capacity, "key"),
+                text::rate(fpr)
+            )
+        }
+        None => implied(&*filter),
+    };
+    terminal::say(&format!("It matches {}. {rate}", setting.text));
+    if options.capacity.is_none() && !is_static && !destination.system_sizing {
+        terminal::say("It is sized to these keys alone; to add keys later, build with --capacity.");
+    }
+    if system.is_redis() {
+        terminal::say(&destination.redis_load(&options.output)?);
+    }
     Ok(())
+}
+
+fn implied(filter: &dyn Foreign) -> String {
+    format!(
+        "Its contents imply a rate of {}, if its hashing were ideal.",
+        text::rate(filter.implied_fpr())
+    )
 }
 
 pub fn merge(
@@ -128,7 +197,8 @@ pub fn merge(
     to: &Path,
     session: &Session,
 ) -> Result<()> {
-    let output = hold(to, system, &origin.extras())?;
+    system.ensure_has_files()?;
+    let output = hold(to, system)?;
     let mut merged = origin.load(system, &paths[0], session)?;
     for path in &paths[1..] {
         systems::merge(&mut *merged, &*origin.load(system, path, session)?).with_context(|| {
@@ -136,7 +206,7 @@ pub fn merge(
         })?;
     }
     write(output, to, &*merged)?;
-    terminal::say(&format!("Its contents imply a rate of {}.", text::rate(merged.implied_fpr())));
+    terminal::say(&implied(&*merged));
     Ok(())
 }
 

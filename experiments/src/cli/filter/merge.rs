@@ -21,7 +21,7 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Keep the keys that are in all of them, not those in any
-    #[arg(long, conflicts_with = "from")]
+    #[arg(long, conflicts_with = "system")]
     intersect: bool,
     #[command(flatten)]
     origin: Origin,
