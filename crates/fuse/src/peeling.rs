@@ -8,12 +8,13 @@
 
 use bloomlab_core::Result;
 use bloomlab_core::hashing::reduce;
-use bloomlab_core::memory::{PackedArray, zeroed_vec};
+use bloomlab_core::memory::{PackedArray, fetch_item, zeroed_vec};
 
 use crate::FuseDesign;
 
 /// More groups than this would outrun the CPU's write buffers and TLB.
 const MOST_GROUPS: u64 = 1 << 12;
+const LOOKAHEAD: usize = 16;
 
 /// The table for these hashes under one salt, or `None` if they do not peel. Repeats never do.
 #[inline(always)]
@@ -63,7 +64,11 @@ impl<const ARITY: usize> Graph<ARITY> {
         let (design, mut all_tallies) = (self.design, 0);
         let (sums, tallies) = (&mut self.sums[..], &mut self.tallies[..]);
         let (starts, tallies) = (design.starts(), &mut tallies[..sums.len()]);
-        for &hash in &self.keys[keys] {
+        let keys = &self.keys[keys];
+        for (index, &hash) in keys.iter().enumerate() {
+            if let Some(&coming) = keys.get(index + LOOKAHEAD).filter(|_| outgrows_cache(design)) {
+                fetch_slots::<ARITY>(design, coming, sums, tallies);
+            }
             for slot in design.slots_of::<ARITY>(starts, hash).map(|slot| slot as usize) {
                 sums[slot] ^= hash;
                 tallies[slot] = tallies[slot].wrapping_add(1);
@@ -90,7 +95,13 @@ impl<const ARITY: usize> Graph<ARITY> {
             std::mem::swap(present, next);
             let (serving, queue) = (&present[..queued], with_room(next, ARITY * queued));
             queued = 0;
-            for &slot in serving {
+            for (index, &slot) in serving.iter().enumerate() {
+                if let Some(&coming) =
+                    serving.get(index + LOOKAHEAD).filter(|_| outgrows_cache(design))
+                {
+                    fetch_slots::<ARITY>(design, sums[coming], sums, tallies);
+                    fetch_item(sums, *serving.get(index + 2 * LOOKAHEAD).unwrap_or(&coming));
+                }
                 if tallies[slot] != 1 {
                     continue;
                 }
@@ -137,6 +148,20 @@ fn assign<'a, const ARITY: usize, T: Copy + Into<u64>>(
         values[slots[usize::from(own)]] = narrow(design.fingerprint_of(hash) ^ others);
     }
     PackedArray::from_values(values, design.fingerprint_bits)
+}
+
+/// Whether the few segments being worked on are too large for a core's own cache.
+#[inline(always)]
+fn outgrows_cache(design: FuseDesign) -> bool {
+    design.length >= 1 << 15
+}
+
+#[inline(always)]
+fn fetch_slots<const ARITY: usize>(design: FuseDesign, hash: u64, sums: &[u64], tallies: &[u8]) {
+    for slot in design.slots_of::<ARITY>(design.starts(), hash) {
+        fetch_item(sums, slot as usize);
+        fetch_item(tallies, slot as usize);
+    }
 }
 
 /// A queue is written one place past its end, to spare a branch.

@@ -23,6 +23,12 @@ pub fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// Starts loading an item of working memory. Any index will do.
+#[inline(always)]
+pub fn fetch_item<T>(items: &[T], index: usize) {
+    cpu::prefetch(items.as_ptr().wrapping_add(index).cast());
+}
+
 /// Random probes into a large table otherwise miss the TLB nearly every time, and filling one
 /// faults on every small page.
 fn ask_for_huge_pages<T>(items: &mut [T]) {

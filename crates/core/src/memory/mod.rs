@@ -6,7 +6,7 @@ mod gather;
 mod packed_array;
 
 pub use bit_array::BitArray;
-pub use buffer::{Buffer, Prefetcher, zeroed_vec};
+pub use buffer::{Buffer, Prefetcher, fetch_item, zeroed_vec};
 pub use packed_array::PackedArray;
 
 /// The most bits that a design may have. It keeps sums and byte counts clear of overflow.
