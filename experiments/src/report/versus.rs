@@ -127,7 +127,7 @@ fn present(csv: &[u8]) -> Result<Section> {
             times(means().fold(f64::NAN, f64::max))
         )
     };
-    let findings = vec![
+    let mut findings = vec![
         format!(
             "Batch calls on integer keys run at {} the other crate's speed out of cache, and {} in cache.",
             span(true, "batch"),
@@ -139,6 +139,16 @@ fn present(csv: &[u8]) -> Result<Section> {
             span(false, "single")
         ),
     ];
+    let indexed = all
+        .iter()
+        .filter(|row| row.variant == "golomb" && row.api == "single" && row.operation != "build");
+    findings.extend(indexed.min_by(|a, b| a.speedup.total_cmp(&b.speedup)).map(|row| {
+        format!(
+            "With its index, a golomb lookup runs at {} the speed of {}'s.",
+            times(row.speedup),
+            row.peer
+        )
+    }));
     let plots = [("In cache, about 100k keys", false), ("Out of cache, about 10M keys", true)]
         .map(|(title, large)| plot(title, &Vec::from_iter(integers(large))));
     let note = "The geometric mean over build, hit and miss, from integer keys, on one thread.";

@@ -66,6 +66,11 @@ fn bits(record: &Record) -> f64 {
     record.row.bits_per_key.unwrap_or(f64::NAN)
 }
 
+/// Rings leave the advised mark in sight where the two settings give the same.
+fn kind_of(role: &str) -> Kind {
+    if role == OBVIOUS { Kind::Rings } else { Kind::Markers }
+}
+
 fn plots(
     records: &[Record],
     y: impl Fn() -> Axis,
@@ -80,7 +85,8 @@ fn plots(
         let drawn = roles
             .filter(|(group, ..)| !group.is_empty())
             .flat_map(|(group, style, role)| draw(&group, style, role));
-        let title = format!("{}, {} keys", system.name(), text::short_count(keys as f64));
+        let modelled = if system.ensure_has_files().is_ok() { "" } else { ", modelled" };
+        let title = format!("{}, {} keys{modelled}", system.name(), text::short_count(keys as f64));
         Plot::new(title, Axis::log("rate asked", Unit::Rate), y(), drawn.collect())
     };
     CASES.map(plot).into()
@@ -103,8 +109,8 @@ pub fn present(records: &[Record]) -> Part {
                 .map(|it| (it.x(), it.predicted()));
             vec![
                 asked,
-                markers(group, style).named(role),
-                Series::new(Kind::Rings, style, modelled),
+                Series { kind: kind_of(role), ..markers(group, style) }.named(role),
+                Series::new(kind_of(role), style, modelled),
             ]
         },
     );
@@ -113,7 +119,7 @@ pub fn present(records: &[Record]) -> Part {
         || Axis::log("bits a key", Unit::Plain),
         |group, style, role| {
             vec![
-                Series::new(Kind::Markers, style, group.iter().map(|it| (it.x(), bits(it))))
+                Series::new(kind_of(role), style, group.iter().map(|it| (it.x(), bits(it))))
                     .named(role),
             ]
         },
@@ -131,8 +137,8 @@ pub fn present(records: &[Record]) -> Part {
         ],
         notes: vec!["The obvious setting passes the keys and the rate straight in. The advised one is that of `pick --for`, and is missing where the system cannot reach the rate.".into()],
         charts: vec![
-            Chart::new("rate", "The obvious setting often misses the rate that it names", "Solid marks are measured on byte-compatible filters. Rings, for RocksDB, Cassandra and Tempo, are modelled.", rates).sharing_x().sharing_y(),
-            Chart::new("memory", "What each setting takes in memory", "The same settings. RocksDB, Cassandra and Tempo are modelled.", memory).sharing_x(),
+            Chart::new("rate", "The obvious setting often misses the rate that it names", "Measured on byte-compatible filters, except where modelled. An arrow is an upper bound: no stranger passed.", rates).sharing_x().sharing_y(),
+            Chart::new("memory", "What each setting takes in memory", "The same settings.", memory).sharing_x(),
         ],
         ..Part::default()
     }

@@ -41,6 +41,7 @@ pub fn advise(want: Want, header: bool) -> Advice {
             }
             _ => String::new(),
         };
+        notes.push("The lower fpp keeps the rate even where a writer folds the filter of a row group with fewer values.".into());
         notes.push(format!("In parquet-java or Spark: parquet.bloom.filter.enabled#column=true, parquet.bloom.filter.expected.ndv#column={ndv}, parquet.bloom.filter.fpp#column={fpp:?}{cap}."));
         notes.push(format!("In DuckDB: bloom_filter_false_positive_ratio {fpp:?}. It writes no filter unless dictionary_size_limit is above the distinct values."));
     }
