@@ -40,7 +40,8 @@ impl FuseFilter {
         Self { design, starts: design.starts(), salt, keys, table, usual }
     }
 
-    pub(crate) fn build(mut design: FuseDesign, hashes: &[u64]) -> Result<Self> {
+    pub(crate) fn build(asked: FuseDesign, hashes: &[u64]) -> Result<Self> {
+        let mut design = asked;
         let (mut hashes, mut tries) = (Cow::Borrowed(hashes), 0);
         while tries < MOST_TRIES && design.segments <= MAX_SEGMENTS {
             let fits = hashes.len() as u64 <= design.most_keys();
@@ -65,7 +66,10 @@ impl FuseFilter {
                 design.segments += design.segments.div_ceil(64);
             }
         }
-        Err(Error::Full(format!("{} keys do not fit {design}; build a larger one", hashes.len())))
+        Err(Error::Full(format!(
+            "{} keys do not fit {asked}; build a larger one, with more segments or longer ones",
+            hashes.len()
+        )))
     }
 
     #[inline(always)]

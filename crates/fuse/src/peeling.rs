@@ -58,7 +58,8 @@ struct Graph<const ARITY: usize> {
 }
 
 impl<const ARITY: usize> Graph<ARITY> {
-    /// Adds these keys to their slots. Returns `false` if a slot has too many to count.
+    /// Adds these keys to their slots. Returns `false` if a slot reaches 128, which no set
+    /// that peels does, and which shows before its tally wraps.
     #[inline(always)]
     fn enter(&mut self, keys: std::ops::Range<usize>) -> bool {
         let (design, mut all_tallies) = (self.design, 0);
@@ -164,7 +165,7 @@ fn fetch_slots<const ARITY: usize>(design: FuseDesign, hash: u64, sums: &[u64], 
     }
 }
 
-/// A queue is written one place past its end, to spare a branch.
+/// Every candidate is written after the last item queued, to spare a branch, so one more must fit.
 #[inline(always)]
 fn with_room(queue: &mut Vec<usize>, items: usize) -> &mut [usize] {
     queue.resize(queue.len().max(items + 1), 0);

@@ -123,6 +123,19 @@ impl Blocks {
         self.buffer.set_word_at(head.byte + RUN_ENDS_AT as usize / 8, run_ends);
     }
 
+    /// How many of the homes in `start..end` have a run.
+    #[inline(always)]
+    pub fn homes_between(&self, mut start: u64, end: u64) -> u32 {
+        let mut homes = 0;
+        while start < end {
+            let slots = (64 - start % 64).min(end - start);
+            homes +=
+                (self.bitmap(OCCUPIED, start / 64) >> (start % 64) << (64 - slots)).count_ones();
+            start += slots;
+        }
+        homes
+    }
+
     /// A block's 64 bits of a bitmap.
     #[inline(always)]
     pub fn bitmap(&self, lane: Lane, block: u64) -> u64 {

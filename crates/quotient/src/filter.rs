@@ -303,7 +303,7 @@ impl Encode for QuotientFilter {
             return Err(fault());
         }
         match Self::from_ascending(design, doubled, len, values) {
-            Ok(filter) if filter.ring == saved => Ok(filter),
+            Ok(filter) if filter.ring == saved && saved.offset(0) == first_offset => Ok(filter),
             Err(error @ Error::OutOfMemory { .. }) => Err(error),
             _ => Err(fault()),
         }

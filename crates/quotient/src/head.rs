@@ -23,8 +23,8 @@ impl Head {
         if self.offset < 64 { self.run_ends >> self.offset << 1 | 1 } else { 0 }
     }
 
-    /// The slots of a home's run, or where it would go. If that may be past the block, there are
-    /// more than 64 of them.
+    /// The slots of a home's run, or where it would go. If this block cannot tell, the range ends
+    /// more than 64 slots on, which callers take to mean that the run is not short.
     #[inline(always)]
     pub fn run(self, kernel: Kernel, home: u64) -> Range<u64> {
         let before_home = !(u64::MAX << home);

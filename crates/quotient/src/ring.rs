@@ -12,7 +12,8 @@ use bloomlab_core::{Error, Result};
 use crate::blocks::{Blocks, OCCUPIED, RUN_ENDS};
 use crate::head::Head;
 
-/// A longer run would slow every key near it, and only copies of one key make one.
+/// A longer run would slow every key near it, and among uniform hashes only copies of one key
+/// make one.
 const LONGEST_RUN: u64 = 256;
 
 fn too_many_copies() -> Error {
@@ -285,15 +286,17 @@ impl Ring {
         let Some((place, end)) = self.find(kernel, home, remainder) else { return false };
         let alone = self.run(home, end).nth(1).is_none();
         // Everything moves back as far as the first run that is at its home.
-        let mut stop = end;
-        while let later = self.frontier(kernel, stop - 1)
-            && later > stop
-        {
-            stop = later;
+        let (mut counted, mut stop) = (home + 1, end);
+        while let runs @ 1.. = self.blocks.homes_between(counted, stop) {
+            (counted, stop) = (stop, self.after_runs(kernel, stop, runs));
         }
-        let crossed = home / 64 + 1..=(stop - 1) / 64;
-        let stay_long: Vec<u64> =
-            crossed.clone().filter(|&block| self.offset(block) > 255).collect();
+        // A stored offset may be saturated, so each is worked out from the one before.
+        let (mut counted, mut after) = (home + 1, end);
+        for block in home / 64 + 1..=(stop - 1) / 64 {
+            after = self.after_runs(kernel, after, self.blocks.homes_between(counted, 64 * block));
+            counted = 64 * block;
+            self.blocks.store_offset(block, after - 64 * block - 1);
+        }
 
         let remainders = self.blocks.remainders;
         for lane in [remainders, RUN_ENDS] {
@@ -304,9 +307,6 @@ impl Ring {
             self.blocks.set(OCCUPIED, home, 0);
         } else if place + 1 == end {
             self.blocks.set(RUN_ENDS, place - 1, 1);
-        }
-        for block in crossed.filter(|block| stay_long.binary_search(block).is_err()) {
-            self.blocks.store_offset(block, u64::from(self.blocks.stored_offset(block)) - 1);
         }
         true
     }

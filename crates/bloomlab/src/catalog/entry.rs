@@ -4,6 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::{AnyDesign, AnyFilter, AnyInsert, AnyIntersect, AnyMerge};
+use crate::batch::Feed;
 use crate::format::{Contents, Envelope};
 use crate::{
     Count, Design, Encode, Error, Filter, Insert, Intersect, Merge, Model, Prediction, Remove,
@@ -323,6 +324,10 @@ impl<D: Design> Filter for ErasedFilter<D> {
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         self.filter.contains_hashes(hashes, answers);
+    }
+
+    fn contains_fed(&self, feed: Feed, answers: &mut [bool]) {
+        self.filter.contains_fed(feed, answers);
     }
 
     fn bits(&self) -> u64 {

@@ -61,7 +61,8 @@ impl Scatter {
     }
 
     /// Whether all the slots of one hash pass. `and` folds a slot into a value that starts at 1, and
-    /// must give 0 from the first that fails. It folds at most three.
+    /// must give 0 from the first that fails. It folds at most three into one value, so a product of
+    /// counters does not overflow.
     #[inline(always)]
     pub fn all(self, hash: u64, and: impl Fn(u64, u64) -> u64) -> bool {
         let at = |so_far, &it: &u64| and(so_far, reduce(hash.wrapping_mul(it), self.slots));

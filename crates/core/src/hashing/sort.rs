@@ -8,8 +8,8 @@ const SHORT: usize = 4_096;
 /// More piles than this at once would outrun the CPU's write buffers and TLB.
 const MOST_PILE_BITS: u32 = 11;
 
-/// The values in order: uniform ones about three times as fast as a comparison sort, and any others
-/// no slower.
+/// The values in order: uniform ones over twice as fast as a comparison sort. Others cost a few passes
+/// more than one.
 pub fn sorted_hashes(hashes: &[u64]) -> Result<Vec<u64>> {
     let mut sorted = zeroed_vec(hashes.len() as u64)?;
     sort_into(hashes, &mut sorted, 0)?;

@@ -1,4 +1,4 @@
-//! The loop behind split-block batches, which never lets the memory system go idle.
+//! The loop behind split-block batches, which hashes keys while it waits on memory.
 //!
 //! It takes keys a step at a time, and fetches the blocks of the next step while it visits those of
 //! this one. A step is short enough that its fetches are still under way while the next is hashed.

@@ -16,7 +16,7 @@ use crate::cpu::Kernel;
 use crate::hashing::multipliers;
 
 const LANES: usize = 8;
-const LARGE_TABLE_BITS: u32 = 4 << 23;
+const LARGE_TABLE_BITS: u32 = 8 * (4 << 20);
 
 /// The copy of a function that is unrolled for this many probes.
 macro_rules! for_probes {
@@ -76,6 +76,8 @@ fn lane(lanes: &[u64; LANES], index: usize) -> u64 {
     unsafe { std::ptr::read_volatile(&lanes[index]) }
 }
 
+/// # Safety
+/// `words` must hold `bits` bits, and be free to change.
 #[target_feature(enable = "avx512f,avx512dq")]
 unsafe fn set<const PROBES: usize>(words: *mut u64, bits: u32, hash: u64) {
     let [places, masks]: [[u64; LANES]; 2] = cast(places_of(bits, hash));
@@ -86,6 +88,9 @@ unsafe fn set<const PROBES: usize>(words: *mut u64, bits: u32, hash: u64) {
 }
 
 /// It avoids the gather instruction, which some CPUs run very slowly.
+///
+/// # Safety
+/// `words` must hold `bits` bits.
 #[target_feature(enable = "avx512f,avx512dq")]
 unsafe fn test<const PROBES: usize>(words: *const u64, bits: u32, hash: u64) -> bool {
     let [places, masks] = places_of(bits, hash);
