@@ -57,6 +57,42 @@ pub fn answer_chunks<T>(feed: Feed, answers: &mut [T], answer: impl Fn(&[u64], &
     });
 }
 
+/// Keys that [`overlapped`] takes together. Their fetches are still under way while the next are hashed.
+pub const STEP: usize = 128;
+
+/// Fills `outputs` from fed hashes, working on one step of keys while it fetches for the next.
+///
+/// `place` works out a step's addresses in `S`, in a loop that can vectorise. Past the last key, it is
+/// given hashes that mean nothing. `fetch` and then `visit` are called for each key's index in its step.
+#[inline(always)]
+pub fn overlapped<S: Clone, T>(
+    feed: Feed,
+    outputs: &mut [T],
+    empty: S,
+    place: impl Fn(&[u64; STEP], &mut S),
+    fetch: impl Fn(&S, usize),
+    visit: impl Fn(&S, usize) -> T,
+) {
+    let (count, mut hashes, [present, next]) =
+        (outputs.len(), [0; STEP], &mut [empty.clone(), empty]);
+    let (mut present, mut next) = (present, next);
+    feed(0, &mut hashes[..STEP.min(count)]);
+    place(&hashes, next);
+    (0..STEP.min(count)).for_each(|index| fetch(next, index));
+    for (outputs, later) in outputs.chunks_mut(STEP).zip((STEP..).step_by(STEP)) {
+        std::mem::swap(&mut present, &mut next);
+        if later < count {
+            feed(later, &mut hashes[..STEP.min(count - later)]);
+            place(&hashes, next);
+        }
+        let length = outputs.len().min(STEP);
+        for (index, output) in outputs[..length].iter_mut().enumerate() {
+            fetch(next, index);
+            *output = visit(present, index);
+        }
+    }
+}
+
 /// Visits each hash with its index, after calling `fetch` on it `distance` keys earlier.
 ///
 /// A distance of 0 turns fetching off. The loop stops at the first error.
@@ -151,6 +187,23 @@ mod tests {
                 visited.push(hash);
             });
             assert_eq!(visited, hashes);
+        }
+    }
+
+    #[test]
+    fn overlapped_steps_visit_each_hash_after_its_fetch() {
+        for count in [0, 1, STEP, STEP + 1, 3 * STEP - 1] {
+            let (hashes, fetched) = (Vec::from_iter(1..=count as u64), RefCell::new(Vec::new()));
+            let mut outputs = vec![0; count];
+            overlapped(
+                &ready(&hashes),
+                &mut outputs,
+                [0; STEP],
+                |hashes, step| *step = *hashes,
+                |step, index| fetched.borrow_mut().push(step[index]),
+                |step, index| step[index] * u64::from(fetched.borrow().contains(&step[index])),
+            );
+            assert_eq!(outputs, hashes);
         }
     }
 }

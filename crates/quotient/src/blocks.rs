@@ -152,11 +152,17 @@ impl Blocks {
         self.buffer.set_field(self.bit_of(lane, position), lane.width, value);
     }
 
-    /// Flips a bit of a bitmap, if told to.
+    /// Sets a value's bits. Unlike [`set`](Self::set) it keeps to the lane's own words, so a write can
+    /// be forwarded to the next one's read.
     #[inline(always)]
-    pub fn flip(&mut self, lane: Lane, position: u64, wanted: bool) {
-        let bit = self.bit_of(lane, position);
-        self.buffer[(bit / 8) as usize] ^= u8::from(wanted) << (bit % 8);
+    pub fn or(&mut self, lane: Lane, position: u64, value: u64) {
+        let within = position % 64 * u64::from(lane.width);
+        let byte = ((self.first_bit(position / 64) + lane.at) / 8 + within / 64 * 8) as usize;
+        self.buffer.set_word_at(byte, self.buffer.word_at(byte) | value << (within % 64));
+        if within % 64 + u64::from(lane.width) > 64 {
+            let rest = value >> (64 - within % 64);
+            self.buffer.set_word_at(byte + 8, self.buffer.word_at(byte + 8) | rest);
+        }
     }
 
     /// How many of a block's first slots belong to earlier homes, up to 255.

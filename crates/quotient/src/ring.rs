@@ -56,25 +56,29 @@ impl Ring {
         values: impl Fn() -> I,
     ) -> Result<Self> {
         let mut blocks = Blocks::zeroed(block_count, remainder_bits)?;
-        let end = values().fold(0, |next: u64, value| next.max(value >> remainder_bits) + 1);
+        // The last value is pushed furthest by the one whose home is furthest ahead of its rank.
+        let (count, ahead) = values().fold((0u64, 0), |(rank, ahead), value| {
+            (rank + 1, (value >> remainder_bits).saturating_sub(rank).max(ahead))
+        });
+        let end = count + ahead;
         // What runs off the end comes round to the start. The empty slot absorbs the push.
-        let (mut next, mut next_block, mut run) =
-            (end.saturating_sub(blocks.slots()), 0, (u64::MAX, 0));
-        for value in values() {
+        let (mut next, mut next_block, mut length) = (end.saturating_sub(blocks.slots()), 0, 0);
+        let mut values = values().fuse();
+        let mut coming = values.next();
+        while let Some(value) = std::mem::replace(&mut coming, values.next()) {
             let home = value >> remainder_bits;
             for block in next_block..home / 64 + 1 {
                 blocks.store_offset(block, next.saturating_sub(64 * block));
             }
-            next_block = home / 64 + 1;
-            run = (home, if run.0 == home { run.1 + 1 } else { 1 });
-            if run.1 > LONGEST_RUN {
+            let ends_run = coming.is_none_or(|later| later >> remainder_bits != home);
+            (next_block, next, length) =
+                (home / 64 + 1, next.max(home), (length + 1) * u64::from(!ends_run));
+            if length >= LONGEST_RUN {
                 return Err(too_many_copies());
             }
-            next = next.max(home);
-            blocks.flip(OCCUPIED, home, run.1 == 1);
-            blocks.flip(RUN_ENDS, next.saturating_sub(1), run.1 > 1);
-            blocks.flip(RUN_ENDS, next, true);
-            blocks.set(blocks.remainders, next, value & ((1 << remainder_bits) - 1));
+            blocks.or(OCCUPIED, home, 1);
+            blocks.or(RUN_ENDS, next, ends_run.into());
+            blocks.or(blocks.remainders, next, value & ((1 << remainder_bits) - 1));
             next += 1;
         }
         for block in next_block..block_count {
@@ -273,7 +277,7 @@ impl Ring {
         self.blocks.shift_in(remainders, end - larger, empty, remainder);
         // Only the end of the run matters to the bitmap: it moves one slot later, or is new.
         self.blocks.shift_in(RUN_ENDS, end - u64::from(occupied), empty, (!occupied).into());
-        self.blocks.flip(OCCUPIED, home, !occupied);
+        self.blocks.or(OCCUPIED, home, 1);
         for block in home / 64 + 1..empty / 64 + 1 {
             self.blocks.store_offset(block, u64::from(self.blocks.stored_offset(block)) + 1);
         }

@@ -23,7 +23,7 @@ pub fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
     Ok(items)
 }
 
-/// Starts loading an item of working memory. Any index will do.
+/// Starts loading an item of a slice. Any index will do.
 #[inline(always)]
 pub fn fetch_item<T>(items: &[T], index: usize) {
     cpu::prefetch(items.as_ptr().wrapping_add(index).cast());

@@ -1,16 +1,12 @@
-//! The loop behind split-block batches, which hashes keys while it waits on memory.
-//!
-//! It takes keys a step at a time, and fetches the blocks of the next step while it visits those of
-//! this one. A step is short enough that its fetches are still under way while the next is hashed.
+//! The loop behind split-block batches, which checks bounds once and not for each key.
 #![allow(unsafe_code)]
 
 use super::{Block, pattern_of};
-use crate::batch::Feed;
+use crate::batch::{self, Feed, STEP};
 use crate::cpu::prefetch;
 use crate::hashing::{NarrowRange, Range};
 
-const STEP: usize = 128;
-
+#[derive(Clone)]
 #[repr(align(64))]
 struct Step {
     /// Each is the first byte of a block.
@@ -19,23 +15,13 @@ struct Step {
 }
 
 impl Step {
-    const EMPTY: Self = Self { offsets: [0; STEP], patterns: [0; STEP] };
-
     #[inline(always)]
-    fn take(&mut self, feed: Feed, start: usize, count: usize, blocks: u64) {
-        feed(start, &mut self.patterns[..STEP.min(count)]);
-        match NarrowRange::new(blocks) {
-            Some(blocks) => self.place(blocks),
-            None => self.place(blocks),
-        }
-    }
-
-    /// Turns the hashes that were fed into `patterns` into offsets and patterns.
-    #[inline(always)]
-    fn place(&mut self, blocks: impl Range) {
-        for (offset, word) in self.offsets.iter_mut().zip(&mut self.patterns) {
-            *offset = blocks.reduce(*word) as usize * size_of::<Block>();
-            *word = pattern_of(*word);
+    fn place(&mut self, hashes: &[u64; STEP], blocks: impl Range) {
+        for ((offset, pattern), &hash) in
+            self.offsets.iter_mut().zip(&mut self.patterns).zip(hashes)
+        {
+            (*offset, *pattern) =
+                (blocks.reduce(hash) as usize * size_of::<Block>(), pattern_of(hash));
         }
     }
 }
@@ -50,21 +36,19 @@ fn each<T>(
 ) {
     assert!(!blocks.is_empty());
     let block_at = |offset| blocks.cast::<Block>().wrapping_byte_add(offset);
-    let (count, [present, next]) = (outputs.len(), &mut [Step::EMPTY; 2]);
-    let (mut present, mut next) = (present, next);
-    next.take(feed, 0, count, blocks.len() as u64);
-    next.offsets.iter().take(count).for_each(|&offset| prefetch(block_at(offset).cast()));
-    for (outputs, later) in outputs.chunks_mut(STEP).zip((STEP..).step_by(STEP)) {
-        std::mem::swap(&mut present, &mut next);
-        if later < count {
-            next.take(feed, later, count - later, blocks.len() as u64);
-        }
-        let keys = present.offsets.iter().zip(&present.patterns).zip(&next.offsets);
-        for (output, ((&offset, &pattern), &coming)) in outputs.iter_mut().zip(keys) {
-            prefetch(block_at(coming).cast());
-            *output = visit(block_at(offset), pattern);
-        }
-    }
+    batch::overlapped(
+        feed,
+        outputs,
+        Step { offsets: [0; STEP], patterns: [0; STEP] },
+        #[inline(always)]
+        |hashes, step| match NarrowRange::new(blocks.len() as u64) {
+            Some(blocks) => step.place(hashes, blocks),
+            None => step.place(hashes, blocks.len() as u64),
+        },
+        |step, index| prefetch(block_at(step.offsets[index]).cast()),
+        #[inline(always)]
+        |step, index| visit(block_at(step.offsets[index]), step.patterns[index]),
+    );
 }
 
 /// Calls `set` on the block and pattern of each of `count` fed hashes.

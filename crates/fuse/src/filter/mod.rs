@@ -1,11 +1,14 @@
 //! The filter and its byte form.
 
+mod lookup;
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 
+use bloomlab_core::batch::{self, Feed};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
-use bloomlab_core::hashing::{NarrowRange, Range, salt};
+use bloomlab_core::hashing::salt;
 use bloomlab_core::memory::PackedArray;
 use bloomlab_core::{Bytes, Design, Designed, Encode, Error, Filter, Keyed, Model, Result};
 
@@ -15,8 +18,6 @@ use crate::{FuseDesign, peeling};
 /// Tries under new salts before each further one also widens the table. Few sizes need over three.
 const PLAIN_TRIES: usize = 24;
 const MOST_TRIES: usize = 200;
-/// Keys whose slots are worked out together.
-const CHUNK: usize = 512;
 
 /// The binary fuse filter. See the [crate's example](crate).
 pub type FuseSet<K = Bytes> = Keyed<FuseFilter, K>;
@@ -71,83 +72,6 @@ impl FuseFilter {
             hashes.len()
         )))
     }
-
-    #[inline(always)]
-    fn holds<const ARITY: usize>(&self, hash: u64) -> bool {
-        let hash = hash.wrapping_mul(self.salt);
-        let slots = self.design.slots_of::<ARITY>(self.starts, hash);
-        let sum = slots.iter().fold(0, |sum, &slot| sum ^ self.table.window(slot));
-        (sum & self.table.max_value() == self.design.fingerprint_of(hash)) & (self.keys > 0)
-    }
-
-    /// The slots and fingerprint of a hash in a filter that is `usual`.
-    #[inline(always)]
-    fn usual_places(&self, starts: impl Range, hash: u64) -> ([u64; 3], u8) {
-        let (design, hash) =
-            (FuseDesign { fingerprint_bits: 8, ..self.design }, hash.wrapping_mul(self.salt));
-        (design.slots_of(starts, hash), design.fingerprint_of(hash) as u8)
-    }
-
-    /// A table in cache needs no prefetching, and whole bytes no shifting.
-    #[inline(always)]
-    fn answer_usual(&self, starts: NarrowRange, hashes: &[u64], answers: &mut [bool]) {
-        assert!(self.usual && self.design.slots() <= u32::MAX.into());
-        let bytes = &**self.table.buffer();
-        let (mut places, mut wanted) = ([[0u32; CHUNK]; 3], [0; CHUNK]);
-        for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            for (index, &hash) in (0..CHUNK).zip(hashes) {
-                let slots;
-                (slots, wanted[index]) = self.usual_places(starts, hash);
-                (0..3).for_each(|place| places[place][index] = slots[place] as u32);
-            }
-            let [first, second, third] = &places;
-            let slots = first.iter().zip(second).zip(third);
-            for (wanted, ((&a, &b), &c)) in wanted[..hashes.len()].iter_mut().zip(slots) {
-                // SAFETY: it is `usual`, and 32 bits held each slot whole.
-                #[allow(unsafe_code)]
-                let sum = unsafe { sum_of(bytes, [a, b, c].map(u64::from)) };
-                *wanted ^= sum;
-            }
-            answers.iter_mut().zip(&wanted).for_each(|(answer, &left)| *answer = left == 0);
-        }
-    }
-
-    #[inline(always)]
-    fn answer_all<const ARITY: usize>(
-        &self,
-        starts: impl Range,
-        hashes: &[u64],
-        answers: &mut [bool],
-    ) {
-        let (design, salt) = (self.design, self.salt);
-        let (mask, any_keys) = (self.table.max_value(), self.keys > 0);
-        let (mut bits, mut windows) = ([[0; CHUNK]; ARITY], [[0; CHUNK]; ARITY]);
-        for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
-            let count = hashes.len().min(CHUNK);
-            for index in 0..count {
-                let slots = design.slots_of::<ARITY>(starts, hashes[index].wrapping_mul(salt));
-                (0..ARITY)
-                    .for_each(|place| bits[place][index] = self.table.first_bit(slots[place]));
-            }
-            for (bits, windows) in bits.iter().zip(&mut windows) {
-                self.table.buffer().gather(&bits[..count], windows);
-            }
-            for (index, (answer, hash)) in answers[..count].iter_mut().zip(hashes).enumerate() {
-                let sum = (0..ARITY).fold(0, |sum, place| sum ^ windows[place][index]);
-                *answer = (sum & mask == design.fingerprint_of(hash.wrapping_mul(salt))) & any_keys;
-            }
-        }
-    }
-}
-
-/// # Safety
-/// The bytes must be the table of a filter that is `usual`, and the slots its own.
-#[inline(always)]
-#[allow(unsafe_code)]
-unsafe fn sum_of(bytes: &[u8], slots: [u64; 3]) -> u8 {
-    // SAFETY: `FuseFilter::new` found a byte in the table for each slot.
-    let byte = |slot| unsafe { *bytes.get_unchecked(slot as usize) };
-    byte(slots[0]) ^ byte(slots[1]) ^ byte(slots[2])
 }
 
 fn solve(design: FuseDesign, hashes: &[u64], salt: u64) -> Result<Option<PackedArray>> {
@@ -170,29 +94,18 @@ fn distinct(hashes: &[u64]) -> Vec<u64> {
 impl Filter for FuseFilter {
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        if self.usual {
-            let (slots, fingerprint) = self.usual_places(self.starts, hash);
-            // SAFETY: it is `usual`, and these are its slots.
-            #[allow(unsafe_code)]
-            return unsafe { sum_of(self.table.buffer(), slots) } == fingerprint;
-        }
-        if self.design.arity == 3 { self.holds::<3>(hash) } else { self.holds::<4>(hash) }
+        self.answer_one(hash)
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
-        let in_cache = !self.table.buffer().prefetcher().pays();
+        self.contains_fed(&batch::ready(hashes), answers);
+    }
+
+    fn contains_fed(&self, feed: Feed, answers: &mut [bool]) {
         Kernel::active().run(
             #[inline(always)]
-            || match (NarrowRange::new(self.starts), self.design.arity) {
-                (Some(starts), _) if self.usual && in_cache => {
-                    self.answer_usual(starts, hashes, answers);
-                }
-                (Some(starts), 3) => self.answer_all::<3>(starts, hashes, answers),
-                (Some(starts), _) => self.answer_all::<4>(starts, hashes, answers),
-                (None, 3) => self.answer_all::<3>(self.starts, hashes, answers),
-                (None, _) => self.answer_all::<4>(self.starts, hashes, answers),
-            },
+            || self.answer_any((feed, answers)),
         );
     }
 
