@@ -9,17 +9,19 @@ use crate::batch::LOOKAHEAD;
 use crate::cpu;
 
 impl Buffer {
-    /// Reads the [`window`](Self::window) at each bit. A bit past the end reads as some other window.
+    /// Reads the `width` bits, at most 57, from each bit on. What lies above them is unspecified, and
+    /// so is what a bit past the end reads.
     #[inline(always)]
-    pub fn gather(&self, bits: &[u64], windows: &mut [u64]) {
-        let (windows, last_byte) = (&mut windows[..bits.len()], self.len() as u64);
-        windows.iter_mut().zip(bits).for_each(|(byte, bit)| *byte = (bit / 8).min(last_byte));
+    pub fn gather(&self, bits: &[u64], width: u32, windows: &mut [u64]) {
+        let (windows, end) = (&mut windows[..bits.len()], self.len() as u64);
+        // A word from the first byte could run into the next cache line, which is not prefetched.
+        let byte_of = |bit: u64| (bit / 8).min(((bit + u64::from(width) - 1) / 8 | 63) - 7);
+        windows.iter_mut().zip(bits).for_each(|(byte, &bit)| *byte = byte_of(bit).min(end));
         // SAFETY: each offset is at most the length, up to which a word may be read.
         unsafe { load_words(self.as_word_ptr(), self.prefetcher().pays(), windows) };
-        windows
-            .iter_mut()
-            .zip(bits)
-            .for_each(|(word, bit)| *word = u64::from_le(*word) >> (bit % 8));
+        for (word, &bit) in windows.iter_mut().zip(bits) {
+            *word = u64::from_le(*word) >> ((bit - 8 * byte_of(bit)) % 64);
+        }
     }
 }
 
@@ -55,7 +57,9 @@ mod tests {
 
     #[test]
     fn it_reads_what_single_reads_do() {
-        for (bits, count) in [(64, 9), (8_000_000, 9), (8_000_000, 203)] {
+        for (bits, count, width) in
+            [(64, 9, 1), (4_096, 999, 57), (8_000_000, 9, 8), (8_000_000, 999, 13)]
+        {
             let mut table = Buffer::zeroed(bits).unwrap();
             table
                 .words_mut()
@@ -65,8 +69,9 @@ mod tests {
             let places: Vec<u64> =
                 random_words(2).take(count).map(|word| word % bits).chain([0, bits - 1]).collect();
             let mut found = vec![0; places.len()];
-            table.gather(&places, &mut found);
-            assert!(places.iter().map(|&bit| table.window(bit)).eq(found));
+            table.gather(&places, width, &mut found);
+            let fields = found.into_iter().map(|window| window & ((1 << width) - 1));
+            assert!(places.iter().map(|&bit| table.field(bit, width)).eq(fields));
         }
     }
 }

@@ -80,10 +80,20 @@ impl PackedArray {
         self.buffer.window(self.first_bit(index))
     }
 
+    /// A word that covers a value, and the value's place in it. If values never cross words it is an
+    /// aligned one, which cannot run into another cache line.
+    #[inline(always)]
+    fn word_of(&self, index: u64) -> (usize, u64) {
+        let bit = self.first_bit(index);
+        let shift = bit & if self.width.is_power_of_two() { 63 } else { 7 };
+        (((bit - shift) / 8) as usize, shift)
+    }
+
     /// One value.
     #[inline(always)]
     pub fn get(&self, index: u64) -> u64 {
-        self.window(index) & self.max_value()
+        let (byte, shift) = self.word_of(index);
+        self.buffer.word_at(byte) >> shift & self.max_value()
     }
 
     /// Stores a value, which must fit.
@@ -95,8 +105,7 @@ impl PackedArray {
     /// Replaces a value by `change` of it, which must fit.
     #[inline(always)]
     pub fn update(&mut self, index: u64, change: impl FnOnce(u64) -> u64) {
-        let bit = self.first_bit(index);
-        let (byte, shift) = ((bit / 8) as usize, bit % 8);
+        let (byte, shift) = self.word_of(index);
         let word = self.buffer.word_at(byte);
         let old = word >> shift & self.max_value();
         let new = change(old);

@@ -136,9 +136,14 @@ impl Layout for Buckets {
                 .places(hash)
                 .map(|(bucket, fingerprint)| (bucket * layout.bucket_bits, fingerprint))
         };
-        super::by_two_windows(table, hashes, answers, locate, move |window, fingerprint| {
-            layout.marks_in(window, fingerprint) != 0
-        });
+        super::by_two_windows(
+            table,
+            self.bucket_bits as u32,
+            hashes,
+            answers,
+            locate,
+            move |window, fingerprint| layout.marks_in(window, fingerprint) != 0,
+        );
         true
     }
 

@@ -91,6 +91,7 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
 #[inline(always)]
 fn by_two_windows(
     table: &Buffer,
+    window_bits: u32,
     hashes: &[u64],
     answers: &mut [bool],
     locate: impl Fn(u64) -> [(u64, u64); 2],
@@ -104,7 +105,7 @@ fn by_two_windows(
             [(bits[0][index], wanted[0][index]), (bits[1][index], wanted[1][index])] = locate(hash);
         }
         for (bits, windows) in bits.iter().zip(&mut windows) {
-            table.gather(&bits[..count], windows);
+            table.gather(&bits[..count], window_bits, windows);
         }
         for (index, answer) in answers[..count].iter_mut().enumerate() {
             *answer = holds(windows[0][index], wanted[0][index])

@@ -139,7 +139,7 @@ impl Layout for Windows {
         let holds = move |window: u64, entry: u64| {
             (window & mask == entry) | (window >> width & mask == entry | 1)
         };
-        super::by_two_windows(table, hashes, answers, locate, holds);
+        super::by_two_windows(table, 2 * width as u32, hashes, answers, locate, holds);
         true
     }
 

@@ -8,7 +8,7 @@
 mod avx512;
 mod portable;
 
-use crate::batch::{self, CHUNK, LOOKAHEAD};
+use crate::batch::CHUNK;
 use crate::cpu::Kernel;
 use crate::hashing::{NarrowRange, Range, multipliers, reduce};
 use crate::memory::{Buffer, Prefetcher};
@@ -95,20 +95,40 @@ impl Rounds {
 
     /// Visits every slot of every hash, in no set order.
     #[inline(always)]
-    pub fn each_slot(self, hashes: &[u64], table: Prefetcher, mut visit: impl FnMut(u64)) {
-        let distance = if table.pays() { 2 * LOOKAHEAD } else { 0 };
-        let fetch = move |slot| table.fetch_bit(slot * u64::from(self.width));
-        let mut buffer = [0; CHUNK];
-        for chunk in hashes.chunks(CHUNK) {
-            let slots = &mut buffer[..chunk.len()];
+    pub fn each_slot(self, hashes: &[u64], table: Prefetcher, visit: impl FnMut(u64)) {
+        if table.pays() {
+            self.each_slot_after(
+                hashes,
+                |slot| table.fetch_bit(slot * u64::from(self.width)),
+                visit,
+            );
+        } else {
+            self.each_slot_after(hashes, |_| (), visit);
+        }
+    }
+
+    /// Visits one round of a few keys while it fetches the next.
+    #[inline(always)]
+    fn each_slot_after(self, hashes: &[u64], fetch: impl Fn(u64), mut visit: impl FnMut(u64)) {
+        const STEP: usize = 256;
+        let ([present, next], mut waiting) = (&mut [[0; STEP]; 2], 0);
+        let (mut present, mut next) = (present, next);
+        for chunk in hashes.chunks(STEP) {
             for round in self.each_round() {
                 Kernel::active().run(
                     #[inline(always)]
-                    || round.slots_of(chunk, slots),
+                    || round.slots_of(chunk, next),
                 );
-                batch::each(slots, distance, fetch, |_, slot| visit(slot));
+                next[..chunk.len()].iter().skip(waiting).for_each(|&coming| fetch(coming));
+                for (&slot, &coming) in present[..waiting].iter().zip(&*next) {
+                    fetch(coming);
+                    visit(slot);
+                }
+                std::mem::swap(&mut present, &mut next);
+                waiting = chunk.len();
             }
         }
+        present[..waiting].iter().for_each(|&slot| visit(slot));
     }
 
     /// Reads one probe of each standing key into `windows`.
@@ -126,7 +146,7 @@ impl Rounds {
         if self.width > 1 {
             bits.iter_mut().for_each(|slot| *slot *= u64::from(self.width));
         }
-        table.gather(bits, windows);
+        table.gather(bits, self.width, windows);
     }
 
     /// The least of each hash's slots in `table`. A key that has met a zero drops out.
