@@ -15,7 +15,7 @@ impl Buffer {
     pub fn gather(&self, bits: &[u64], width: u32, windows: &mut [u64]) {
         let (windows, end) = (&mut windows[..bits.len()], self.len() as u64);
         // A word from the first byte could run into the next cache line, which is not prefetched.
-        let byte_of = |bit: u64| (bit / 8).min(((bit + u64::from(width) - 1) / 8 | 63) - 7);
+        let byte_of = |bit: u64| (bit / 8).min((bit + u64::from(width) - 1) / 512 * 64 + 56);
         windows.iter_mut().zip(bits).for_each(|(byte, &bit)| *byte = byte_of(bit).min(end));
         // SAFETY: each offset is at most the length, up to which a word may be read.
         unsafe { load_words(self.as_word_ptr(), self.prefetcher().pays(), windows) };
