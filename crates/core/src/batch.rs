@@ -6,6 +6,7 @@ use std::convert::Infallible;
 
 use crate::Refused;
 use crate::cpu::Kernel;
+use crate::memory::fetch_item;
 
 /// Keys handled together. Their working arrays stay in the first-level cache.
 pub const CHUNK: usize = 1024;
@@ -20,7 +21,17 @@ pub type Feed<'a> = &'a dyn Fn(usize, &mut [u64]);
 
 /// A [`Feed`] of hashes that are ready.
 pub fn ready(hashes: &[u64]) -> impl Fn(usize, &mut [u64]) {
-    |start, wanted| wanted.copy_from_slice(&hashes[start..start + wanted.len()])
+    |start, wanted| wanted.copy_from_slice(take(hashes, start, wanted.len()))
+}
+
+/// `count` items from `start` on. A short burst is over before the CPU's own prefetcher catches up,
+/// so this fetches a step's worth of those that follow.
+#[inline(always)]
+pub(crate) fn take<T>(items: &[T], start: usize, count: usize) -> &[T] {
+    let (taken, later) = items[start..].split_at(count);
+    let in_line = (64 / size_of::<T>().max(1)).max(1);
+    (0..later.len().min(STEP)).step_by(in_line).for_each(|index| fetch_item(later, index));
+    taken
 }
 
 /// Passes `count` fed hashes to `visit` a chunk at a time, up to the first refusal.

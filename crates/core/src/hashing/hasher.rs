@@ -9,7 +9,7 @@ use super::{Key, mix, random_words};
 use crate::cpu::Kernel;
 use crate::design::unknown_name;
 use crate::memory::zeroed_vec;
-use crate::{Error, Result};
+use crate::{Error, Result, batch};
 
 /// A hash function for byte keys. Integers take a fast seeded mixer, except under `SipHash`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,7 +113,7 @@ impl KeyHasher {
     /// The keys as a [`Feed`](crate::batch::Feed).
     #[inline]
     pub fn feed<Q: Key>(self, keys: &[Q]) -> impl Fn(usize, &mut [u64]) {
-        move |start, hashes| self.hash_batch(&keys[start..start + hashes.len()], hashes)
+        move |start, hashes| self.hash_batch(batch::take(keys, start, hashes.len()), hashes)
     }
 
     /// Every key's hash, or an error if there is too little memory for as many as are announced.
