@@ -312,6 +312,7 @@ impl Encode for QuotientFilter {
 
 #[cfg(test)]
 mod tests {
+    use bloomlab_core::format::Envelope;
     use bloomlab_core::hashing::random_words;
     use bloomlab_core::{Design, Model, Request};
 
@@ -320,6 +321,19 @@ mod tests {
     #[test]
     fn a_million_keys_take_under_eleven_bits_at_four_in_a_thousand() {
         assert!(QuotientDesign::for_fpr(1_000_000, 0.004).unwrap().bits(1_000_000) <= 11_000_000);
+    }
+
+    #[test]
+    fn a_first_offset_that_the_table_contradicts_is_refused() {
+        // In an empty table, a wrong offset still lists the same values.
+        let saved = Keyed::<QuotientFilter, Bytes>::with_fpr(1_000, 0.01).unwrap().to_bytes();
+        let envelope = Envelope::open(&saved).unwrap();
+        assert!(envelope.decode::<QuotientFilter>().is_ok());
+
+        let mut payload = envelope.payload.to_vec();
+        payload[8] += 1;
+        let forged = Envelope { payload: &payload, ..envelope }.decode::<QuotientFilter>();
+        assert!(forged.unwrap_err().to_string().contains("its runs do not fit together"));
     }
 
     #[test]
