@@ -228,6 +228,7 @@ fn bad_files_and_requests_are_refused_in_their_own_words() {
         ("filter build a -o missing/f", "cannot write to its folder"),
         ("filter build a -o . ", "not a plain file"),
         ("filter build a -o f --variant golomb --capacity 5000", "leave out --capacity"),
+        ("filter build a -o f --format csv", "use --column"),
         ("filter build a -o f --capacity 1e15", "of memory"),
         ("filter merge f seeded.f -o f", "seed 1"),
         ("filter query f a --frequency", "keeps no counts"),

@@ -15,7 +15,7 @@ use bloomlab::catalog::{self, Entry};
 use bloomlab::{KeyHasher, Labelled};
 use clap::Subcommand;
 
-use super::options::Reading;
+use super::options::{Format, Reading};
 use super::{Session, terminal};
 use crate::input::KeyFile;
 use crate::text;
@@ -40,6 +40,12 @@ pub enum Command {
 }
 
 pub fn run(command: &Command, session: &Session) -> Result<ExitCode> {
+    // Someone may take the flag for the form of the key file, which would then be misread.
+    ensure!(
+        matches!(command, Command::Query(_) | Command::Inspect(_))
+            || session.common.format == Format::Table,
+        "this command prints no table; leave out --format. To read keys from a table, use --column"
+    );
     match command {
         Command::Build(options) => build::run(options, session)?,
         Command::Add(options) => change::add(options, session)?,
