@@ -5,6 +5,8 @@
 //! overlap.
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 mod portable;
 
@@ -87,6 +89,13 @@ impl Rounds {
         })
     }
 
+    /// The bits that the slots take.
+    #[cfg(target_arch = "x86_64")]
+    fn bits(self) -> u128 {
+        let before_last = u128::from(self.probes.saturating_sub(1)) * u128::from(self.stride);
+        (before_last + u128::from(self.range)) * u128::from(self.width)
+    }
+
     /// The slots of one hash.
     #[inline(always)]
     pub fn slots_of(self, hash: u64) -> impl Iterator<Item = u64> {
@@ -111,6 +120,10 @@ impl Rounds {
     #[inline(always)]
     fn each_slot_after(self, hashes: &[u64], fetch: impl Fn(u64), mut visit: impl FnMut(u64)) {
         const STEP: usize = 256;
+        #[cfg(target_arch = "x86_64")]
+        if let Some(narrow) = avx2::Narrow::new(self, Kernel::active()) {
+            return narrow.each_slot(hashes, fetch, visit);
+        }
         let ([present, next], mut waiting) = (&mut [[0; STEP]; 2], 0);
         let (mut present, mut next) = (present, next);
         for chunk in hashes.chunks(STEP) {
@@ -197,6 +210,10 @@ impl Rounds {
         answers: &mut [bool],
     ) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        #[cfg(target_arch = "x86_64")]
+        if let Some(narrow) = avx2::Narrow::new(self, kernel) {
+            return narrow.all_nonzero(table, hashes, answers);
+        }
         let mut standing = Standing { hashes: [0; CHUNK], places: [0; CHUNK], count: 0 };
         let (mut bits, mut windows) = ([0; CHUNK], [0; CHUNK]);
         for (chunk, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
@@ -210,13 +227,17 @@ impl Rounds {
                     }
                 },
             );
-            answers.fill(standing.count == chunk.len());
-            if standing.count < chunk.len() {
-                for &place in &standing.places[..standing.count] {
-                    answers[place as usize] = true;
-                }
-            }
+            mark(answers, &standing.places[..standing.count]);
         }
+    }
+}
+
+/// Answers yes at these places, which are distinct, and no elsewhere.
+#[inline(always)]
+fn mark(answers: &mut [bool], places: &[u32]) {
+    answers.fill(places.len() == answers.len());
+    if places.len() < answers.len() {
+        places.iter().for_each(|&place| answers[place as usize] = true);
     }
 }
 
@@ -246,9 +267,15 @@ mod tests {
     #[test]
     fn every_kernel_answers_as_a_plain_loop_does() {
         let hashes: Vec<u64> = random_words(1).take(2 * CHUNK + 5).collect();
-        for (range, stride, width) in
-            [(1, 0, 1), (999, 0, 1), (999, 999, 3), (777, 0, 57), (1_000_000, 0, 8)]
-        {
+        for (range, stride, width) in [
+            (1, 0, 1),
+            (999, 0, 1),
+            (999, 999, 3),
+            (777, 0, 57),
+            (777, 777, 4),
+            (777, 0, 32),
+            (1_000_000, 0, 8),
+        ] {
             let rounds = Rounds { range, stride, probes: 3, width };
             let mut table = PackedArray::zeroed(range + 2 * stride, width).unwrap();
             let prefetcher = table.buffer().prefetcher();
