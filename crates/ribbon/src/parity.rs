@@ -14,11 +14,59 @@ pub fn parities(kernel: Kernel, low: Terms, high: Terms) -> u64 {
         #[allow(unsafe_code)]
         return unsafe { avx512::parities(low, high) };
     }
+    #[cfg(target_arch = "x86_64")]
+    if kernel.has_avx2() && low.0.len() <= 8 {
+        // SAFETY: the kernel value proves that the CPU has AVX2.
+        #[allow(unsafe_code)]
+        return unsafe { avx2::parities(low, high) };
+    }
     let _ = kernel;
     low.0.iter().zip(high.0).rev().fold(0, |found, (&first, &second)| {
         let terms = (u64::from_le_bytes(first) & low.1) ^ (u64::from_le_bytes(second) & high.1);
         found << 1 | u64::from(terms.count_ones() & 1)
     })
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use std::arch::x86_64::{
+        __m256i, _mm256_and_si256, _mm256_cmpgt_epi64, _mm256_maskload_epi64, _mm256_movemask_ps,
+        _mm256_permute4x64_epi64, _mm256_set1_epi32, _mm256_set1_epi64x, _mm256_shuffle_ps,
+        _mm256_sllv_epi32, _mm256_xor_si256,
+    };
+
+    use bytemuck::cast;
+
+    use super::Terms;
+
+    /// Four columns, from `first` on.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn load((words, slots): Terms, first: usize) -> __m256i {
+        let columns = cast([0, 1, 2, 3].map(|lane| (first + lane) as i64));
+        let lanes = _mm256_cmpgt_epi64(_mm256_set1_epi64x(words.len() as i64), columns);
+        // SAFETY: a masked load touches only its lanes, and the slice has a word for each.
+        #[allow(unsafe_code)]
+        let words =
+            unsafe { _mm256_maskload_epi64(words.as_ptr().wrapping_add(first).cast(), lanes) };
+        _mm256_and_si256(words, _mm256_set1_epi64x(slots as i64))
+    }
+
+    /// For up to eight columns. It folds each to a 32-bit lane, and that onto its sign.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn parities(low: Terms, high: Terms) -> u64 {
+        let terms = |first| cast(_mm256_xor_si256(load(low, first), load(high, first)));
+        let (early, late) = (terms(0), terms(4));
+        let mut folded = _mm256_xor_si256(
+            cast(_mm256_shuffle_ps::<0b10_00_10_00>(early, late)),
+            cast(_mm256_shuffle_ps::<0b11_01_11_01>(early, late)),
+        );
+        for span in [16, 8, 4, 2, 1] {
+            folded = _mm256_xor_si256(folded, _mm256_sllv_epi32(folded, _mm256_set1_epi32(span)));
+        }
+        _mm256_movemask_ps(cast(_mm256_permute4x64_epi64::<0b11_01_10_00>(folded))) as u64
+    }
 }
 
 #[cfg(target_arch = "x86_64")]

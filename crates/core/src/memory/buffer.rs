@@ -1,27 +1,17 @@
-//! Zeroed, cache-aligned memory whose allocation can fail.
+//! The bytes of a table, and how they are read, written and prefetched.
 #![allow(unsafe_code)]
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use super::whole_words;
+use super::allocation::Allocation;
+use super::{CACHED_BYTES, whole_words};
 use crate::format::Payload;
 use crate::hashing::reduce;
 use crate::{Error, Result, cpu};
 
-const CACHE_LINE: usize = 64;
 /// Spare bytes after the end, so that a word can be read from any byte of the buffer.
 const TAIL: usize = 8;
-const HUGE_PAGE: usize = 2 << 20;
-
-/// Zeroed working memory for a build, or an error if there is too little.
-pub fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
-    let refused = || Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>() as u64) };
-    let mut items =
-        bytemuck::try_zeroed_vec(len.try_into().map_err(|_| refused())?).map_err(|()| refused())?;
-    ask_for_huge_pages(&mut items);
-    Ok(items)
-}
 
 /// Starts loading an item of a slice. Any index will do.
 #[inline(always)]
@@ -29,32 +19,10 @@ pub fn fetch_item<T>(items: &[T], index: usize) {
     cpu::prefetch(items.as_ptr().wrapping_add(index).cast());
 }
 
-/// Random probes into a large table otherwise miss the TLB nearly every time, and filling one
-/// faults on every small page.
-fn ask_for_huge_pages<T>(items: &mut [T]) {
-    let (start, bytes) = (items.as_mut_ptr().cast::<u8>(), size_of_val(items));
-    let before_first = start.addr().wrapping_neg() % HUGE_PAGE;
-    if bytes >= 2 * HUGE_PAGE {
-        #[cfg(target_os = "linux")]
-        // SAFETY: the range is ours and page-aligned, and this advice leaves its contents alone.
-        // If the system declines, the memory works as before.
-        unsafe {
-            libc::madvise(
-                start.add(before_first).cast(),
-                bytes - before_first,
-                libc::MADV_HUGEPAGE,
-            );
-        }
-        let _ = before_first;
-    }
-}
-
 /// Whole 64-bit words of bytes, starting on a cache line.
 pub struct Buffer {
-    /// Always at least `start + len + TAIL` long. Asking the allocator for the alignment instead
-    /// would make it write the zeros, where this way the system supplies them on first use.
-    allocation: Vec<u8>,
-    start: usize,
+    /// It is `len + TAIL` long.
+    allocation: Allocation,
     len: usize,
 }
 
@@ -62,13 +30,7 @@ impl Buffer {
     /// Room for `bits` bits, all zero.
     pub fn zeroed(bits: u64) -> Result<Self> {
         let bytes = whole_words(bits) / 8;
-        let alignment = if bytes >= 2 * HUGE_PAGE as u64 { HUGE_PAGE } else { CACHE_LINE };
-        let allocation = zeroed_vec::<u8>(bytes + (alignment + TAIL) as u64)?;
-        Ok(Self {
-            start: allocation.as_ptr().addr().wrapping_neg() % alignment,
-            len: bytes as usize,
-            allocation,
-        })
+        Ok(Self { allocation: Allocation::zeroed(bytes + TAIL as u64)?, len: bytes as usize })
     }
 
     /// Reads `bits` bits, padded with zeros to whole words, from a saved filter.
@@ -125,10 +87,8 @@ impl Buffer {
     #[inline(always)]
     pub fn word_at(&self, byte: usize) -> u64 {
         assert!(byte <= self.len);
-        // SAFETY: `TAIL` spare bytes follow `start + len`, so all eight are in the allocation.
-        u64::from_le(unsafe {
-            self.allocation.as_ptr().add(self.start + byte).cast::<u64>().read_unaligned()
-        })
+        // SAFETY: `TAIL` spare bytes follow the last, so all eight are in the allocation.
+        u64::from_le(unsafe { self.allocation.as_ptr().add(byte).cast::<u64>().read_unaligned() })
     }
 
     /// Replaces what [`word_at`](Self::word_at) reads.
@@ -137,7 +97,7 @@ impl Buffer {
         assert!(byte <= self.len);
         // SAFETY: as in `word_at`.
         unsafe {
-            let place = self.allocation.as_mut_ptr().add(self.start + byte);
+            let place = self.allocation.as_mut_ptr().add(byte);
             place.cast::<u64>().write_unaligned(word.to_le());
         }
     }
@@ -168,7 +128,7 @@ impl Buffer {
     /// The start, from which a word may be read at any offset up to the length.
     #[inline(always)]
     pub(super) fn as_word_ptr(&self) -> *const u8 {
-        self.allocation.as_ptr().wrapping_add(self.start)
+        self.allocation.as_ptr()
     }
 
     /// A handle for prefetching, which does not borrow the buffer.
@@ -183,8 +143,8 @@ impl Deref for Buffer {
 
     #[inline(always)]
     fn deref(&self) -> &[u8] {
-        // SAFETY: the allocation is longer than `start + len`.
-        unsafe { self.allocation.get_unchecked(self.start..self.start + self.len) }
+        // SAFETY: the allocation is longer than `len`.
+        unsafe { std::slice::from_raw_parts(self.allocation.as_ptr(), self.len) }
     }
 }
 
@@ -192,7 +152,7 @@ impl DerefMut for Buffer {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [u8] {
         // SAFETY: as in `deref`.
-        unsafe { self.allocation.get_unchecked_mut(self.start..self.start + self.len) }
+        unsafe { std::slice::from_raw_parts_mut(self.allocation.as_mut_ptr(), self.len) }
     }
 }
 
@@ -227,7 +187,7 @@ impl Prefetcher {
     /// Whether the buffer is too large for a core's own cache. If not, prefetching only costs time.
     #[inline(always)]
     pub fn pays(self) -> bool {
-        self.len > 512 << 10
+        self.len > CACHED_BYTES
     }
 
     /// [`pays`](Self::pays), where prefetching means working out a key's places twice.
@@ -249,11 +209,14 @@ mod tests {
 
     #[test]
     fn buffers_and_their_copies_start_on_a_cache_line() {
-        for bits in [0, 1, 512, 100_000, 1 << 26] {
+        for bits in [0, 1, 512, 100_000, 1 << 26, 1 << 28] {
             let buffer = Buffer::zeroed(bits).unwrap();
+            assert!(
+                buffer.words().iter().all(|&word| word == 0) && buffer.word_at(buffer.len) == 0
+            );
             assert_eq!(buffer.bits(), whole_words(bits));
-            assert!(buffer.as_ptr().addr().is_multiple_of(CACHE_LINE));
-            assert!(buffer.clone().as_ptr().addr().is_multiple_of(CACHE_LINE));
+            assert!(buffer.as_ptr().addr().is_multiple_of(64));
+            assert!(buffer.clone().as_ptr().addr().is_multiple_of(64));
         }
     }
 

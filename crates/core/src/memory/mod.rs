@@ -1,16 +1,21 @@
 //! Storage. It is all bytes in little-endian order, so a table in memory is also its saved form.
 
+mod allocation;
 mod bit_array;
 mod buffer;
 mod gather;
 mod packed_array;
 
+pub use allocation::zeroed_vec;
 pub use bit_array::BitArray;
-pub use buffer::{Buffer, Prefetcher, fetch_item, zeroed_vec};
+pub use buffer::{Buffer, Prefetcher, fetch_item};
 pub use packed_array::PackedArray;
 
 /// The most bits that a design may have. It keeps sums and byte counts clear of overflow.
 pub const MAX_BITS: u64 = 1 << 60;
+
+/// A table up to this size stays in a core's own cache.
+pub(crate) const CACHED_BYTES: usize = 512 << 10;
 
 /// Rounds up to whole 64-bit words, which is how tables are held.
 pub const fn whole_words(bits: u64) -> u64 {

@@ -1,0 +1,89 @@
+//! Getting zeroed memory, on huge pages if it is large, or an error if there is too little.
+#![allow(unsafe_code)]
+
+use std::ptr::NonNull;
+
+use crate::{Error, Result};
+
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// Zeroed working memory for a build, or an error if there is too little.
+pub fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
+    let refused = || Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>() as u64) };
+    let mut items =
+        bytemuck::try_zeroed_vec(len.try_into().map_err(|_| refused())?).map_err(|()| refused())?;
+    ask_for_huge_pages(&mut items);
+    Ok(items)
+}
+
+/// Random probes into a large table otherwise miss the TLB nearly every time, and filling one
+/// faults on every small page.
+fn ask_for_huge_pages<T>(items: &mut [T]) {
+    let (start, bytes) = (items.as_mut_ptr().cast::<u8>(), size_of_val(items));
+    let before_first = start.addr().wrapping_neg() % HUGE_PAGE;
+    if bytes >= 2 * HUGE_PAGE {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range is ours and page-aligned, and this advice leaves its contents alone.
+        // If the system declines, the memory works as before.
+        unsafe {
+            libc::madvise(
+                start.add(before_first).cast(),
+                bytes - before_first,
+                libc::MADV_HUGEPAGE,
+            );
+        }
+        let _ = before_first;
+    }
+}
+
+/// Zeroed bytes that start on a cache line.
+pub struct Allocation {
+    start: NonNull<u8>,
+    _owner: Owner,
+}
+
+#[expect(dead_code, reason = "the memory is held only to be freed")]
+enum Owner {
+    Allocator(Vec<u8>),
+    #[cfg(target_os = "linux")]
+    System(memmap2::MmapMut),
+}
+
+// SAFETY: the pointer leads only to bytes that it owns, and only `&mut self` lets them change.
+unsafe impl Send for Allocation {}
+// SAFETY: as above.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    pub fn zeroed(bytes: u64) -> Result<Self> {
+        let alignment = if bytes >= 2 * HUGE_PAGE as u64 { HUGE_PAGE } else { CACHE_LINE };
+        // Asking the allocator for the alignment would make it write the zeros, where this way the
+        // system supplies them on first use.
+        let padded = bytes + alignment as u64;
+        let aligned = |all: &mut [u8]| {
+            NonNull::from(all.split_at_mut(all.as_ptr().addr().wrapping_neg() % alignment).1).cast()
+        };
+
+        // glibc serves up to 32 MiB from memory that was freed, which stays on its small pages.
+        #[cfg(target_os = "linux")]
+        if alignment == HUGE_PAGE && padded <= 32 << 20 {
+            let mut pages = memmap2::MmapMut::map_anon(padded as usize)
+                .map_err(|_| Error::OutOfMemory { bytes: padded })?;
+            ask_for_huge_pages(&mut pages);
+            return Ok(Self { start: aligned(&mut pages), _owner: Owner::System(pages) });
+        }
+        let mut block = zeroed_vec(padded)?;
+        Ok(Self { start: aligned(&mut block), _owner: Owner::Allocator(block) })
+    }
+
+    #[inline(always)]
+    pub fn as_ptr(&self) -> *const u8 {
+        self.start.as_ptr()
+    }
+
+    #[inline(always)]
+    pub fn as_mut_ptr(&mut self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+}
