@@ -73,6 +73,15 @@ impl Kernel {
         self.0 >= Level::Avx512
     }
 
+    /// Whether one instruction multiplies a vector of 64-bit words.
+    #[inline]
+    pub(crate) fn multiplies_words(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.has_avx512();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
     /// The word with its lowest `count` set bits cleared. The count must be under 64.
     #[inline(always)]
     pub fn without_lowest(self, word: u64, count: u32) -> u64 {

@@ -142,6 +142,7 @@ impl Layout for SplitBlockDesign {
             #[inline(always)]
             move |kernel| {
                 pipeline::set_all(
+                    kernel,
                     blocks,
                     count,
                     feed,
@@ -158,6 +159,7 @@ impl Layout for SplitBlockDesign {
             #[inline(always)]
             move |kernel| {
                 pipeline::test_all(
+                    kernel,
                     blocks,
                     feed,
                     answers,
@@ -205,8 +207,10 @@ mod tests {
 
     #[test]
     fn every_kernel_gives_the_portable_bytes_and_answers() {
-        // Batches that end within the pipeline's first step, on its edge, and far on.
-        for (bits, keys) in [(256, 20), (2_560, 129), (500_000, 40_000)] {
+        // Batches that end within the pipeline's first step, on its edge, and far on, in cache and out.
+        for (bits, keys) in
+            [(256, 20), (2_560, 129), (500_000, 40_000), (5_000_000, 129), (5_000_000, 40_000)]
+        {
             let hashes: Vec<u64> = random_words(bits).take(2 * keys + 3).collect();
             let outcomes = Kernel::available().into_iter().map(|kernel| {
                 let design = SplitBlockDesign { kernel, ..SplitBlockDesign::new(bits).unwrap() };

@@ -1,10 +1,11 @@
 //! The loop behind split-block batches, which checks bounds once and not for each key.
 #![allow(unsafe_code)]
 
-use super::{Block, pattern_of};
-use crate::batch::{self, Feed, STEP};
-use crate::cpu::prefetch;
+use super::{Block, block_of, pattern_of};
+use crate::batch::{self, CHUNK, Feed, STEP};
+use crate::cpu::{Kernel, prefetch};
 use crate::hashing::{NarrowRange, Range};
+use crate::memory::CACHED_BYTES;
 
 #[derive(Clone)]
 #[repr(align(64))]
@@ -29,12 +30,25 @@ impl Step {
 /// Fills `outputs` by `visit` of each fed hash's pattern and its block, which is one of `blocks`.
 #[inline(always)]
 fn each<T>(
+    kernel: Kernel,
     blocks: *const [Block],
     feed: Feed,
     outputs: &mut [T],
     visit: impl Fn(*const Block, u64) -> T,
 ) {
     assert!(!blocks.is_empty());
+    if size_of::<Block>() * blocks.len() <= CACHED_BYTES && !kernel.multiplies_words() {
+        // There is no wait to hide, and the scalar multiplier is idle while the vector units work.
+        let mut hashes = [0; CHUNK];
+        for (outputs, start) in outputs.chunks_mut(CHUNK).zip((0..).step_by(CHUNK)) {
+            feed(start, &mut hashes[..outputs.len()]);
+            for (output, &hash) in outputs.iter_mut().zip(&hashes) {
+                let block = blocks.cast::<Block>().wrapping_add(block_of(hash, blocks.len()));
+                *output = visit(block, pattern_of(hash));
+            }
+        }
+        return;
+    }
     let block_at = |offset| blocks.cast::<Block>().wrapping_byte_add(offset);
     batch::overlapped(
         feed,
@@ -53,8 +67,15 @@ fn each<T>(
 
 /// Calls `set` on the block and pattern of each of `count` fed hashes.
 #[inline(always)]
-pub fn set_all(blocks: &mut [Block], count: usize, feed: Feed, set: impl Fn(&mut Block, u64)) {
+pub fn set_all(
+    kernel: Kernel,
+    blocks: &mut [Block],
+    count: usize,
+    feed: Feed,
+    set: impl Fn(&mut Block, u64),
+) {
     each(
+        kernel,
         std::ptr::from_mut(blocks),
         feed,
         &mut vec![(); count],
@@ -67,12 +88,14 @@ pub fn set_all(blocks: &mut [Block], count: usize, feed: Feed, set: impl Fn(&mut
 /// Answers each fed hash by `test` of its block and pattern.
 #[inline(always)]
 pub fn test_all(
+    kernel: Kernel,
     blocks: &[Block],
     feed: Feed,
     answers: &mut [bool],
     test: impl Fn(&Block, u64) -> bool,
 ) {
     each(
+        kernel,
         blocks,
         feed,
         answers,
