@@ -4,16 +4,13 @@
 //! seen by every query that happens after it, as through a join or a channel. A query that races with
 //! the insert of its own key may get either answer.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{BitFilter, Layout, SplitBlockDesign, StandardDesign};
-use crate::batch::{self, CHUNK, LOOKAHEAD};
+use crate::batch::{self, LOOKAHEAD};
 use crate::cpu::{self, Kernel};
-use crate::memory::zeroed_vec;
+use crate::memory::AtomicWords;
 use crate::{Bytes, Filter, Key, KeyKind, Keyed, Result};
-
-const WORDS_IN_A_LINE: usize = 8;
 
 /// A layout whose keys can be set a word at a time.
 pub trait Shareable: Layout + Copy {
@@ -44,27 +41,20 @@ pub type SharedSplitBlockBloom<K = Bytes> = Keyed<SharedFilter<SplitBlockDesign>
 #[derive(Debug)]
 pub struct SharedFilter<D> {
     design: D,
-    allocation: Vec<AtomicU64>,
-    /// Where the first cache line starts in the allocation.
-    start: usize,
+    words: AtomicWords,
 }
 
 impl<D: Shareable> SharedFilter<D> {
     fn of(filter: &BitFilter<D>) -> Result<Self> {
-        let words = filter.array.buffer().words();
-        let mut allocation = zeroed_vec::<AtomicU64>((words.len() + WORDS_IN_A_LINE) as u64)?;
-        let start = (allocation.as_ptr().addr() / 8).wrapping_neg() % WORDS_IN_A_LINE;
-        allocation[start..]
-            .iter_mut()
-            .zip(words)
-            .for_each(|(atomic, &word)| *atomic.get_mut() = u64::from_le(word));
-        Ok(Self { design: filter.design, allocation, start })
+        Ok(Self { design: filter.design, words: AtomicWords::copy_of(filter.array.buffer())? })
     }
 
     fn snapshot(&self) -> Result<BitFilter<D>> {
         let mut filter = self.design.build(&[])?;
         let words = filter.array.buffer_mut().words_mut().iter_mut();
-        words.zip(self.words()).for_each(|(word, atomic)| *word = atomic.load(Relaxed).to_le());
+        words
+            .zip(self.words.iter())
+            .for_each(|(word, atomic)| *word = atomic.load(Relaxed).to_le());
         Ok(filter)
     }
 
@@ -72,15 +62,10 @@ impl<D: Shareable> SharedFilter<D> {
         measure(&self.snapshot().expect("memory for a copy of the filter"))
     }
 
-    #[inline(always)]
-    fn words(&self) -> &[AtomicU64] {
-        &self.allocation[self.start..]
-    }
-
     /// Adds a hash.
     #[inline(always)]
     pub fn insert_hash(&self, hash: u64) {
-        let words = self.words();
+        let words = &self.words[..];
         for (word, mask) in self.design.masks(hash) {
             words[word].fetch_or(mask, Relaxed);
         }
@@ -88,7 +73,7 @@ impl<D: Shareable> SharedFilter<D> {
 
     #[inline(always)]
     fn each(&self, hashes: &[u64], visit: impl FnMut(usize, u64)) {
-        let (design, base) = (self.design, self.words().as_ptr());
+        let (design, base) = (self.design, self.words.as_ptr());
         let fetch = move |hash| {
             design.lines(hash).for_each(|word| cpu::prefetch(base.wrapping_add(word).cast()))
         };
@@ -103,7 +88,7 @@ impl<D: Shareable> SharedFilter<D> {
 impl<D: Shareable> Filter for SharedFilter<D> {
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        let words = self.words();
+        let words = &self.words[..];
         self.design
             .masks(hash)
             .fold(0, |missing, (word, mask)| missing | mask & !words[word].load(Relaxed))
@@ -148,12 +133,9 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
 
     /// Adds keys, from any thread.
     pub fn insert_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) {
-        let mut buffer = [0; CHUNK];
-        for keys in keys.chunks(CHUNK) {
-            let hashes = &mut buffer[..keys.len()];
-            self.label().hasher.hash_batch(keys, hashes);
-            self.each(hashes, |_, hash| self.insert_hash(hash));
-        }
+        batch::chunks(keys.len(), &self.label().hasher.feed(keys), |hashes| {
+            self.each(hashes, |_, hash| self.insert_hash(hash))
+        });
     }
 
     /// An ordinary copy, to save, to merge or to query faster.

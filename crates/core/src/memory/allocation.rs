@@ -50,7 +50,7 @@ enum Owner {
     System(memmap2::MmapMut),
 }
 
-// SAFETY: the pointer leads only to bytes that it owns, and only `&mut self` lets them change.
+// SAFETY: the pointer leads only to bytes that it owns, and through `&self` they change only atomically.
 unsafe impl Send for Allocation {}
 // SAFETY: as above.
 unsafe impl Sync for Allocation {}

@@ -1,12 +1,14 @@
 //! Storage. It is all bytes in little-endian order, so a table in memory is also its saved form.
 
 mod allocation;
+mod atomic_words;
 mod bit_array;
 mod buffer;
 mod gather;
 mod packed_array;
 
 pub use allocation::zeroed_vec;
+pub(crate) use atomic_words::AtomicWords;
 pub use bit_array::BitArray;
 pub use buffer::{Buffer, Prefetcher, fetch_item};
 pub use packed_array::PackedArray;

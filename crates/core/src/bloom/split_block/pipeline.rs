@@ -39,6 +39,7 @@ fn each<T>(
     assert!(!blocks.is_empty());
     if size_of::<Block>() * blocks.len() <= CACHED_BYTES && !kernel.multiplies_words() {
         // There is no wait to hide, and the scalar multiplier is idle while the vector units work.
+        // Through `batch::answer_chunks`, this loop takes about a quarter longer.
         let mut hashes = [0; CHUNK];
         for (outputs, start) in outputs.chunks_mut(CHUNK).zip((0..).step_by(CHUNK)) {
             feed(start, &mut hashes[..outputs.len()]);
