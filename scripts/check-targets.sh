@@ -23,6 +23,10 @@ for cpu in aarch64 s390x; do
     --config "target.$target.runner=['qemu-$cpu', '-L', '/usr/$cpu-linux-gnu']"
   )
   "${emulated[@]}" --test golden --test formats
+  if [ "$cpu" = aarch64 ]; then
+    # The NEON kernel against its portable twin.
+    "${emulated[@]}" -p bloomlab-core --lib every_kernel
+  fi
   if [ -n "${BLOOMLAB_VECTORS:-}" ]; then
     "${emulated[@]}" --test recorded -- --ignored
   fi

@@ -1,233 +1,121 @@
-//! Who races whom, on what.
+//! Each variant against the other libraries that do its job.
 
 use anyhow::Result;
-use bloomlab::compressed::GolombDesign;
-use bloomlab::counting::CountingDesign;
-use bloomlab::cuckoo::CuckooDesign;
-use bloomlab::fuse::FuseDesign;
-use bloomlab::hashing::{random_words, reduce};
-use bloomlab::quotient::QuotientDesign;
-use bloomlab::ribbon::RibbonDesign;
-use bloomlab::scalable::ScalableDesign;
-use bloomlab::spectral::SpectralDesign;
-use bloomlab::{Design, Key, KeyHasher, Model, SplitBlockBloom, SplitBlockDesign, StandardDesign};
-use bloomlab_core::batch;
-use bloomlab_core::memory::Buffer;
+use bloomlab::counting::CountingFilter;
+use bloomlab::cuckoo::CuckooFilter;
+use bloomlab::fuse::FuseFilter;
+use bloomlab::quotient::QuotientFilter;
+use bloomlab::ribbon::RibbonFilter;
+use bloomlab::scalable::ScalableFilter;
+use bloomlab::spectral::SpectralFilter;
+use bloomlab::{Design, Model, SplitBlockFilter, StandardFilter};
 
-use crate::race::{Keys, Row, per_key, race, rounds};
-use crate::{exact, ours, peers, sketches, threads, windows};
+use crate::entrant::Operation;
+use crate::keys::{Keys, Raced};
+use crate::ours::{built, inserting};
+use crate::peers::boost::Boost;
+use crate::peers::{bloom, slots, statics};
+use crate::race::{EVERY_OPERATION, Sides, race};
+use crate::rows::Row;
 
-const FPR: f64 = 0.01;
-const QUERIES: usize = 1_000_000;
-/// Each size, with the power-of-two table that is nearest to it when 90% full.
-const SIZES: [(usize, usize); 2] = [(100_000, 1 << 17), (10_000_000, 1 << 23)];
+pub const FPR: f64 = 0.01;
+pub const VARIANTS: [&str; 9] = [
+    "standard",
+    "split-block",
+    "counting",
+    "scalable",
+    "spectral",
+    "cuckoo",
+    "quotient",
+    "fuse",
+    "ribbon",
+];
 
-type Wanted<'a> = &'a dyn Fn(&str) -> bool;
-type Report<'a> = &'a mut dyn FnMut(Vec<Row>) -> Result<()>;
-
-/// `count` members, and then the strangers. Hits are spread over old members and new alike.
-fn split<'a, Q: Clone>(kind: &'static str, all: &'a [Q], count: usize) -> Keys<'a, Q> {
-    let queries = count.min(QUERIES);
-    Keys {
-        kind,
-        members: &all[..count],
-        hits: (0..queries).map(|hit| all[hit * count / queries].clone()).collect(),
-        misses: &all[all.len() - queries..],
+/// The peers' tables of slots are powers of two, so those race at the nearest, when 90% full.
+/// They cannot fill a tiny one past 80%.
+pub fn keys_for(variant: &str, size: usize) -> usize {
+    match variant {
+        "cuckoo" | "quotient" if size < 10_000 => size.next_power_of_two() * 8 / 10,
+        "cuckoo" | "quotient" => (1usize << (size as f64).log2().round() as u32) * 9 / 10,
+        _ => size,
     }
 }
 
-fn case(variant: &'static str, peer: &'static str) -> Row {
-    Row { variant, peer, ..Row::default() }
-}
-
-pub fn run(wanted: Wanted, report: Report) -> Result<()> {
-    let numbers: Vec<u64> = random_words(1).take(SIZES[1].0 + QUERIES).collect();
-    for (count, slots) in SIZES {
-        any_keys("u64", &numbers, (count, slots), KeyHasher::default(), wanted, report)?;
-        integer_keys(&numbers, (count, slots), wanted, report)?;
-    }
-    if wanted("golomb") {
-        // The peer decodes half the set for each lookup, so it gets few.
-        let keys = split("u64", &numbers, SIZES[0].0);
-        let keys = Keys { hits: keys.hits[..100].to_vec(), misses: &keys.misses[..100], ..keys };
-        let design: GolombDesign = "golomb:range=10000000,rice=6".parse()?;
-        report(race(
-            &case("golomb", "bitcoin"),
-            &keys,
-            &ours::built(&design),
-            &peers::bip158(100, 6),
-        )?)?;
-    }
-    if wanted("window") {
-        SIZES.into_iter().try_for_each(|(count, _)| report(windows::against_rotation(count)?))?;
-    }
-    if wanted("ribbon-exact") {
-        [10_000, 1_000_000]
-            .into_iter()
-            .try_for_each(|members| report(exact::against_clubcard(members)?))?;
-    }
-    if wanted("sketch") {
-        [(10_000, 10), (1_000_000, 1_000), (100_000, 10_000)].into_iter().try_for_each(
-            |(keys, differences)| report(sketches::against_both(keys, differences)?),
-        )?;
-    }
-    if wanted("threads") {
-        report(threads::gains(&numbers[..SIZES[1].0])?)?;
-    }
-    if wanted("floor") {
-        report(vec![against_the_floor(&numbers[SIZES[1].0..])?])?;
-    }
-    if wanted("urls") {
-        let url = |number: &u64| {
-            format!("https://shop{}.example.org/catalog/item?id={number:016x}", number % 1000)
-        };
-        let urls: Vec<String> = numbers.iter().map(url).collect();
-        for hasher in [KeyHasher::default(), KeyHasher::murmur3(0)] {
-            any_keys("url", &urls, SIZES[1], hasher, &|_| true, report)?;
+pub fn against_peers<Q: Raced>(
+    variant: &str,
+    keys: &Keys<Q>,
+    boost: Option<Boost>,
+) -> Result<Vec<Row>> {
+    let mut sides = sides(variant, keys.n)?;
+    let crates = 1..sides.len();
+    if let Some(boost) = boost {
+        match variant {
+            "standard" => sides
+                .push(boost.peer(false, design::<bloomlab::StandardDesign>(keys.n, FPR)?.bits(0))),
+            "split-block" => sides
+                .push(boost.peer(true, design::<bloomlab::SplitBlockDesign>(keys.n, FPR)?.bits(0))),
+            _ => {}
         }
     }
-    Ok(())
+    // Merging and loading never see a key.
+    let by_key = |operation: &Operation| ![Operation::Merge, Operation::Load].contains(operation);
+    let operations = EVERY_OPERATION.iter().copied().filter(|it| keys.kind == "u64" || by_key(it));
+    let (bulk, finished) =
+        (crates.end..sides.len(), race(keys, sides, &Vec::from_iter(operations))?);
+    Ok([finished.rows(0, crates), finished.rows(0, bulk)].concat())
 }
 
-fn any_keys<Q: Key + Clone + std::hash::Hash>(
-    kind: &'static str,
-    all: &[Q],
-    (count, slots): (usize, usize),
-    hasher: KeyHasher,
-    wanted: Wanted,
-    report: Report,
-) -> Result<()> {
-    let case = |variant, peer| Row {
-        hash: if hasher != KeyHasher::default() { hasher.kind().name() } else { "" },
-        ..case(variant, peer)
-    };
-    let keys = split(kind, all, count);
-    if wanted("standard") {
-        let design = StandardDesign::for_fpr(count as u64, FPR)?;
-        report(race(
-            &case("standard", "fastbloom"),
-            &keys,
-            &ours::inserting(&design, hasher),
-            &peers::fastbloom(FPR),
-        )?)?;
-    }
-    if wanted("split-block") {
-        let design = SplitBlockDesign::for_fpr(count as u64, FPR)?;
-        report(race(
-            &case("split-block", "sbbf-rs-safe"),
-            &keys,
-            &ours::inserting(&design, hasher),
-            &peers::sbbf(design.bits(0)),
-        )?)?;
-    }
-    if wanted("cuckoo") {
-        let design: CuckooDesign =
-            format!("cuckoo:buckets={},slots=4,fingerprint=8", slots / 4).parse()?;
-        report(race(
-            &case("cuckoo", "cuckoofilter"),
-            &split(kind, all, slots * 9 / 10),
-            &ours::inserting(&design, hasher),
-            &peers::cuckoofilter(slots),
-        )?)?;
-    }
-    Ok(())
+pub fn design<D: Model>(n: usize, fpr: f64) -> Result<D> {
+    Ok(D::for_fpr(n as u64, fpr)?)
 }
 
-fn integer_keys(
-    all: &[u64],
-    (count, slots): (usize, usize),
-    wanted: Wanted,
-    report: Report,
-) -> Result<()> {
-    let (keys, n, hasher) = (split("u64", all, count), count as u64, KeyHasher::default());
-    if wanted("counting") {
-        let design = CountingDesign::for_fpr(n, FPR)?;
-        report(race(
-            &case("counting", "fastbloom-rs"),
-            &keys,
-            &ours::inserting(&design, hasher),
-            &peers::fastbloom_rs(FPR),
-        )?)?;
-    }
-    if wanted("scalable") {
-        let design = ScalableDesign::for_fpr(n / 1_000, FPR)?;
-        report(race(
-            &case("scalable", "growable-bloom-filter"),
-            &keys,
-            &ours::inserting(&design, hasher),
-            &peers::growable(FPR, count / 1_000),
-        )?)?;
-    }
-    if wanted("spectral") {
-        let design = <SpectralDesign>::for_fpr(n, FPR)?;
-        report(race(
-            &case("spectral", "pdatastructs"),
-            &keys,
-            &ours::counting(&design),
-            &peers::count_min(design.bits(0) as usize / 8, 7),
-        )?)?;
-    }
-    if wanted("fuse") {
-        report(race(
-            &case("fuse", "xorf"),
-            &keys,
-            &ours::built(&FuseDesign::for_fpr(n, 1.0 / 256.0)?),
-            &peers::xorf(),
-        )?)?;
-    }
-    if wanted("ribbon") {
-        report(race(
-            &case("ribbon", "pleat"),
-            &keys,
-            &ours::built(&RibbonDesign::for_fpr(n, 1.0 / 128.0)?),
-            &peers::pleat(),
-        )?)?;
-    }
-    if wanted("quotient") {
-        let design: QuotientDesign =
-            format!("quotient:slots={slots},remainder=8,doublings=0").parse()?;
-        report(race(
-            &case("quotient", "qfilter"),
-            &split("u64", all, slots * 9 / 10),
-            &ours::built_or_inserting(&design),
-            &peers::qfilter(1.0 / 256.0),
-        )?)?;
-    }
-    Ok(())
-}
-
-/// Misses among 100M keys, against one prefetched read for each in the very same table.
-fn against_the_floor(strangers: &[u64]) -> Result<Row> {
-    const KEYS: usize = 100_000_000;
-    let (mut filter, mut words) = (SplitBlockBloom::with_fpr(KEYS as u64, FPR)?, random_words(2));
-    for _ in 0..KEYS / QUERIES {
-        filter.insert_batch(&Vec::from_iter(words.by_ref().take(QUERIES)))?;
-    }
-    let table: &Buffer = filter.array().buffer();
-    let read_all = |distance: usize| {
-        let (prefetcher, words, mut sum) = (table.prefetcher(), table.words(), 0);
-        let word_of = |key| reduce(key, words.len() as u64);
-        batch::each(
-            strangers,
-            distance,
-            |key| prefetcher.fetch_bit(64 * word_of(key)),
-            |_, key| sum ^= words[word_of(key) as usize],
-        );
-        sum
-    };
-    let mut answers = vec![true; strangers.len()];
-    let round = |_| {
-        let ours =
-            per_key(strangers.len(), || filter.contains_batch_into(strangers, &mut answers)).1;
-        (
-            ours,
-            [32, 128]
-                .map(|distance| per_key(strangers.len(), || read_all(distance)).1)
-                .into_iter()
-                .fold(f64::MAX, f64::min),
-        )
-    };
-    let rounds: Vec<(f64, f64)> = rounds().map(round).collect();
-    Ok(Row { keys: "u64", n: KEYS, ..case("split-block", "one random read") }
-        .timed("miss", "batch", &rounds))
+/// Ours first.
+fn sides<'a, Q: Raced + 'a>(variant: &str, n: usize) -> Result<Sides<'a, Q>> {
+    let table = n.next_power_of_two();
+    Ok(match variant {
+        "standard" => vec![
+            inserting::<StandardFilter, Q>(design(n, FPR)?, n).merging().side(),
+            bloom::fastbloom(n, FPR),
+        ],
+        "split-block" => {
+            let design = design(n, FPR)?;
+            vec![inserting::<SplitBlockFilter, Q>(design, n).side(), bloom::sbbf(design.bits(0))]
+        }
+        "counting" => vec![
+            inserting::<CountingFilter, Q>(design(n, FPR)?, n).removing().side(),
+            bloom::fastbloom_rs(n, FPR),
+        ],
+        "scalable" => {
+            let initial = (n / 1_000).max(100);
+            vec![
+                inserting::<ScalableFilter, Q>(design(initial, FPR)?, n).side(),
+                bloom::growable(initial, FPR),
+            ]
+        }
+        "spectral" => {
+            let design = design(n, FPR)?;
+            vec![
+                inserting::<SpectralFilter, Q>(design, n).counting().merging().side(),
+                bloom::count_min(design.bits(0) as usize / 8, 7),
+            ]
+        }
+        "cuckoo" => {
+            let design = format!("cuckoo:buckets={},slots=4,fingerprint=8", table / 4).parse()?;
+            vec![
+                inserting::<CuckooFilter, Q>(design, n).counting().removing().side(),
+                slots::cuckoofilter(table),
+                slots::atomic_cuckoo(table),
+            ]
+        }
+        "quotient" => {
+            let design = format!("quotient:slots={table},remainder=8,doublings=0").parse()?;
+            let ours = built::<QuotientFilter, Q>(design).inserting(design, n);
+            vec![ours.counting().removing().merging().side(), slots::qfilter(n, 1.0 / 256.0)]
+        }
+        "fuse" => {
+            let ours = built::<FuseFilter, Q>(design(n, 1.0 / 256.0)?).side();
+            [ours, statics::xorf(), statics::jdb_xorf()].into_iter().chain(statics::sux()).collect()
+        }
+        _ => vec![built::<RibbonFilter, Q>(design(n, 1.0 / 128.0)?).side(), statics::pleat()],
+    })
 }

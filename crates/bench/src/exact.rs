@@ -6,7 +6,7 @@ use bloomlab::ribbon::Exactly;
 use clubcard::builder::ClubcardBuilder;
 use clubcard::{ApproximateSizeOf, AsQuery, Equation, Filterable, Queryable};
 
-use crate::race::{Row, per_key, rounds};
+use crate::rows::{Row, per_key, rounds};
 
 const RATIO: u64 = 69;
 /// The words in an equation, as in the peer's own use. Fewer would make it faster, but larger.

@@ -1,99 +1,92 @@
 //! Our side, through the public interface and from keys.
 
 use anyhow::Result;
-use bloomlab::{Count, Design, Designed, Insert, Key, KeyHasher, Keyed, Model};
+use bloomlab::{
+    Count, Designed, Encode, Insert, Key, KeyHasher, KeyKind, Keyed, Label, Merge, Model, Promise,
+    Remove,
+};
 
-use crate::race::{Entrant, Side, one_by_one, side};
+use crate::entrant::{Api, Entrant, changing, one_by_one};
+use crate::keys::Raced;
 
-type Ours<D, Q> = Keyed<<D as Design>::Filter, <Q as Key>::Kind>;
+type Ours<'a, F, Q> = Entrant<'a, Q, Keyed<F, <Q as Key>::Kind>>;
 
-/// A design whose filter knows it, as all of ours do.
-pub trait Known: Model<Filter: Designed<Design = Self>> {}
+/// A filter with a model and a byte form, as all of ours are.
+pub trait Known: Encode<Design: Model> + 'static {}
 
-impl<D: Model<Filter: Designed<Design = D>>> Known for D {}
+impl<F: Encode<Design: Model> + 'static> Known for F {}
 
-fn both<'a, D: Known, Q: Key + 'a>(
-    in_one_go: impl Fn(&[Q]) -> Result<Ours<D, Q>> + 'a,
-    key_by_key: impl Fn(&[Q]) -> Result<Ours<D, Q>> + 'a,
-) -> Entrant<'a, Q> {
-    Entrant {
-        batch: Some(side(
-            in_one_go,
-            |filter, keys, answers| filter.contains_batch_into(keys, answers),
-            |it| it.bits(),
-        )),
-        single: side(
-            key_by_key,
-            one_by_one(|filter: &Ours<D, Q>, key: &Q| filter.contains(key)),
-            |it| it.bits(),
-        ),
+/// What `with_fpr` gives, but for the sizing, which is done once.
+fn empty<F: Known, K: KeyKind>(design: &F::Design, n: usize) -> Result<Keyed<F, K>> {
+    let promise = Some(Promise { capacity: n as u64, fpr: crate::cases::FPR });
+    let label = Label { hasher: KeyHasher::default(), key_type: K::TYPE, promise };
+    Ok(Keyed::from_empty(bloomlab::Design::build(design, &[])?, label)?)
+}
+
+fn answering<'a, F: Known, Q: Raced + 'a>() -> Ours<'a, F, Q> {
+    Ours::<F, Q>::new(<<F as Designed>::Design as bloomlab::Design>::NAME, |it| it.bits())
+        .answers(Api::Batch, |filter, keys, answers| filter.contains_batch_into(keys, answers))
+        .answers_one(|filter, key| filter.contains(key))
+        .loads(Keyed::to_bytes, |bytes| Ok(Keyed::from_bytes(bytes)?))
+}
+
+/// A filter that is built from all its keys at once.
+pub fn built<'a, F: Known, Q: Raced + 'a>(design: F::Design) -> Ours<'a, F, Q> {
+    answering()
+        .builds(Api::Batch, move |keys| Ok(Keyed::build(&design, KeyHasher::default(), keys)?))
+}
+
+/// A filter that starts empty, with room for `n` keys, and takes them as a batch.
+pub fn filled<'a, F: Known + Insert, Q: Raced + 'a>(design: F::Design, n: usize) -> Ours<'a, F, Q> {
+    answering().builds(Api::Batch, move |keys| {
+        let mut filter = empty::<F, Q::Kind>(&design, n)?;
+        filter.insert_batch(keys).map_err(bloomlab::Error::from)?;
+        Ok(filter)
+    })
+}
+
+/// [`filled`], which takes them one at a time too.
+pub fn inserting<'a, F: Known + Insert, Q: Raced + 'a>(
+    design: F::Design,
+    n: usize,
+) -> Ours<'a, F, Q> {
+    filled(design.clone(), n).inserting(design, n)
+}
+
+impl<'a, F: Known, Q: Raced + 'a> Ours<'a, F, Q> {
+    pub fn inserting(self, design: F::Design, n: usize) -> Self
+    where
+        F: Insert,
+    {
+        self.inserts(
+            move || empty(&design, n),
+            #[inline(always)]
+            |filter, key| filter.insert(key).is_ok(),
+        )
     }
-}
 
-fn batched<D: Known<Filter: Insert>, Q: Key>(
-    design: &D,
-    hasher: KeyHasher,
-    keys: &[Q],
-) -> Result<Ours<D, Q>> {
-    let mut filter = Ours::<D, Q>::empty(design, hasher)?;
-    filter.insert_batch(keys).map_err(bloomlab::Error::from)?;
-    Ok(filter)
-}
+    pub fn counting(self) -> Self
+    where
+        F: Count,
+    {
+        self.counts(Api::Batch, |filter, keys, counts| filter.count_batch_into(keys, counts))
+            .counts(Api::Single, one_by_one(|filter: &Keyed<F, Q::Kind>, key: Q| filter.count(key)))
+    }
 
-fn looped<D: Known<Filter: Insert>, Q: Key>(
-    design: &D,
-    hasher: KeyHasher,
-    keys: &[Q],
-) -> Result<Ours<D, Q>> {
-    let mut filter = Ours::<D, Q>::empty(design, hasher)?;
-    keys.iter().try_for_each(|key| filter.insert(key).map(drop))?;
-    Ok(filter)
-}
+    pub fn removing(self) -> Self
+    where
+        F: Remove,
+    {
+        self.removes(Api::Batch, |filter, keys| Ok(filter.remove_batch(keys))).removes(
+            Api::Single,
+            changing(|filter: &mut Keyed<F, Q::Kind>, key: Q| filter.remove(key)),
+        )
+    }
 
-pub fn inserting<'a, D: Known<Filter: Insert>, Q: Key + 'a>(
-    design: &'a D,
-    hasher: KeyHasher,
-) -> Entrant<'a, Q> {
-    both::<D, Q>(
-        move |keys| batched(design, hasher, keys),
-        move |keys| looped(design, hasher, keys),
-    )
-}
-
-/// A static filter has one way to be built.
-pub fn built<'a, D: Known, Q: Key + 'a>(design: &'a D) -> Entrant<'a, Q> {
-    let build = move |keys: &[Q]| Ok(Ours::<D, Q>::build(design, KeyHasher::default(), keys)?);
-    both::<D, Q>(build, build)
-}
-
-/// A filter that is faster to build from all its keys than by a batch of inserts.
-pub fn built_or_inserting<'a, D: Known<Filter: Insert>, Q: Key + 'a>(
-    design: &'a D,
-) -> Entrant<'a, Q> {
-    Entrant { batch: built(design).batch, single: inserting(design, KeyHasher::default()).single }
-}
-
-/// The peer answers with a count, so we work one out too.
-pub fn counting<'a, D: Known<Filter: Insert + Count>, Q: Key + 'a>(
-    design: &'a D,
-) -> Entrant<'a, Q> {
-    let count_all = |filter: &Ours<D, Q>, keys: &[Q], answers: &mut [bool]| {
-        for (keys, answers) in keys.chunks(1 << 14).zip(answers.chunks_mut(1 << 14)) {
-            answers
-                .iter_mut()
-                .zip(filter.count_batch(keys))
-                .for_each(|(answer, count)| *answer = count > 0);
-        }
-    };
-    let batch: Side<Q> =
-        side(move |keys| batched(design, KeyHasher::default(), keys), count_all, |it| it.bits());
-    let count_one = one_by_one(|filter: &Ours<D, Q>, key: &Q| filter.count(key) > 0);
-    Entrant {
-        batch: Some(batch),
-        single: side(
-            move |keys| looped(design, KeyHasher::default(), keys),
-            count_one,
-            |it| it.bits(),
-        ),
+    pub fn merging(self) -> Self
+    where
+        F: Merge,
+    {
+        self.merges(|filter, other| Ok(filter.merge(other)?))
     }
 }

@@ -1,182 +1,121 @@
-//! Interleaved rounds of two sides on the same keys.
+//! Interleaved rounds of several sides on the same keys.
 
-use std::hint::black_box;
-use std::time::Instant;
+use anyhow::Result;
 
-use anyhow::{Result, ensure};
-use serde::Serialize;
+use crate::entrant::{Api, Operation, Side};
+use crate::keys::Keys;
+use crate::rows::{Row, rounds_of};
 
-/// Members, and as many of them and of strangers as are queried.
-pub struct Keys<'a, Q> {
-    pub kind: &'static str,
-    pub members: &'a [Q],
-    pub hits: Vec<Q>,
-    pub misses: &'a [Q],
+pub const EVERY_OPERATION: &[Operation] = {
+    use Operation::{Build, Count, Hit, Load, Merge, Miss, Remove};
+    &[Build, Hit, Miss, Count, Load, Remove, Merge]
+};
+
+pub type Sides<'a, Q> = Vec<Box<dyn Side<Q> + 'a>>;
+
+/// Which side made which call, and its time in each round.
+struct Laps {
+    side: usize,
+    api: Api,
+    times: Vec<f64>,
 }
 
-/// One round of one side through one interface.
-pub struct Lap {
-    /// Nanoseconds a key to build, to hit and to miss.
-    pub times: [f64; 3],
-    pub bits_per_key: f64,
-    pub fpr: f64,
+/// The times of a race.
+pub struct Finished<'a, Q> {
+    sides: Sides<'a, Q>,
+    case: Row,
+    laps: Vec<(Operation, Vec<Laps>)>,
 }
 
-pub type Side<'a, Q> = Box<dyn Fn(&Keys<Q>) -> Result<Lap> + 'a>;
-
-/// A side's batch calls, and its one-key calls. One with a single interface runs that for both.
-pub struct Entrant<'a, Q> {
-    pub batch: Option<Side<'a, Q>>,
-    pub single: Side<'a, Q>,
-}
-
-pub fn per_key<T>(keys: usize, work: impl FnOnce() -> T) -> (T, f64) {
-    let start = Instant::now();
-    let result = black_box(work());
-    (result, start.elapsed().as_nanos() as f64 / keys as f64)
-}
-
-/// A side that builds, then answers whole slices. A member denied voids the race.
-pub fn side<'a, Q, F>(
-    build: impl Fn(&[Q]) -> Result<F> + 'a,
-    query: impl Fn(&F, &[Q], &mut [bool]) + 'a,
-    bits: impl Fn(&F) -> u64 + 'a,
-) -> Side<'a, Q> {
-    Box::new(move |keys| {
-        let (filter, build) = per_key(keys.members.len(), || build(keys.members));
-        let filter = filter?;
-        let ask = |queries: &[Q]| {
-            let mut answers = vec![true; queries.len()];
-            let ((), time) = per_key(queries.len(), || query(&filter, queries, &mut answers));
-            (answers.into_iter().filter(|&passed| passed).count(), time)
-        };
-        let ((found, hit), (passed, miss)) = (ask(&keys.hits), ask(keys.misses));
-        ensure!(found == keys.hits.len(), "{} members were denied", keys.hits.len() - found);
-        let bits_per_key = bits(&filter) as f64 / keys.members.len() as f64;
-        Ok(Lap {
-            times: [build, hit, miss],
-            bits_per_key,
-            fpr: passed as f64 / keys.misses.len() as f64,
-        })
-    })
-}
-
-/// Turns a one-key query into a loop, which the compiler is free to inline.
-pub fn one_by_one<F, Q>(contains: impl Fn(&F, &Q) -> bool) -> impl Fn(&F, &[Q], &mut [bool]) {
-    move |filter, keys, answers| {
-        answers.iter_mut().zip(keys).for_each(|(answer, key)| *answer = contains(filter, key))
+/// An operation on every key of the largest filters takes many seconds, which is its own average.
+fn least_rounds(operation: Operation, n: usize) -> usize {
+    match (operation, n) {
+        (Operation::Build | Operation::Merge, 50_000_000..) => 1,
+        (Operation::Build | Operation::Merge | Operation::Remove, 1_000_000..) => 3,
+        _ => 5,
     }
 }
 
-#[derive(Clone, Default, Serialize)]
-pub struct Row {
-    pub variant: &'static str,
-    pub peer: &'static str,
-    pub keys: &'static str,
-    pub n: usize,
-    pub operation: &'static str,
-    pub api: &'static str,
-    pub ours_ns: f64,
-    pub peer_ns: f64,
-    /// The median of the rounds' own ratios, which drift in the machine's speed does not move.
-    pub speedup: f64,
-    pub ours_spread_ns: f64,
-    pub peer_spread_ns: f64,
-    pub speedup_spread: f64,
-    pub ours_bits_per_key: Option<f64>,
-    pub peer_bits_per_key: Option<f64>,
-    pub ours_fpr: Option<f64>,
-    pub peer_fpr: Option<f64>,
-    pub hash: &'static str,
-}
-
-impl Row {
-    /// This row with the times of each round, ours and then the peer's.
-    #[must_use]
-    pub fn timed(&self, operation: &'static str, api: &'static str, rounds: &[(f64, f64)]) -> Self {
-        let summary = |value: fn(&(f64, f64)) -> f64| {
-            let mut values: Vec<f64> = rounds.iter().map(value).collect();
-            values.sort_by(f64::total_cmp);
-            let quartile = |which: usize| values[(values.len() - 1) * which / 4];
-            [quartile(2), (quartile(3) - quartile(1)) / 2.0]
-                .map(|value| (value * 1e3).round() / 1e3)
-        };
-        let ([ours_ns, ours_spread_ns], [peer_ns, peer_spread_ns]) =
-            (summary(|it| it.0), summary(|it| it.1));
-        let [speedup, speedup_spread] = summary(|it| it.1 / it.0);
-        Self {
-            operation,
-            api,
-            ours_ns,
-            ours_spread_ns,
-            peer_ns,
-            peer_spread_ns,
-            speedup,
-            speedup_spread,
-            ..self.clone()
-        }
-    }
-}
-
-/// Five rounds, and more while they are quick, up to 41.
-pub fn rounds() -> impl Iterator<Item = usize> {
-    let start = Instant::now();
-    (0..41).take_while(move |&round| round < 5 || start.elapsed().as_secs() < 10)
-}
-
-pub fn race<Q>(
-    case: &Row,
+/// Times each operation that the first side and some other have. They must all start by building.
+pub fn race<'a, Q>(
     keys: &Keys<Q>,
-    ours: &Entrant<Q>,
-    peer: &Entrant<Q>,
-) -> Result<Vec<Row>> {
-    let sides = [ours.batch.as_ref(), Some(&peer.single), Some(&ours.single), peer.batch.as_ref()];
-    let mut laps: [Vec<Lap>; 4] = Default::default();
-    for round in rounds() {
-        let mut turns: Vec<_> = laps.iter_mut().zip(sides).collect();
-        // A side inherits the caches and the free memory of the one before, so the order alternates.
-        if round % 2 == 1 {
-            turns.reverse();
-        }
-        for (laps, side) in turns {
-            laps.extend(side.map(|side| side(keys)).transpose()?);
-        }
-    }
-    let [ours_batch, peer_single, ours_single, peer_batch] = &laps;
-    let mut rows = Vec::new();
-    for (api, ours, peers) in [
-        ("batch", ours_batch, &[peer_batch, peer_single][..]),
-        ("single", ours_single, &[peer_single]),
-    ] {
-        let Some(first) = ours.first() else { continue };
-        let (ours_bits_per_key, ours_fpr) = (Some(first.bits_per_key), Some(first.fpr));
-        let (peer_bits_per_key, peer_fpr) = (
-            Some(peer_single[0].bits_per_key).filter(|&bits| bits > 0.0),
-            Some(peer_single[0].fpr),
-        );
-        let case = Row {
-            keys: keys.kind,
-            n: keys.members.len(),
-            ours_bits_per_key,
-            ours_fpr,
-            peer_bits_per_key,
-            peer_fpr,
-            ..case.clone()
+    mut sides: Sides<'a, Q>,
+    operations: &[Operation],
+) -> Result<Finished<'a, Q>> {
+    let (mut all, mut unbuilt) = (Vec::new(), Vec::new());
+    for &operation in operations {
+        let calls = |side: usize| {
+            let apis = if unbuilt.contains(&side) { vec![] } else { sides[side].apis(operation) };
+            apis.into_iter().map(move |api| Laps { side, api, times: vec![] })
         };
-        for (index, operation) in ["build", "hit", "miss"].into_iter().enumerate() {
-            let against = |peer: &&Vec<Lap>| {
-                let times: Vec<_> = ours
-                    .iter()
-                    .zip(*peer)
-                    .map(|(ours, peer)| (ours.times[index], peer.times[index]))
-                    .collect();
-                (!times.is_empty()).then(|| case.timed(operation, api, &times))
-            };
-            // Against our batch call, a peer gets whichever of its calls is faster.
-            rows.extend(
-                peers.iter().filter_map(against).min_by(|a, b| a.peer_ns.total_cmp(&b.peer_ns)),
-            );
+        let mut laps = Vec::from_iter((0..sides.len()).flat_map(calls));
+        if !laps.iter().any(|it| it.side == 0) || laps.iter().all(|it| it.side == 0) {
+            continue;
         }
+        for _ in rounds_of(least_rounds(operation, keys.n), 0.2) {
+            let mut void = Vec::new();
+            for lap in &mut laps {
+                let side = &mut sides[lap.side];
+                match side.time(operation, lap.api, keys) {
+                    Ok(time) => lap.times.push(time),
+                    Err(error) if bloomlab::catalog::find(side.name()).is_ok() => {
+                        return Err(error);
+                    }
+                    Err(error) => void.push((lap.side, error)),
+                }
+            }
+            for (side, error) in void {
+                eprintln!("a peer's time is void: {error}");
+                laps.retain(|lap| lap.side != side);
+                unbuilt.extend((operation == Operation::Build).then_some(side));
+            }
+            // A side inherits the caches and the free memory of the one before, so the order alternates.
+            laps.reverse();
+        }
+        all.push((operation, laps));
     }
-    Ok(rows)
+    Ok(Finished { sides, case: Row { keys: keys.kind, n: keys.n, ..Row::default() }, laps: all })
+}
+
+impl<Q> Finished<'_, Q> {
+    /// Each call of one side against the fastest that the others have for it. A batch may meet a loop.
+    pub fn rows(&self, ours: usize, others: std::ops::Range<usize>) -> Vec<Row> {
+        let mut rows = Vec::new();
+        for (operation, laps) in &self.laps {
+            for api in [Api::Batch, Api::Single] {
+                let Some(own) = laps.iter().find(|it| (it.side, it.api) == (ours, api)) else {
+                    continue;
+                };
+                let rivals = laps.iter().filter(|it| {
+                    others.contains(&it.side) && (api == Api::Batch || it.api == Api::Single)
+                });
+                let against = rivals.map(|rival| self.row(*operation, own, rival));
+                rows.extend(against.min_by(|a, b| a.peer_ns.total_cmp(&b.peer_ns)));
+            }
+        }
+        rows
+    }
+
+    fn row(&self, operation: Operation, ours: &Laps, peer: &Laps) -> Row {
+        let [(variant, ours_bits_per_key, ours_fpr), (name, peer_bits_per_key, peer_fpr)] =
+            [ours, peer].map(|laps| {
+                let (side, n) = (&self.sides[laps.side], self.case.n as f64);
+                let (bits, rate) = side.size_and_rate();
+                let rounded = |value: f64| (value * 1e6).round() / 1e6;
+                (side.name(), bits.map(|bits| rounded(bits as f64 / n)), rate.map(rounded))
+            });
+        let case = Row {
+            variant,
+            peer: name,
+            ours_bits_per_key,
+            peer_bits_per_key,
+            ours_fpr,
+            peer_fpr,
+            ..self.case.clone()
+        };
+        let operation =
+            ["build", "hit", "miss", "count", "remove", "merge", "load"][operation as usize];
+        let rounds = Vec::from_iter(ours.times.iter().copied().zip(peer.times.iter().copied()));
+        case.timed(operation, ["batch", "single"][ours.api as usize], &rounds)
+    }
 }

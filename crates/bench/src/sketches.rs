@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use bloomlab::hashing::random_words;
 use bloomlab::sync::{Digests, SketchReader, cells_for};
 
-use crate::race::{Row, per_key, rounds};
+use crate::rows::{Row, per_key, rounds};
 
 #[derive(Clone, Copy, Debug)]
 struct Item(u64);

@@ -6,7 +6,7 @@ use bloomlab::window::WindowBloom;
 use fastbloom::BloomFilter;
 use foldhash::fast::FixedState;
 
-use crate::race::{Row, per_key, rounds};
+use crate::rows::{Row, per_key, rounds};
 
 const FPR: f64 = 0.01;
 

@@ -7,12 +7,16 @@ use bloomlab::{Error, Keyed, SplitBlockDesign, StandardDesign};
 use bloomlab_core::bloom::{BitFilter, Shareable, SharedFilter};
 
 fn threads_build_the_serial_filter<D: Shareable + std::fmt::Debug>() {
+    // Lone inserts and small batches run beside large ones, which store another way.
     let keys = Vec::from_iter(0..40_000u64);
     let mut serial = Keyed::<BitFilter<D>, Integer>::with_fpr(20_000, 0.01).unwrap();
     serial.insert_batch(&keys[..100]).unwrap();
     let shared = Keyed::<SharedFilter<D>, Integer>::from_bytes(&serial.to_bytes()).unwrap();
     thread::scope(|scope| {
-        scope.spawn(|| keys[100..5_000].iter().for_each(|key| _ = shared.insert(key).unwrap()));
+        scope.spawn(|| keys[100..3_000].iter().for_each(|key| _ = shared.insert(key).unwrap()));
+        scope.spawn(|| {
+            keys[3_000..5_000].chunks(50).for_each(|few| shared.insert_batch(few).unwrap())
+        });
         for part in keys[5_000..20_000].chunks(5_000) {
             scope.spawn(|| shared.insert_batch(part).unwrap());
         }
@@ -67,4 +71,25 @@ fn a_shared_filter_keeps_its_promise() {
         let reloaded = SharedSplitBlockBloom::from_bytes(&seen.to_bytes()).unwrap();
         assert!(matches!(reloaded.insert(0u64), Err(Error::Overfull(_))));
     }
+}
+
+#[test]
+fn building_on_threads_gives_the_bytes_of_one() {
+    // Enough for a ribbon of several shards, and a fuse filter that is peeled from both ends.
+    let keys = Vec::from_iter(0..2_400_000u64);
+    let ribbon = RibbonSet::par_from_keys(&keys, 1.0 / 16.0, 3).unwrap();
+    assert!(ribbon == RibbonSet::from_keys(keys.iter().rev(), 1.0 / 16.0).unwrap());
+    assert!(ribbon.bits() <= ribbon.design().most_bits(2_400_000));
+    let fuse = FuseSet::par_from_keys(&keys, 0.001, 3).unwrap();
+    assert!(fuse == FuseSet::from_keys(keys.iter().rev(), 0.001).unwrap());
+    assert!(
+        ribbon.contains_batch(&keys).into_iter().chain(fuse.contains_batch(&keys)).all(|it| it)
+    );
+
+    let mut bloom = BlockedBloom::with_fpr(2_000_000, 0.01).unwrap();
+    bloom.par_insert_batch(&keys[..2_000_000], 3).unwrap();
+    assert!(bloom == BlockedBloom::from_keys(&keys[..2_000_000], 0.01).unwrap());
+    assert_eq!(bloom.par_insert_batch(&keys[..2_000_000], 3), Ok(()), "repeats take no room");
+    let refused = bloom.par_insert_batch(&keys, 3).unwrap_err();
+    assert!(matches!(refused.cause, Error::Overfull(_)) && bloom.contains(2_399_999));
 }

@@ -79,6 +79,7 @@ impl Design for CompressedDesign {
     type Filter = CompressedFilter;
     const NAME: &'static str = "compressed";
     const PARAMETERS: &'static [&'static str] = &["bits", "k"];
+    const IGNORES_ORDER: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let fixed = || Scatter::fit(spec, "bits", 1, request);

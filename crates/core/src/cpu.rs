@@ -13,6 +13,8 @@ enum Level {
     Avx2,
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+    Neon,
 }
 
 /// An instruction set. Holding one proves that this CPU has it.
@@ -34,6 +36,8 @@ impl Kernel {
                 }
             }
         }
+        #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+        kernels.push(Self(Level::Neon));
         kernels
     }
 
@@ -48,7 +52,7 @@ impl Kernel {
         })
     }
 
-    /// `portable`, `avx2` or `avx512`.
+    /// `portable`, `avx2`, `avx512` or `neon`.
     pub fn name(self) -> &'static str {
         match self.0 {
             Level::Portable => "portable",
@@ -56,6 +60,8 @@ impl Kernel {
             Level::Avx2 => "avx2",
             #[cfg(target_arch = "x86_64")]
             Level::Avx512 => "avx512",
+            #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+            Level::Neon => "neon",
         }
     }
 
@@ -71,6 +77,13 @@ impl Kernel {
     #[inline]
     pub fn has_avx512(self) -> bool {
         self.0 >= Level::Avx512
+    }
+
+    /// Whether NEON may be used.
+    #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+    #[inline]
+    pub fn has_neon(self) -> bool {
+        self.0 == Level::Neon
     }
 
     /// Whether one instruction multiplies a vector of 64-bit words.
@@ -122,6 +135,8 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: as above.
             Level::Avx512 => unsafe { with_avx512(work) },
+            #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+            Level::Neon => work(Self(Level::Neon)),
         }
     }
 }
@@ -152,6 +167,18 @@ pub(crate) fn prefetch(address: *const u8) {
         std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address.addr(), options(nostack, readonly, preserves_flags));
     }
     let _ = address;
+}
+
+/// [`prefetch`], for a line that will be changed, and that another core may hold.
+#[inline(always)]
+pub(crate) fn prefetch_to_write(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch neither faults nor changes memory. CPUs without this one ignore it.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address.addr(), options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    prefetch(address);
 }
 
 #[cfg(test)]

@@ -36,6 +36,7 @@ mod label;
 pub mod memory;
 mod promise;
 pub mod text;
+pub mod threads;
 mod traits;
 
 pub use ability::{Abilities, Ability};

@@ -102,6 +102,11 @@ impl Watch {
         countdown
     }
 
+    /// How many inserts there have been, if the countdown that is `left` began when it was empty.
+    pub fn inserts_so_far(&self, left: u64) -> Option<u64> {
+        self.promise?.capacity.checked_sub(left).filter(|_| left > 0 && self.limit.is_none())
+    }
+
     pub fn limit(&mut self, filter: &impl Promising) -> f64 {
         let limit = || self.promise.map_or(f64::INFINITY, |promise| filter.key_limit(promise));
         *self.limit.get_or_insert_with(limit)

@@ -33,6 +33,7 @@ impl Design for CountingDesign {
     type Filter = CountingFilter;
     const NAME: &'static str = "counting";
     const PARAMETERS: &'static [&'static str] = &["counters", "k", "width"];
+    const IGNORES_ORDER: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let width = spec.count("width", 2..=8)?.unwrap_or(DEFAULT_WIDTH);

@@ -125,7 +125,15 @@ impl Insert for CountingFilter {
 
     fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Infallible>> {
         let (design, table) = (self.design, self.counters.buffer().prefetcher());
-        design.scatter.each_slot(hashes, table, design.width, |slot| _ = self.raise(slot));
+        let (rounds, stuck) =
+            (design.scatter.rounds(design.width), self.counters.max_value() as u32);
+        if 32u32.is_multiple_of(design.width) {
+            let raised =
+                move |word: u32, one| word + if !word & (one * stuck) == 0 { 0 } else { one };
+            rounds.update(self.counters.buffer_mut(), hashes, raised);
+        } else {
+            rounds.each_slot(hashes, table, |slot| _ = self.raise(slot));
+        }
         Ok(())
     }
 }
@@ -158,8 +166,8 @@ impl Merge for CountingFilter {
     fn merge(&mut self, other: &Self) -> Result<()> {
         same_design(&self.design, &other.design)?;
         let stuck = self.counters.max_value();
-        for (slot, theirs) in (0..).zip(other.counters()) {
-            self.counters.update(slot, |ours| (ours + theirs).min(stuck));
+        for slot in self.counters.add_small(&other.counters).into_iter().flatten() {
+            self.counters.update(slot, |ours| (ours + other.counters.get(slot)).min(stuck));
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! Sizing, and where a key's slots are.
 
+use bloomlab_core::batch::STEP;
 use bloomlab_core::design::search::least;
-use bloomlab_core::hashing::{Range, multipliers};
-use bloomlab_core::memory::whole_words;
+use bloomlab_core::hashing::{NarrowRange, Range, multipliers};
+use bloomlab_core::memory::{copy_of, whole_words};
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
 use crate::FuseFilter;
@@ -31,7 +32,13 @@ fn shape_for(keys: u64, arity: u32) -> (u64, f64) {
         3 => (ln_keys / 3.33f64.ln() + 2.25, (0.875 + 0.25 * 1e6f64.ln() / ln_keys).max(1.125)),
         _ => (ln_keys / 2.91f64.ln() - 0.5, (0.77 + 0.305 * 6e5f64.ln() / ln_keys).max(1.075)),
     };
-    (1 << (length_bits as u32).clamp(1, MAX_SEGMENT_BITS), keys as f64 * slots_per_key)
+    // Shorter segments keep a build in cache. Two keys with the very same slots fail a try, which with
+    // three slots happens `0.44 * keys / length^2` of the time, so this length keeps that under 5%.
+    let enough_bits = ((9.0 * keys as f64).log2() / f64::from(arity - 1)).ceil().max(13.0);
+    (
+        1 << (length_bits.min(enough_bits) as u32).clamp(1, MAX_SEGMENT_BITS),
+        keys as f64 * slots_per_key,
+    )
 }
 
 /// The fitted formulas overlook that the last segments start no keys. Just after a step in the
@@ -77,11 +84,43 @@ impl FuseDesign {
     }
 }
 
+/// The slots of a few salted hashes, worked out in vectors.
+#[derive(Clone)]
+#[repr(align(64))]
+pub(crate) struct Slots<const ARITY: usize>(pub [[u64; STEP]; ARITY]);
+
+impl<const ARITY: usize> Slots<ARITY> {
+    pub const ZERO: Self = Self([[0; STEP]; ARITY]);
+
+    /// It takes at most [`STEP`] hashes.
+    #[inline(always)]
+    pub fn place(&mut self, design: FuseDesign, hashes: &[u64]) {
+        match NarrowRange::new(design.starts()) {
+            Some(starts) => self.place_among(design, starts, hashes),
+            None => self.place_among(design, design.starts(), hashes),
+        }
+    }
+
+    #[inline(always)]
+    fn place_among(&mut self, design: FuseDesign, starts: impl Range, hashes: &[u64]) {
+        for (index, &hash) in hashes[..hashes.len().min(STEP)].iter().enumerate() {
+            let slots = design.slots_of::<ARITY>(starts, hash);
+            (0..ARITY).for_each(|which| self.0[which][index] = slots[which]);
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, index: usize) -> [u64; ARITY] {
+        std::array::from_fn(|which| self.0[which][index])
+    }
+}
+
 impl Design for FuseDesign {
     type Filter = FuseFilter;
     const NAME: &'static str = "fuse";
     const PARAMETERS: &'static [&'static str] = &["segments", "length", "arity", "fingerprint"];
-    const SCRATCH_BYTES: u64 = 20;
+    const IGNORES_ORDER: bool = true;
+    const SCRATCH_BYTES: u64 = 3;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let (keys, arity) = (request.keys(), spec.choice("arity", &[3, 4])?.unwrap_or(3));
@@ -144,7 +183,11 @@ impl Design for FuseDesign {
     }
 
     fn build(&self, hashes: &[u64]) -> Result<FuseFilter> {
-        FuseFilter::build(*self, hashes)
+        self.build_spending(&mut copy_of(hashes)?, 1)
+    }
+
+    fn build_spending(&self, hashes: &mut [u64], threads: usize) -> Result<FuseFilter> {
+        FuseFilter::build(*self, hashes, threads)
     }
 }
 

@@ -16,7 +16,9 @@
 
 mod design;
 mod filter;
+mod graph;
 mod peeling;
+mod table;
 
 pub use design::FuseDesign;
 pub use filter::{FuseFilter, FuseSet};

@@ -1,189 +1,184 @@
-//! Solving for the table.
+//! Finding an order in which the table can be filled.
 //!
 //! A slot that only one key uses can be set last, to whatever that key needs. Taking such keys away
 //! frees others, until none is left; the slots are then filled in the reverse order.
 //!
-//! Keys are entered in the order of their slots, and peeled as soon as no later key can reach them,
-//! so the work stays within a few segments at any size.
+//! Keys come free in a wave that runs in from each end of the table. They are entered just ahead of it,
+//! so the work stays within a few segments at any size, and the order overwrites the keys behind it. A
+//! large table takes both waves, which need not wait for each other until they meet.
 
-use bloomlab_core::Result;
-use bloomlab_core::hashing::reduce;
-use bloomlab_core::memory::{PackedArray, fetch_item, zeroed_vec};
+use std::ops::Range;
+
+use bloomlab_core::cpu::Kernel;
+use bloomlab_core::hashing::{Piles, reduce};
+use bloomlab_core::memory::{PackedArray, zeroed_vec};
+use bloomlab_core::{Result, threads};
 
 use crate::FuseDesign;
+use crate::graph::{Graph, Peeled};
+use crate::table::{Cell, fill};
 
-/// More groups than this would outrun the CPU's write buffers and TLB.
-const MOST_GROUPS: u64 = 1 << 12;
-const LOOKAHEAD: usize = 16;
+const LEAST_SLOTS_FOR_TWO_WAVES: u64 = 1 << 20;
 
-/// The table for these hashes under one salt, or `None` if they do not peel. Repeats never do.
-#[inline(always)]
-pub fn solve<const ARITY: usize>(
+/// The table for these salted hashes, or `None` if they do not peel. Repeats never do. The piles are then
+/// left with the same hashes.
+pub fn solve<const ARITY: usize, C: Cell>(
     design: FuseDesign,
-    hashes: &[u64],
-    salt: u64,
+    piles: Piles<u64>,
+    (keys, threads): (usize, usize),
 ) -> Result<Option<PackedArray>> {
-    let groups = (design.starts() / design.length).min(MOST_GROUPS);
-    let (keys, ends) = by_group(hashes, salt, groups)?;
-    let mut graph = Graph::<ARITY> {
-        design,
-        sums: zeroed_vec(design.slots())?,
-        tallies: zeroed_vec(design.slots())?,
-        own_slots: zeroed_vec(hashes.len() as u64)?,
-        keys,
-        peeled: 0,
+    let all = piles.piles();
+    let middle =
+        if design.slots() < LEAST_SLOTS_FOR_TWO_WAVES { all.end } else { all.end.div_ceil(2) };
+    let [early, late] = piles.split_at(middle);
+    let mut waves =
+        [(early, false), (late, true)].map(|(piles, it)| Wave::<ARITY>::new(design, piles, it));
+    let run = |(): &mut (), wave: &mut Wave<ARITY>| {
+        Kernel::active().run(
+            #[inline(always)]
+            || wave.run(keys),
+        )
     };
-    let (mut entered, mut closed, mut queues) = (0, 0, [Vec::new(), Vec::new()]);
-    for (group, end) in (1..).zip(ends) {
-        if !graph.enter(entered..end) {
-            return Ok(None);
-        }
-        let open = if group == groups { design.slots() } else { design.starts() * group / groups };
-        graph.peel(closed..open as usize, &mut queues);
-        (entered, closed) = (end, open as usize);
+    let entered =
+        threads::map(threads, &mut waves, run).into_iter().collect::<Result<Vec<bool>>>()?;
+
+    let (mut last, [rising, falling]) = (Peeled::default(), &mut waves);
+    if entered == [true, true] {
+        let window = rising.slots_of(rising.live.start..falling.live.end);
+        rising.graph.cover(window.clone())?;
+        rising.graph.add(&falling.graph);
+        Kernel::active().run(
+            #[inline(always)]
+            || rising.graph.peel(window.clone(), window, &mut last),
+        );
     }
-    if graph.peeled < hashes.len() { Ok(None) } else { graph.into_table().map(Some) }
+    if [&rising.peeled, &falling.peeled, &last].iter().map(|it| it.own_slots.len()).sum::<usize>()
+        < keys
+    {
+        waves.iter_mut().for_each(Wave::restore);
+        return Ok(None);
+    }
+    let cells: Vec<C> = zeroed_vec(design.slots())?;
+    fill::<ARITY, C>(design, &last.keys, &last.own_slots, &cells);
+    threads::map(threads, &waves, |(): &mut (), wave| wave.fill(&cells));
+    drop(waves);
+    PackedArray::from_values(cells.iter().map(C::get), design.fingerprint_bits).map(Some)
 }
 
-struct Graph<const ARITY: usize> {
+struct Wave<'a, const ARITY: usize> {
     design: FuseDesign,
-    /// For each slot, the XOR of its keys and their number.
-    sums: Vec<u64>,
-    tallies: Vec<u8>,
-    /// The salted hashes. Those that are peeled overwrite, in order, those that have been entered.
-    keys: Vec<u64>,
-    /// Which of its slots each peeled key had to itself.
-    own_slots: Vec<u8>,
-    peeled: usize,
+    piles: Piles<'a, u64>,
+    /// Whether it runs from the last slot down.
+    falls: bool,
+    graph: Graph<ARITY>,
+    /// The piles that have been entered, and are not yet known to be wholly peeled.
+    live: Range<usize>,
+    /// The piles that are, in order. They hold the first of the peeled keys, and `peeled` the rest.
+    spent: Vec<usize>,
+    peeled: Peeled,
 }
 
-impl<const ARITY: usize> Graph<ARITY> {
-    /// Adds these keys to their slots. Returns `false` if a slot reaches 128, which no set
-    /// that peels does, and which shows before its tally wraps.
+impl<'a, const ARITY: usize> Wave<'a, ARITY> {
+    fn new(design: FuseDesign, piles: Piles<'a, u64>, falls: bool) -> Self {
+        let from = if falls { piles.piles().end } else { 0 };
+        let (graph, peeled) = (Graph::new(design), Peeled::default());
+        Self { design, piles, falls, graph, live: from..from, spent: Vec::new(), peeled }
+    }
+
+    /// The slots that can be first for a key of this pile.
+    fn starts_of(&self, pile: usize) -> Range<usize> {
+        let [least, most] =
+            self.piles.bounds_of(pile).map(|hash| reduce(hash, self.design.starts()));
+        least as usize..most as usize + 1
+    }
+
+    /// All the slots that keys of these piles can have.
+    fn slots_of(&self, piles: Range<usize>) -> Range<usize> {
+        if piles.is_empty() {
+            return 0..0;
+        }
+        let (length, last) = (self.design.length as usize, self.starts_of(piles.end - 1).end - 1);
+        self.starts_of(piles.start).start..(last / length + ARITY) * length
+    }
+
+    /// The slots that no key of a pile beyond the live ones can have.
+    fn closed(&self) -> Range<usize> {
+        let (slots, all) = (self.design.slots() as usize, self.piles.pile_of(u64::MAX) + 1);
+        match self.falls {
+            true => self.slots_of(0..self.live.start).end..slots,
+            false if self.live.end == all => 0..slots,
+            false => 0..self.starts_of(self.live.end).start,
+        }
+    }
+
+    /// Enters every pile, and peels what it can. Returns `false` if they cannot all peel.
     #[inline(always)]
-    fn enter(&mut self, keys: std::ops::Range<usize>) -> bool {
-        let (design, mut all_tallies) = (self.design, 0);
-        let (sums, tallies) = (&mut self.sums[..], &mut self.tallies[..]);
-        let (starts, tallies) = (design.starts(), &mut tallies[..sums.len()]);
-        let keys = &self.keys[keys];
-        for (index, &hash) in keys.iter().enumerate() {
-            if let Some(&coming) = keys.get(index + LOOKAHEAD).filter(|_| outgrows_cache(design)) {
-                fetch_slots::<ARITY>(design, coming, sums, tallies);
+    fn run(&mut self, most_keys: usize) -> Result<bool> {
+        self.peeled.own_slots = zeroed_vec(most_keys as u64)?;
+        self.peeled.own_slots.clear();
+        let mut keys = Vec::new();
+        for _ in self.piles.piles() {
+            let (before, Range { start, end }) = (self.closed(), self.live.clone());
+            let pile = if self.falls { start - 1 } else { end };
+            self.live = start.min(pile)..end.max(pile + 1);
+            self.graph.cover(self.slots_of(self.live.clone()))?;
+            keys.clear();
+            self.piles.push(pile, &mut keys);
+            if !self.graph.enter(&keys) {
+                return Ok(false);
             }
-            for slot in design.slots_of::<ARITY>(starts, hash).map(|slot| slot as usize) {
-                sums[slot] ^= hash;
-                tallies[slot] = tallies[slot].wrapping_add(1);
-                all_tallies |= tallies[slot];
-            }
+            let closed = self.closed();
+            let newly_closed =
+                if self.falls { closed.start..before.start } else { before.end..closed.end };
+            self.graph.peel(newly_closed, closed, &mut self.peeled);
+            self.spend();
         }
-        all_tallies < 128
+        Ok(true)
     }
 
-    /// Peels all that these newly closed slots set free. It goes a generation at a time, which gives
-    /// the CPU many independent slots.
+    /// Moves peeled keys into the piles that have no other keys left.
     #[inline(always)]
-    fn peel(&mut self, closed: std::ops::Range<usize>, [present, next]: &mut [Vec<usize>; 2]) {
-        let (design, starts, mut peeled) = (self.design, self.design.starts(), self.peeled);
-        let (sums, tallies) = (&mut self.sums[..], &mut self.tallies[..]);
-        let (tallies, segment_bits) = (&mut tallies[..sums.len()], design.length.trailing_zeros());
-        let (keys, own_slots) = (&mut self.keys[..], &mut self.own_slots[..]);
-        let (mut queued, queue) = (0, with_room(next, closed.len()));
-        for (slot, &tally) in closed.clone().zip(&tallies[closed.clone()]) {
-            queue[queued] = slot;
-            queued += usize::from(tally == 1);
-        }
-        while queued > 0 {
-            std::mem::swap(present, next);
-            let (serving, queue) = (&present[..queued], with_room(next, ARITY * queued));
-            queued = 0;
-            for (index, &slot) in serving.iter().enumerate() {
-                if let Some(&coming) =
-                    serving.get(index + LOOKAHEAD).filter(|_| outgrows_cache(design))
-                {
-                    fetch_slots::<ARITY>(design, sums[coming], sums, tallies);
-                    fetch_item(sums, *serving.get(index + 2 * LOOKAHEAD).unwrap_or(&coming));
-                }
-                if tallies[slot] != 1 {
-                    continue;
-                }
-                let hash = sums[slot];
-                let slots = design.slots_of::<ARITY>(starts, hash).map(|slot| slot as usize);
-                for other in slots {
-                    let left = tallies[other] - 1;
-                    (sums[other], tallies[other]) = (sums[other] ^ hash, left);
-                    queue[queued] = other;
-                    queued += usize::from((left == 1) & (other < closed.end));
-                }
-                keys[peeled] = hash;
-                own_slots[peeled] = ((slot >> segment_bits) - (slots[0] >> segment_bits)) as u8;
-                peeled += 1;
+    fn spend(&mut self) {
+        let mut moved = 0;
+        while self.live.len() > 1 {
+            let pile = if self.falls { self.live.end - 1 } else { self.live.start };
+            if !self.graph.is_clear(self.starts_of(pile)) {
+                break;
             }
+            moved += self.piles.overwrite(pile, &self.peeled.keys[moved..]);
+            self.spent.push(pile);
+            self.live = if self.falls { self.live.start..pile } else { pile + 1..self.live.end };
         }
-        self.peeled = peeled;
+        self.peeled.keys.drain(..moved);
     }
 
-    /// Peeling has left the tallies and the sums all zero, so the table is worked out in whichever
-    /// is the narrowest that will do, and packed afterwards.
-    #[inline(always)]
-    fn into_table(mut self) -> Result<PackedArray> {
-        let (design, order) = (self.design, self.keys.iter().zip(&self.own_slots).rev());
-        if design.fingerprint_bits <= u8::BITS {
-            assign::<ARITY, _>(design, order, &mut self.tallies, |value| value as u8)
-        } else {
-            assign::<ARITY, _>(design, order, &mut self.sums, |value| value)
+    /// The spent piles hold some keys of live ones, in place of as many of their own that are not moved yet.
+    fn restore(&mut self) {
+        let (live, mut keys) = (self.live.clone(), Vec::new());
+        let mut unmoved = std::mem::take(&mut self.peeled.keys);
+        unmoved.retain(|&key| !live.contains(&self.piles.pile_of(key)));
+        for &pile in &self.spent {
+            keys.clear();
+            self.piles.push(pile, &mut keys);
+            let copies = keys.iter_mut().filter(|key| live.contains(&self.piles.pile_of(**key)));
+            copies.for_each(|key| *key = unmoved.pop().expect("each took the place of one"));
+            self.piles.overwrite(pile, &keys);
         }
     }
-}
 
-#[inline(always)]
-fn assign<'a, const ARITY: usize, T: Copy + Into<u64>>(
-    design: FuseDesign,
-    order: impl Iterator<Item = (&'a u64, &'a u8)>,
-    values: &mut [T],
-    narrow: impl Fn(u64) -> T,
-) -> Result<PackedArray> {
-    let starts = design.starts();
-    for (&hash, &own) in order {
-        let slots = design.slots_of::<ARITY>(starts, hash).map(|slot| slot as usize);
-        let others = slots.iter().fold(0, |sum, &slot| sum ^ values[slot].into());
-        values[slots[usize::from(own)]] = narrow(design.fingerprint_of(hash) ^ others);
+    /// Fills the slots of its keys, from the last that was peeled to the first.
+    fn fill<C: Cell>(&self, cells: &[C]) {
+        let (mut own_slots, mut keys) = (&self.peeled.own_slots[..], Vec::new());
+        let mut fill_last = |keys: &[u64]| {
+            let (earlier, own) = own_slots.split_at(own_slots.len() - keys.len());
+            fill::<ARITY, C>(self.design, keys, own, cells);
+            own_slots = earlier;
+        };
+        fill_last(&self.peeled.keys);
+        for &pile in self.spent.iter().rev() {
+            keys.clear();
+            self.piles.push(pile, &mut keys);
+            fill_last(&keys);
+        }
     }
-    PackedArray::from_values(values, design.fingerprint_bits)
-}
-
-/// Whether the few segments being worked on are too large for a core's own cache.
-#[inline(always)]
-fn outgrows_cache(design: FuseDesign) -> bool {
-    design.length >= 1 << 15
-}
-
-#[inline(always)]
-fn fetch_slots<const ARITY: usize>(design: FuseDesign, hash: u64, sums: &[u64], tallies: &[u8]) {
-    for slot in design.slots_of::<ARITY>(design.starts(), hash) {
-        fetch_item(sums, slot as usize);
-        fetch_item(tallies, slot as usize);
-    }
-}
-
-/// Every candidate is written after the last item queued, to spare a branch, so one more must fit.
-#[inline(always)]
-fn with_room(queue: &mut Vec<usize>, items: usize) -> &mut [usize] {
-    queue.resize(queue.len().max(items + 1), 0);
-    queue
-}
-
-/// The salted hashes, dealt into groups by their first slots, and where each group ends.
-#[inline(always)]
-fn by_group(hashes: &[u64], salt: u64, groups: u64) -> Result<(Vec<u64>, Vec<usize>)> {
-    let salted = || hashes.iter().map(|hash| hash.wrapping_mul(salt));
-    let mut ends = vec![0; groups as usize];
-    salted().for_each(|hash| ends[reduce(hash, groups) as usize] += 1);
-    ends.iter_mut().fold(0, |before, end| before + std::mem::replace(end, before));
-    let mut dealt = zeroed_vec(hashes.len() as u64)?;
-    for hash in salted() {
-        let end = &mut ends[reduce(hash, groups) as usize];
-        dealt[*end] = hash;
-        *end += 1;
-    }
-    Ok((dealt, ends))
 }

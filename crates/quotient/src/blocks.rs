@@ -27,6 +27,20 @@ pub const OCCUPIED: Lane = Lane { at: OCCUPIED_AT, width: 1 };
 /// Whether this slot holds the last remainder of a home's run.
 pub const RUN_ENDS: Lane = Lane { at: RUN_ENDS_AT, width: 1 };
 
+/// A block's slots, before they are packed.
+pub struct Staged {
+    pub block: u64,
+    pub run_ends: u64,
+    pub remainders: [u64; 64],
+}
+
+impl Staged {
+    #[inline(always)]
+    pub fn new(block: u64) -> Self {
+        Self { block, run_ends: 0, remainders: [0; 64] }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Blocks {
     pub buffer: Buffer,
@@ -123,6 +137,30 @@ impl Blocks {
         self.buffer.set_word_at(head.byte + RUN_ENDS_AT as usize / 8, run_ends);
     }
 
+    /// Records in a block's bitmaps that a home's run is one shorter, and the runs up to `stop` follow it.
+    #[inline(always)]
+    pub fn shorten(&mut self, head: Head, home: u64, run: Range<u64>, stop: u64) {
+        let alone = u64::from(run.end - run.start == 1);
+        let run_ends = head.run_ends ^ alone << (run.end - 1);
+        let moving = run_ends & u64::MAX << (run.end - 1) & !(u64::MAX << stop);
+        self.buffer
+            .set_word_at(head.byte + OCCUPIED_AT as usize / 8, head.occupied ^ alone << home);
+        self.buffer
+            .set_word_at(head.byte + RUN_ENDS_AT as usize / 8, run_ends ^ moving | moving >> 1);
+    }
+
+    /// Drops the remainder at this bit. Those up to `end`, in the same block, move back, and a zero follows.
+    #[inline(always)]
+    pub fn close_up(&mut self, mut bit: u64, end: u64) {
+        let width = u64::from(self.remainders.width);
+        while bit < end {
+            let (taken, moving) = ((end - bit).min(56), (end - bit).saturating_sub(width).min(56));
+            let later = self.buffer.field((bit + width).min(end), moving as u32);
+            self.buffer.set_field(bit, taken as u32, later);
+            bit += taken;
+        }
+    }
+
     /// How many of the homes in `start..end` have a run.
     #[inline(always)]
     pub fn homes_between(&self, mut start: u64, end: u64) -> u32 {
@@ -152,16 +190,28 @@ impl Blocks {
         self.buffer.set_field(self.bit_of(lane, position), lane.width, value);
     }
 
-    /// Sets a value's bits. Unlike [`set`](Self::set) it keeps to the lane's own words, so a write can
-    /// be forwarded to the next one's read.
     #[inline(always)]
-    pub fn or(&mut self, lane: Lane, position: u64, value: u64) {
-        let within = position % 64 * u64::from(lane.width);
-        let byte = ((self.first_bit(position / 64) + lane.at) / 8 + within / 64 * 8) as usize;
-        self.buffer.set_word_at(byte, self.buffer.word_at(byte) | value << (within % 64));
-        if within % 64 + u64::from(lane.width) > 64 {
-            let rest = value >> (64 - within % 64);
-            self.buffer.set_word_at(byte + 8, self.buffer.word_at(byte + 8) | rest);
+    fn or_word(&mut self, byte: usize, word: u64) {
+        self.buffer.set_word_at(byte, self.buffer.word_at(byte) | word);
+    }
+
+    #[inline]
+    pub fn add_homes(&mut self, block: u64, homes: u64) {
+        self.or_word(((self.first_bit(block) + OCCUPIED_AT) / 8) as usize, homes);
+    }
+
+    /// Fills slots that were empty.
+    #[inline]
+    pub fn add_slots(&mut self, slots: &Staged) {
+        let (first, width) = (self.first_bit(slots.block), self.remainders.width);
+        self.or_word(((first + RUN_ENDS_AT) / 8) as usize, slots.run_ends);
+        let (mut byte, mut pending, mut held) = (((first + REMAINDERS_AT) / 8) as usize, 0, 0);
+        for remainder in slots.remainders {
+            (pending, held) = (pending | remainder << held, held + width);
+            if held >= 64 {
+                self.or_word(byte, pending);
+                (byte, held, pending) = (byte + 8, held - 64, remainder >> (width + 64 - held));
+            }
         }
     }
 

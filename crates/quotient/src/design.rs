@@ -72,6 +72,7 @@ impl Design for QuotientDesign {
     type Filter = QuotientFilter;
     const NAME: &'static str = "quotient";
     const PARAMETERS: &'static [&'static str] = &["slots", "remainder", "doublings"];
+    const IGNORES_ORDER: bool = true;
     const SCRATCH_BYTES: u64 = 8;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {

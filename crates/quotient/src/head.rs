@@ -66,6 +66,21 @@ impl Head {
         None
     }
 
+    /// The first slot from this one on that is empty or starts a run at its home.
+    #[inline(always)]
+    pub fn settled_from(self, kernel: Kernel, mut slot: u64) -> Option<u64> {
+        while slot < 64 {
+            let runs = (self.occupied & !(u64::MAX << slot)).count_ones();
+            let after =
+                self.offset + u64::from(kernel.without_lowest(self.ends(), runs).trailing_zeros());
+            if after <= slot {
+                return Some(slot);
+            }
+            slot = after;
+        }
+        None
+    }
+
     #[inline(always)]
     pub fn first_remainder(self) -> u64 {
         8 * self.byte as u64 + REMAINDERS_AT

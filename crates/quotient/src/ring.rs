@@ -9,7 +9,7 @@ use std::ops::Range;
 use bloomlab_core::Result;
 use bloomlab_core::cpu::Kernel;
 
-use crate::blocks::{Blocks, OCCUPIED, RUN_ENDS};
+use crate::blocks::{Blocks, OCCUPIED, RUN_ENDS, Staged};
 use crate::head::Head;
 
 /// More copies of one value would lengthen the clusters, and so slow every key near it.
@@ -53,33 +53,40 @@ impl Ring {
     }
 
     /// Lays out ascending values, of which there must be fewer than slots.
-    pub fn from_ascending<I: Iterator<Item = u64>>(
-        block_count: u64,
-        remainder_bits: u32,
-        values: impl Fn() -> I,
-    ) -> Result<Self> {
+    pub fn from_ascending(block_count: u64, remainder_bits: u32, values: &[u64]) -> Result<Self> {
         let mut blocks = Blocks::zeroed(block_count, remainder_bits)?;
         // The last value is pushed furthest by the one whose home is furthest ahead of its rank.
-        let (count, ahead) = values().fold((0u64, 0), |(rank, ahead), value| {
-            (rank + 1, (value >> remainder_bits).saturating_sub(rank).max(ahead))
-        });
-        let end = count + ahead;
+        let ahead = values
+            .iter()
+            .zip(0..)
+            .map(|(value, rank)| (value >> remainder_bits).saturating_sub(rank));
+        let end = values.len() as u64 + ahead.fold(0, u64::max);
         // What runs off the end comes round to the start. The empty slot absorbs the push.
         let (mut next, mut next_block) = (end.saturating_sub(blocks.slots()), 0);
-        let mut values = values().fuse();
-        let mut coming = values.next();
-        while let Some(value) = std::mem::replace(&mut coming, values.next()) {
+        // A block's homes and its slots are each gathered, and written once.
+        let (mut homes, mut slots) = (0, Staged::new(next / 64));
+        let mut last_home = u64::MAX;
+        for &value in values {
             let home = value >> remainder_bits;
-            for block in next_block..home / 64 + 1 {
-                blocks.store_offset(block, next.saturating_sub(64 * block));
+            if home / 64 >= next_block {
+                blocks.add_homes(next_block.saturating_sub(1), std::mem::take(&mut homes));
+                for block in next_block..home / 64 + 1 {
+                    blocks.store_offset(block, next.saturating_sub(64 * block));
+                }
+                next_block = home / 64 + 1;
             }
-            let ends_run = coming.is_none_or(|later| later >> remainder_bits != home);
-            (next_block, next) = (home / 64 + 1, next.max(home));
-            blocks.or(OCCUPIED, home, 1);
-            blocks.or(RUN_ENDS, next, ends_run.into());
-            blocks.or(blocks.remainders, next, value & ((1 << remainder_bits) - 1));
-            next += 1;
+            // Each value ends its run until another joins it.
+            slots.run_ends ^= u64::from(home == last_home) << (next.wrapping_sub(1) % 64);
+            next = next.max(home);
+            if next / 64 != slots.block {
+                blocks.add_slots(&std::mem::replace(&mut slots, Staged::new(next / 64)));
+            }
+            slots.remainders[(next % 64) as usize] = value & ((1 << remainder_bits) - 1);
+            slots.run_ends |= 1 << (next % 64);
+            (homes, last_home, next) = (homes | 1 << (home % 64), home, next + 1);
         }
+        blocks.add_homes(next_block.saturating_sub(1), homes);
+        blocks.add_slots(&slots);
         for block in next_block..block_count {
             blocks.store_offset(block, next.saturating_sub(64 * block));
         }
@@ -217,6 +224,18 @@ impl Ring {
         self.span_of(head, &head.run(kernel, home % 64))
     }
 
+    /// Starts loading a short run, or else the start of the next block, where a long one mostly is.
+    #[inline(always)]
+    pub fn fetch(&self, span: Span, home: u64) {
+        let table = self.blocks.buffer.prefetcher();
+        let next_block = self.blocks.first_bit(home / 64 + 1);
+        let ends = (span.first_bit, span.first_bit + 56);
+        let (first, last) =
+            std::hint::select_unpredictable(span.is_short(), ends, (next_block, next_block + 256));
+        table.fetch_bit(first);
+        table.fetch_bit(last);
+    }
+
     /// A short run's remainders, followed by others, and the highest bit of each of its own.
     #[inline(always)]
     fn read(&self, span: Span) -> (u64, u64) {
@@ -229,9 +248,15 @@ impl Ring {
         if !span.is_short() {
             return self.long_contains(kernel, home, remainder);
         }
+        self.matches(span, remainder) != 0
+    }
+
+    /// The highest bit of each remainder of a short run that is this one.
+    #[inline(always)]
+    fn matches(&self, span: Span, remainder: u64) -> u64 {
         let (remainders, high_bits) = self.read(span);
         let difference = remainders ^ (remainder * self.low_bits);
-        difference.wrapping_sub(self.low_bits) & !difference & high_bits != 0
+        !(((difference | self.high_bits) - self.low_bits) | difference) & high_bits
     }
 
     #[inline(never)]
@@ -245,6 +270,10 @@ impl Ring {
     /// How many slots hold the value.
     #[inline(always)]
     pub fn copies(&self, kernel: Kernel, home: u64, remainder: u64) -> u64 {
+        let span = self.span(kernel, home);
+        if span.is_short() {
+            return self.matches(span, remainder).count_ones().into();
+        }
         let Some((_, end)) = self.find(kernel, home, remainder) else { return 0 };
         let holds =
             |&position: &u64| self.blocks.get(self.blocks.remainders, position) == remainder;
@@ -320,7 +349,7 @@ impl Ring {
         self.blocks.shift_in(remainders, end - larger, empty, remainder);
         // Only the end of the run matters to the bitmap: it moves one slot later, or is new.
         self.blocks.shift_in(RUN_ENDS, end - u64::from(occupied), empty, (!occupied).into());
-        self.blocks.or(OCCUPIED, home, 1);
+        self.blocks.set(OCCUPIED, home, 1);
         for block in home / 64 + 1..empty / 64 + 1 {
             self.blocks.store_offset(block, u64::from(self.blocks.stored_offset(block)) + 1);
         }
@@ -330,6 +359,32 @@ impl Ring {
     /// Takes out one copy of a value, if there is one.
     #[inline(always)]
     pub fn remove(&mut self, kernel: Kernel, home: u64, remainder: u64) -> bool {
+        let head = self.blocks.head(home / 64);
+        let run = head.run(kernel, home % 64);
+        let span = self.span_of(head, &run);
+        let Some(stop) = head.settled_from(kernel, run.end).filter(|_| span.is_short()) else {
+            return self.long_remove(kernel, home, remainder);
+        };
+        let matches = self.matches(span, remainder);
+        if matches != 0 {
+            let width = self.blocks.remainder_bits();
+            let bit = span.first_bit + u64::from(matches.trailing_zeros() + 1 - width);
+            self.blocks.shorten(head, home % 64, run, stop);
+            self.blocks.close_up(bit, self.span_of(head, &(stop..stop)).first_bit);
+        }
+        matches != 0
+    }
+
+    #[inline(never)]
+    fn long_remove(&mut self, kernel: Kernel, home: u64, remainder: u64) -> bool {
+        kernel.run_knowing(
+            #[inline(always)]
+            |kernel| self.remove_anywhere(kernel, home, remainder),
+        )
+    }
+
+    #[inline(always)]
+    fn remove_anywhere(&mut self, kernel: Kernel, home: u64, remainder: u64) -> bool {
         let Some((place, end)) = self.find(kernel, home, remainder) else { return false };
         let alone = self.run(home, end).nth(1).is_none();
         // Everything moves back as far as the first run that is at its home.
@@ -379,7 +434,7 @@ mod tests {
         ] {
             let (slots, kernels) = (64 * block_count, Kernel::available());
             let (mut ring, mut held) =
-                (Ring::from_ascending(block_count, width, std::iter::empty).unwrap(), Vec::new());
+                (Ring::from_ascending(block_count, width, &[]).unwrap(), Vec::new());
             for (step, word) in (0..).zip(random_words(slots + homes).take(8 * slots as usize)) {
                 let kernel = kernels[step as usize % kernels.len()];
                 let filling = step / (2 * slots) % 2 == 0;
@@ -401,8 +456,7 @@ mod tests {
                     assert!(ring.remove(kernel, value >> width, value & ((1 << width) - 1)));
                 }
                 assert!(
-                    ring == Ring::from_ascending(block_count, width, || held.iter().copied())
-                        .unwrap(),
+                    ring == Ring::from_ascending(block_count, width, &held).unwrap(),
                     "{block_count} blocks, step {step}"
                 );
                 assert!(ring.values().eq(held.iter().copied()) && ring.is_sound(held.len() as u64));

@@ -4,6 +4,7 @@
 
 use bloomlab_core::design::hash_floor;
 use bloomlab_core::design::search::least;
+use bloomlab_core::memory::copy_of;
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
 use crate::{RibbonFilter, layer};
@@ -41,7 +42,8 @@ impl Design for RibbonDesign {
     type Filter = RibbonFilter;
     const NAME: &'static str = "ribbon";
     const PARAMETERS: &'static [&'static str] = &["fpr"];
-    const SCRATCH_BYTES: u64 = 19;
+    const IGNORES_ORDER: bool = true;
+    const SCRATCH_BYTES: u64 = 2;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let keys = request.keys();
@@ -93,7 +95,11 @@ impl Design for RibbonDesign {
     }
 
     fn build(&self, hashes: &[u64]) -> Result<RibbonFilter> {
-        RibbonFilter::build(*self, hashes)
+        self.build_spending(&mut copy_of(hashes)?, 1)
+    }
+
+    fn build_spending(&self, hashes: &mut [u64], threads: usize) -> Result<RibbonFilter> {
+        RibbonFilter::build(*self, hashes, threads)
     }
 }
 

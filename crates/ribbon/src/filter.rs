@@ -2,14 +2,14 @@
 
 use std::io;
 
-use bloomlab_core::batch;
+use bloomlab_core::batch::{self, CHUNK, Feed};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::{Payload, Sink};
-use bloomlab_core::hashing::multipliers;
-use bloomlab_core::{Bytes, Designed, Encode, Filter, Keyed, Model, Result};
+use bloomlab_core::hashing::{multipliers, runs};
+use bloomlab_core::{Bytes, Designed, Encode, Filter, Keyed, Model, Result, threads};
 
 use crate::RibbonDesign;
-use crate::layers::{Layers, Waiting, lookahead};
+use crate::layers::{Found, Layers};
 
 /// The bumped ribbon filter. See the [crate's example](crate).
 pub type RibbonSet<K = Bytes> = Keyed<RibbonFilter, K>;
@@ -29,7 +29,7 @@ pub struct RibbonFilter {
 
 #[inline(always)]
 fn fingerprint_of(hash: u64, columns: u32) -> u64 {
-    hash.wrapping_mul(const { multipliers(2)[1] }) >> (64 - columns)
+    hash.wrapping_mul(const { multipliers(2)[1] }) >> 1 >> (63 - columns)
 }
 
 fn wide_below(design: RibbonDesign) -> u64 {
@@ -52,18 +52,28 @@ impl RibbonFilter {
         }
     }
 
-    pub(crate) fn build(design: RibbonDesign, hashes: &[u64]) -> Result<Self> {
-        let mut filter = Self::empty(design);
-        for (part, columns) in filter.columns.into_iter().enumerate() {
-            let own = hashes.iter().filter(|&&hash| filter.part_of(hash) == part);
-            let waiting = Waiting::new(own.map(|&hash| [hash]).collect())?;
-            filter.keys += waiting.len();
-            if columns > 0 {
-                let bands = waiting.band(|[hash]| fingerprint_of(hash, columns))?;
-                filter.parts[part] = Layers::solve(&bands, columns)?;
-            }
+    pub(crate) fn build(design: RibbonDesign, hashes: &mut [u64], threads: usize) -> Result<Self> {
+        let (mut filter, threads) = (Self::empty(design), threads::worth(threads, hashes.len()));
+        let halves = threads::map(threads, runs(hashes), |(): &mut (), run| filter.parts_of(run));
+        let (narrow, wide) = halves.into_iter().unzip();
+        for (part, runs) in [narrow, wide].into_iter().enumerate() {
+            let (columns, keys) = (filter.columns[part], &mut 0);
+            let right_side = |hash| fingerprint_of(hash, columns);
+            (filter.parts[part], *keys) = Layers::solve(runs, columns, right_side, threads)?;
+            filter.keys += *keys;
         }
         Ok(filter)
+    }
+
+    /// Reorders the hashes into those of each part.
+    fn parts_of<'a>(&self, hashes: &'a mut [u64]) -> (&'a mut [u64], &'a mut [u64]) {
+        let mut wide = 0;
+        for index in (0..hashes.len()).filter(|_| self.wide_below > 0) {
+            hashes.swap(wide, index);
+            wide += self.part_of(hashes[wide]);
+        }
+        let (wide, narrow) = hashes.split_at_mut(wide);
+        (narrow, wide)
     }
 
     #[inline(always)]
@@ -77,6 +87,48 @@ impl RibbonFilter {
         let matches = |(hash, found)| found == fingerprint_of(hash, self.columns[part]);
         self.parts[part].find(kernel, hash).is_none_or(matches) & (self.keys > 0)
     }
+
+    /// Answers a chunk of hashes that all belong to one part.
+    #[inline(always)]
+    fn answer_in(
+        &self,
+        kernel: Kernel,
+        part: usize,
+        (hashes, answers): (&[u64], &mut [bool]),
+        found: &mut Found,
+    ) {
+        let columns = self.columns[part];
+        self.parts[part].find_all(kernel, hashes, found, |hash| fingerprint_of(hash, columns));
+        for ((answer, &hash), &side) in answers.iter_mut().zip(&found.hashes).zip(&found.sides) {
+            *answer = side == fingerprint_of(hash, columns);
+        }
+    }
+
+    #[inline(always)]
+    fn answer_all(&self, kernel: Kernel, feed: Feed, answers: &mut [bool]) {
+        let (found, hashes) = (&mut Found::new(), &mut [0; CHUNK]);
+        for (answers, start) in answers.chunks_mut(CHUNK).zip((0..).step_by(CHUNK)) {
+            let hashes = &mut hashes[..answers.len()];
+            feed(start, hashes);
+            if self.wide_below == 0 {
+                self.answer_in(kernel, 0, (hashes, answers), found);
+                continue;
+            }
+            let (mut own, mut places, mut verdicts) = ([0; CHUNK], [0u16; CHUNK], [false; CHUNK]);
+            for part in 0..2 {
+                let mut count = 0;
+                for (place, &hash) in (0..).zip(&*hashes) {
+                    (own[count % CHUNK], places[count % CHUNK]) = (hash, place);
+                    count += usize::from(self.part_of(hash) == part);
+                }
+                self.answer_in(kernel, part, (&own[..count], &mut verdicts[..count]), found);
+                places[..count]
+                    .iter()
+                    .zip(verdicts)
+                    .for_each(|(&at, it)| answers[usize::from(at)] = it);
+            }
+        }
+    }
 }
 
 impl Filter for RibbonFilter {
@@ -89,15 +141,17 @@ impl Filter for RibbonFilter {
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
-        let (distance, fetch) =
-            (lookahead(self.bits()), |hash| self.parts[self.part_of(hash)].fetch(hash));
-        batch::answer_each(
-            hashes,
-            answers,
-            distance,
-            fetch,
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        self.contains_fed(&batch::ready(hashes), answers);
+    }
+
+    fn contains_fed(&self, feed: Feed, answers: &mut [bool]) {
+        if self.keys == 0 {
+            return answers.fill(false);
+        }
+        Kernel::active().run_knowing(
             #[inline(always)]
-            |kernel, hash| self.holds(kernel, hash),
+            |kernel| self.answer_all(kernel, feed, answers),
         );
     }
 

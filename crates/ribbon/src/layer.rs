@@ -1,23 +1,21 @@
-//! One system of equations: banding it, solving it, and asking it.
+//! One system of equations, and how it is asked.
 //!
 //! The places where an equation can start are grouped in buckets. Each bucket records, in two bits,
-//! how many of its first places are bumped. A bucket's keys go in from its last place back, so those
-//! that must be taken out again are the latest in, and nothing depends on them.
+//! how many of its first places are bumped.
 
 use std::io;
 
+use bloomlab_core::batch::{CHUNK, LOOKAHEAD};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::{Payload, Sink};
-use bloomlab_core::hashing::{multipliers, reduce};
-use bloomlab_core::memory::{Buffer, PackedArray, zeroed_vec};
+use bloomlab_core::hashing::{NarrowRange, Range, multipliers, reduce};
+use bloomlab_core::memory::{Buffer, PackedArray, fetch_item};
 use bloomlab_core::{Error, Result};
 
 use crate::parity::parities;
 
-const BUCKET: u64 = 128;
-const THRESHOLDS: [u64; 4] = [0, 16, 36, BUCKET];
-/// A large layer has this many slots for each key offered to it. A small one has room for all.
-const SLOTS_PER_KEY: f64 = 0.95;
+pub const BUCKET: u64 = 128;
+pub const THRESHOLDS: [u64; 4] = [0, 16, 36, BUCKET];
 
 /// The bits of all the layers that take this many keys. The constants are measured means.
 pub fn expected_bits(keys: f64, columns: u32) -> f64 {
@@ -25,6 +23,7 @@ pub fn expected_bits(keys: f64, columns: u32) -> f64 {
         (1.00045 * keys + 10.0 * (keys / 12.0).max(1.0).ln()).max(64.0),
         1.0 + (keys / 60.0).max(1.0).log(18.0),
     );
+    let slots = slots + crate::solving::slots_lost_to_shards(keys);
     slots * f64::from(columns) + 2.0 * slots / BUCKET as f64 + 48.0 * layers
 }
 
@@ -36,142 +35,194 @@ pub fn with_margin(keys: u64) -> f64 {
 /// Bit `i` of word `block * columns + c` is column `c` of slot `64 * block + i`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layer {
-    blocks: u64,
-    columns: u32,
-    thresholds: PackedArray,
-    solution: Buffer,
+    pub blocks: u64,
+    pub columns: u32,
+    pub thresholds: PackedArray,
+    pub solution: Buffer,
 }
 
 #[inline(always)]
-fn start_of(hash: u64, blocks: u64) -> u64 {
-    reduce(hash, 64 * blocks - 63)
+fn starts_in(blocks: u64) -> u64 {
+    64 * blocks - 63
 }
 
 #[inline(always)]
-fn coefficients_of(hash: u64) -> u64 {
+pub fn start_of(hash: u64, blocks: u64) -> u64 {
+    reduce(hash, starts_in(blocks))
+}
+
+/// The least hash that starts at this slot or later, if there is one.
+pub fn first_hash_from(slot: u64, blocks: u64) -> Option<u64> {
+    (u128::from(slot) << 64).div_ceil(starts_in(blocks).into()).try_into().ok()
+}
+
+#[inline(always)]
+pub fn coefficients_of(hash: u64) -> u64 {
     // The low bits of a product depend on few bits of the hash, so the high ones are folded in.
     let product = hash.wrapping_mul(const { multipliers(1)[0] });
     (product ^ product >> 32) | 1
 }
 
-/// A key's hash, and anything that its right side depends on.
-pub type Item<const N: usize> = [u64; N];
-
-/// A layer's equations in echelon form. Row `i` is one whose first term is slot `i`, and its right side.
-pub struct Band {
-    thresholds: PackedArray,
-    rows: Vec<[u64; 2]>,
+/// The slots that a hash's equation names in the block where it starts, and in the next.
+#[inline(always)]
+fn terms_of(hash: u64, start: u64) -> [u64; 2] {
+    let (coefficients, shift) = (coefficients_of(hash), start % 64);
+    [coefficients << shift, coefficients >> 1 >> (63 - shift)]
 }
 
-impl Band {
-    /// Takes as many as it can of these items, whose hashes are distinct and ascend, and returns the rest.
-    pub fn new<const N: usize>(
-        items: &[Item<N>],
-        right_side: impl Fn(Item<N>) -> u64,
-    ) -> Result<(Self, Vec<Item<N>>)> {
-        let keys = items.len() as u64;
-        let blocks = (keys + 4).min((keys as f64 * SLOTS_PER_KEY) as u64 + 32).div_ceil(64);
-        let (thresholds, rows) =
-            (PackedArray::zeroed(blocks.div_ceil(2), 2)?, zeroed_vec(64 * blocks)?);
-        let mut band = Self { thresholds, rows };
-        let bumped = Kernel::active().run(
-            #[inline(always)]
-            || band.take(items, right_side),
-        );
-        Ok((band, bumped))
-    }
+/// Working memory for [`Layer::left_sides`].
+pub struct Placed {
+    starts: [u64; CHUNK],
+    /// For both of a hash's blocks, its first word and the hash's terms there.
+    words: [[u64; CHUNK]; 2],
+    terms: [[u64; CHUNK]; 2],
+    /// The byte that has its bucket's level, and then whether it is bumped.
+    levels: [u8; CHUNK],
+}
 
-    /// Gaussian elimination as the keys come.
+impl Placed {
+    pub const ZERO: Self = Self {
+        starts: [0; CHUNK],
+        words: [[0; CHUNK]; 2],
+        terms: [[0; CHUNK]; 2],
+        levels: [0; CHUNK],
+    };
+
     #[inline(always)]
-    fn take<const N: usize>(
-        &mut self,
-        items: &[Item<N>],
-        right_side: impl Fn(Item<N>) -> u64,
-    ) -> Vec<Item<N>> {
-        let (rows, mut bumped, mut placed) = (&mut self.rows[..], Vec::new(), Vec::new());
-        let blocks = rows.len() as u64 / 64;
-        let start = |item: Item<N>| start_of(item[0], blocks);
-        for bucket in items.chunk_by(|&a, &b| start(a) / BUCKET == start(b) / BUCKET) {
-            placed.clear();
-            for &item in bucket.iter().rev() {
-                let Some(row) = eliminate(rows, start(item), item[0], right_side(item)) else {
-                    break;
-                };
-                placed.push(row);
-            }
-            let Some(&jammed) = bucket.iter().rev().nth(placed.len()) else { continue };
-            let level =
-                THRESHOLDS.partition_point(|&threshold| threshold <= start(jammed) % BUCKET);
-            let leaving = bucket.partition_point(|&item| start(item) % BUCKET < THRESHOLDS[level]);
-            placed[bucket.len() - leaving..].iter().flatten().for_each(|&row| rows[row] = [0, 0]);
-            self.thresholds.set(start(jammed) / BUCKET, level as u64);
-            bumped.extend(&bucket[..leaving]);
+    fn place(&mut self, hashes: &[u64], range: impl Range, columns: u32) {
+        for (index, &hash) in hashes[..hashes.len().min(CHUNK)].iter().enumerate() {
+            let start = range.reduce(hash);
+            self.starts[index] = start;
+            [self.words[0][index], self.words[1][index]] = words_of(start, columns);
+            [self.terms[0][index], self.terms[1][index]] = terms_of(hash, start);
         }
-        bumped
     }
+}
 
-    /// Solves for the lowest bits of the right sides. A column comes out the same however many there are.
-    pub fn solve(&self, columns: u32) -> Result<Layer> {
-        let (slots, thresholds) = (self.rows.len() as u64, self.thresholds.clone());
-        let solution = Buffer::zeroed(slots * u64::from(columns))?;
-        let mut layer = Layer { blocks: slots / 64, columns, thresholds, solution };
-        Kernel::active().run(
-            #[inline(always)]
-            || layer.substitute(&self.rows),
-        );
-        Ok(layer)
-    }
+#[inline(always)]
+fn words_of(start: u64, columns: u32) -> [u64; 2] {
+    [start / 64, (start + 63) >> 6].map(|block| block * u64::from(columns))
+}
+
+#[inline(always)]
+fn level_byte(start: u64) -> usize {
+    (start / BUCKET / 4) as usize
+}
+
+#[inline(always)]
+fn is_bumped(start: u64, level_byte: u8) -> bool {
+    let thresholds =
+        const { THRESHOLDS[0] | THRESHOLDS[1] << 8 | THRESHOLDS[2] << 16 | THRESHOLDS[3] << 24 };
+    let level = u64::from(level_byte) >> (start / BUCKET % 4 * 2) & 3;
+    start % BUCKET < thresholds >> (8 * level) & 0xff
+}
+
+#[inline(always)]
+fn sum(
+    kernel: Kernel,
+    (table, columns): (&[[u8; 8]], usize),
+    words: [u64; 2],
+    terms: [u64; 2],
+) -> u64 {
+    let [low, high] = words.map(|first| &table[first as usize..][..columns]);
+    parities(kernel, (low, terms[0]), (high, terms[1]))
+}
+
+#[inline(always)]
+fn fetch_blocks((table, columns): (&[[u8; 8]], usize), [low, high]: [u64; 2]) {
+    [low as usize, high as usize, high as usize + columns - 1]
+        .into_iter()
+        .for_each(|word| fetch_item(table, word));
 }
 
 impl Layer {
-    /// Back substitution, from the last slot to the first.
     #[inline(always)]
-    fn substitute(&mut self, rows: &[[u64; 2]]) {
-        let mut windows = [0u64; 64];
-        let windows = &mut windows[..self.columns as usize];
-        for (words, rows) in
-            self.solution.words_mut().chunks_mut(windows.len()).zip(rows.chunks(64)).rev()
-        {
-            for &[coefficients, result] in rows.iter().rev() {
-                for (column, window) in windows.iter_mut().enumerate() {
-                    *window <<= 1;
-                    *window |=
-                        (u64::from((*window & coefficients).count_ones()) ^ result >> column) & 1;
-                }
-            }
-            words.iter_mut().zip(&*windows).for_each(|(word, window)| *word = window.to_le());
-        }
+    fn table(&self) -> (&[[u8; 8]], usize) {
+        (self.solution.as_chunks().0, self.columns as usize)
     }
 
     /// The left side of the hash's equation, or `None` if it belongs to a later layer.
     #[inline(always)]
     pub fn left_side(&self, kernel: Kernel, hash: u64) -> Option<u64> {
         let start = start_of(hash, self.blocks);
-        let bucket = (start / BUCKET) as usize;
-        let level = self.thresholds.buffer()[bucket / 4] >> (bucket % 4 * 2) & 3;
-        if start % BUCKET < THRESHOLDS[usize::from(level)] {
+        if is_bumped(start, self.thresholds.buffer()[level_byte(start)]) {
             return None;
         }
-        let (columns, coefficients, shift) =
-            (self.columns as usize, coefficients_of(hash), start % 64);
-        let words =
-            |block: u64| &self.solution.as_chunks().0[block as usize * columns..][..columns];
-        let found = parities(
-            kernel,
-            (words(start / 64), coefficients << shift),
-            (words(start.div_ceil(64)), coefficients >> 1 >> (63 - shift)),
-        );
-        Some(found)
+        Some(sum(kernel, self.table(), words_of(start, self.columns), terms_of(hash, start)))
+    }
+
+    /// Works out the left side for each of a chunk of hashes, bumped or not. Lists the indexes of those
+    /// that are bumped, and returns how many.
+    #[inline(always)]
+    pub fn left_sides(
+        &self,
+        kernel: Kernel,
+        hashes: &[u64],
+        placed: &mut Placed,
+        (sides, bumped): (&mut [u64; CHUNK], &mut [u16; CHUNK]),
+    ) -> usize {
+        match NarrowRange::new(starts_in(self.blocks)) {
+            Some(starts) => placed.place(hashes, starts, self.columns),
+            None => placed.place(hashes, starts_in(self.blocks), self.columns),
+        }
+        let count = hashes.len().min(CHUNK);
+        // Each arm is a loop of its own, with the width of the table and the fetching settled.
+        match (self.columns, self.solution.prefetcher().pays()) {
+            (..=8, false) => self.read_all::<false>(kernel, count, placed, sides),
+            (..=8, true) => self.read_all::<true>(kernel, count, placed, sides),
+            _ => self.read_all::<true>(kernel, count, placed, sides),
+        }
+        let Placed { starts, levels, .. } = placed;
+        (0..count).for_each(|index| levels[index] = is_bumped(starts[index], levels[index]).into());
+        levels[count..count.next_multiple_of(64)].fill(0);
+        let mut listed = 0;
+        for (flags, first) in levels.as_chunks::<64>().0.iter().zip((0..count as u16).step_by(64)) {
+            // The product gathers eight bytes' flags into its top one.
+            let packed = |eight: &[u8; 8]| {
+                u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56
+            };
+            let mut set =
+                flags.as_chunks().0.iter().rev().fold(0, |later, eight| later << 8 | packed(eight));
+            while set != 0 {
+                bumped[listed % CHUNK] = first + set.trailing_zeros() as u16;
+                (listed, set) = (listed + 1, set & (set - 1));
+            }
+        }
+        listed
+    }
+
+    #[inline(always)]
+    fn read_all<const FETCH: bool>(
+        &self,
+        kernel: Kernel,
+        count: usize,
+        placed: &mut Placed,
+        sides: &mut [u64; CHUNK],
+    ) {
+        let Placed { starts, words, terms, levels } = placed;
+        let (level_bytes, table) = (&**self.thresholds.buffer(), self.table());
+        let fetch = |index: usize| {
+            fetch_blocks(table, [words[0][index % CHUNK], words[1][index % CHUNK]]);
+            fetch_item(level_bytes, level_byte(starts[index % CHUNK]));
+        };
+        (0..LOOKAHEAD.min(count)).filter(|_| FETCH).for_each(fetch);
+        for index in 0..count.min(CHUNK) {
+            if FETCH {
+                fetch(index + LOOKAHEAD);
+            }
+            sides[index] = sum(
+                kernel,
+                table,
+                [words[0][index], words[1][index]],
+                [terms[0][index], terms[1][index]],
+            );
+            levels[index] = level_bytes[level_byte(starts[index])];
+        }
     }
 
     #[inline(always)]
     pub fn fetch(&self, hash: u64) {
-        let (start, block_bits) = (start_of(hash, self.blocks), 64 * u64::from(self.columns));
-        let (first, table) = (start / 64 * block_bits, self.solution.prefetcher());
-        self.thresholds.buffer().prefetcher().fetch_bit(start / BUCKET * 2);
-        [first, first + block_bits, first + 2 * block_bits - 1]
-            .into_iter()
-            .for_each(|bit| table.fetch_bit(bit));
+        fetch_blocks(self.table(), words_of(start_of(hash, self.blocks), self.columns));
     }
 
     pub fn slots(&self) -> u64 {
@@ -199,27 +250,4 @@ impl Layer {
             solution: payload.table(64 * blocks * u64::from(columns))?,
         })
     }
-}
-
-/// Adds a key's equation. It gives the row taken, if one was needed, or `None` on a contradiction.
-#[inline(always)]
-fn eliminate(
-    rows: &mut [[u64; 2]],
-    start: u64,
-    hash: u64,
-    mut result: u64,
-) -> Option<Option<usize>> {
-    let (mut row, mut coefficients) = (start as usize, coefficients_of(hash));
-    while rows[row][0] != 0 {
-        coefficients ^= rows[row][0];
-        result ^= rows[row][1];
-        if coefficients == 0 {
-            return (result == 0).then_some(None);
-        }
-        let gap = coefficients.trailing_zeros();
-        row += gap as usize;
-        coefficients >>= gap;
-    }
-    rows[row] = [coefficients, result];
-    Some(Some(row))
 }

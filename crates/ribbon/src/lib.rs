@@ -19,6 +19,7 @@
 //! Dillinger, Hübschle-Schneider, Sanders and Walzer, "Fast Succinct Retrieval and Approximate
 //! Membership Using Ribbon", 2022.
 
+mod banding;
 mod design;
 mod exact;
 mod filter;
@@ -26,6 +27,7 @@ mod layer;
 mod layers;
 mod map;
 mod parity;
+mod solving;
 mod values;
 
 pub use design::RibbonDesign;

@@ -4,10 +4,10 @@ use std::io;
 use std::marker::PhantomData;
 
 use bloomlab_core::format::{self, Contents, Envelope, Sink};
-use bloomlab_core::hashing::sorted_by_hash;
+use bloomlab_core::hashing::sorted_hashes;
 use bloomlab_core::{Bytes, Error, Key, KeyHasher, KeyKind, Label, Result, Spec, batch};
 
-use crate::values::{MOST_BITS, Unsolved, Values};
+use crate::values::{MOST_BITS, Values};
 
 /// Keys that have one hash under this many seeds are the same key.
 const SEEDS: usize = 3;
@@ -56,7 +56,7 @@ impl<K: KeyKind> RibbonMap<K> {
                     "the value {value} does not fit in {value_bits} bits"
                 )));
             }
-            let sorted = sorted_by_hash(&items, |item| item[0])?;
+            let sorted = sorted_hashes(&items)?;
             let clash = sorted
                 .windows(2)
                 .find(|two| two[0][0] == two[1][0] && two[0] != two[1])
@@ -65,7 +65,7 @@ impl<K: KeyKind> RibbonMap<K> {
             let Some(hash) = clash else {
                 let label = Label { hasher, key_type: K::TYPE, promise: None };
                 return Ok(Self {
-                    values: Unsolved::new(items)?.solve(value_bits)?,
+                    values: Values::of_pairs(items, value_bits)?,
                     label,
                     kind: PhantomData,
                 });

@@ -43,6 +43,7 @@ impl Design for BandedDesign {
     type Filter = BandedFilter;
     const NAME: &'static str = "spectral-banded";
     const PARAMETERS: &'static [&'static str] = &["bits", "k"];
+    const IGNORES_ORDER: bool = true;
     const ROUGH_COUNTS: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
@@ -85,8 +86,7 @@ impl Design for BandedDesign {
     }
 
     fn build(&self, hashes: &[u64]) -> Result<BandedFilter> {
-        let mut sorted = hashes.to_vec();
-        sorted.sort_unstable();
+        let sorted = bloomlab_core::hashing::sorted_hashes(hashes)?;
         let counts = sorted.chunk_by(u64::eq).map(|run| (run[0], run.len() as u64));
         self.build_counted(&counts.collect::<Vec<_>>())
     }

@@ -79,6 +79,20 @@ impl Counters {
         }
     }
 
+    /// Raises those of a hash's counters that are below this.
+    #[inline(always)]
+    pub fn raise_to(&mut self, hash: u64, least: u64) {
+        let (slots, is_small) = (self.slots_of(hash), least < self.packed.max_value());
+        match self.packed.bytes_mut().filter(|_| is_small) {
+            Some(bytes) => slots.for_each(|slot| {
+                let byte = &mut bytes[slot as usize];
+                *byte =
+                    std::hint::select_unpredictable(u64::from(*byte) < least, least as u8, *byte);
+            }),
+            None => slots.for_each(|slot| self.update(slot, |count| count.max(least))),
+        }
+    }
+
     /// Adds one to each counter of each hash.
     pub fn add_batch(&mut self, hashes: &[u64]) {
         let (shape, table) = (self.shape, self.packed.buffer().prefetcher());
@@ -134,7 +148,7 @@ impl Counters {
     }
 
     pub fn add_all(&mut self, other: &Self) {
-        for slot in 0..self.shape.scatter.slots() {
+        for slot in self.packed.add_small(&other.packed).into_iter().flatten() {
             let theirs = other.get(slot);
             self.update(slot, |ours| ours.saturating_add(theirs));
         }

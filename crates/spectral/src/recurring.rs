@@ -43,6 +43,7 @@ impl Design for RecurringMinimumDesign {
     type Filter = RecurringMinimumFilter;
     const NAME: &'static str = "spectral-rm";
     const PARAMETERS: &'static [&'static str] = PARAMETERS;
+    const IGNORES_ORDER: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let request = match request.goal() {

@@ -72,6 +72,7 @@ impl<R: Rule> Design for SpectralDesign<R> {
     type Filter = SpectralFilter<R>;
     const NAME: &'static str = R::NAME;
     const PARAMETERS: &'static [&'static str] = PARAMETERS;
+    const IGNORES_ORDER: bool = !R::MINIMAL;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let shape = Shape::fit(spec, |width| Scatter::fit(spec, "counters", width, request))?;
@@ -138,9 +139,7 @@ fn add<R: Rule>(counters: &mut Counters, hash: u64, weight: u64) -> bool {
     }
     let least = counters.minimum(hash);
     let raised = least.saturating_add(weight);
-    for slot in counters.slots_of(hash) {
-        counters.update(slot, |count| count.max(raised));
-    }
+    counters.raise_to(hash, raised);
     least == 0
 }
 

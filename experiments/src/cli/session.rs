@@ -41,12 +41,8 @@ impl Session {
             [report::pick::KIND, report::advice::KIND, report::compare::KIND, report::fpr::KIND]
                 .into_iter()
                 .chain(studies)
-                .chain([
-                    report::versus::KIND,
-                    report::versus::AVX2_KIND,
-                    report::shell::KIND,
-                    report::audit::KIND,
-                ])
+                .chain(report::versus::KINDS)
+                .chain([report::shell::KIND, report::audit::KIND])
                 .collect();
         let mut words: Vec<String> =
             words.iter().map(|word| word.to_string_lossy().into_owned()).collect();

@@ -27,6 +27,8 @@ pub trait AnyDesign: Send + Sync {
     fn predict(&self, keys: u64) -> Option<Prediction>;
     /// Builds a filter that holds these hashes.
     fn build(&self, hashes: &[u64]) -> Result<Box<dyn AnyFilter>>;
+    /// See [`Design::build_unordered`](crate::Design::build_unordered).
+    fn build_unordered(&self, hashes: &mut [u64], threads: usize) -> Result<Box<dyn AnyFilter>>;
     /// Builds from each distinct hash and its count.
     fn build_counted(&self, counts: &[(u64, u64)]) -> Result<Box<dyn AnyFilter>>;
 }

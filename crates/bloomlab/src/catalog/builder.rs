@@ -214,6 +214,11 @@ impl<D: Design<Filter: Send + Sync>> AnyDesign for ErasedDesign<D> {
         self.casts.model.as_ref().map(|model| (model.predict)(&self.design, keys))
     }
 
+    fn build_unordered(&self, hashes: &mut [u64], threads: usize) -> Result<Box<dyn AnyFilter>> {
+        let filter = self.design.build_unordered(hashes, threads)?;
+        Ok(Box::new(ErasedFilter { filter, casts: self.casts.clone() }))
+    }
+
     fn build_counted(&self, counts: &[(u64, u64)]) -> Result<Box<dyn AnyFilter>> {
         let filter = self.design.build_counted(counts)?;
         Ok(Box::new(ErasedFilter { filter, casts: self.casts.clone() }))

@@ -110,21 +110,15 @@ impl Gathered {
         self.counts().len() as u64 + self.set.as_ref().map_or(0, Hashes::len)
     }
 
-    /// Builds from the hashes. They come in ascending order if the filter's bytes could depend on it.
     pub(super) fn build(
         mut self,
         design: &dyn AnyDesign,
-        order_matters: bool,
+        threads: usize,
     ) -> Result<Box<dyn AnyFilter>> {
         if let Some(sequence) = &self.sequence {
             return design.build(sequence);
         }
         let Some(set) = self.set.take() else { return design.build_counted(self.counts()) };
-        set.spend(|hashes| {
-            if order_matters {
-                hashes.sort_unstable();
-            }
-            design.build(hashes)
-        })
+        set.spend(|hashes| design.build_unordered(hashes, threads))
     }
 }

@@ -73,7 +73,9 @@ impl Batched for RuntimeFilter<Written> {
 
     fn count_list(&self, keys: &KeyList) -> Result<Vec<u64>> {
         self.require(Ability::Count)?;
-        Ok(self.0.count_fed(keys.len(), &self.feed(keys)?))
+        let mut counts = vec![0; keys.len()];
+        self.0.count_fed(&self.feed(keys)?, &mut counts);
+        Ok(counts)
     }
 
     fn insert_list(&mut self, keys: &KeyList) -> Result<(), Refused> {

@@ -54,13 +54,19 @@ impl Recipe {
     }
 
     /// A filter of these keys, with no room for more.
-    pub fn build<K: KeyKind>(&self, mut keys: Gathered) -> Result<RuntimeFilter<K>> {
+    pub fn build<K: KeyKind>(&self, keys: Gathered) -> Result<RuntimeFilter<K>> {
+        self.par_build(keys, 1)
+    }
+
+    /// [`build`](Self::build) on up to so many threads. The filter is the same.
+    pub fn par_build<K: KeyKind>(
+        &self,
+        mut keys: Gathered,
+        threads: usize,
+    ) -> Result<RuntimeFilter<K>> {
         let capacity = self.capacity_for(&mut keys);
         let design = self.choice.design(capacity, self.target)?;
-        // A table that grows or moves its keys shows the order that they came in.
-        let abilities = self.choice.entry.abilities();
-        let filter =
-            keys.build(&*design, abilities.has(Ability::Insert) && !abilities.has(Ability::Merge));
+        let filter = keys.build(&*design, threads);
         let label = self.label::<K>(&*design, capacity)?;
         Keyed::from_parts(Erased::new(filter?)?, label).map(RuntimeFilter)
     }

@@ -130,7 +130,8 @@ fn build_native(options: &Options, entries: &[Entry]) -> Result<()> {
     let mut gathered = recipe.gather();
     reading::gather(&files, &mut gathered, |_| (), &|read| terminal::say(&format!("Read {read}")))?;
     ensure_memory(recipe.capacity_for(&mut gathered))?;
-    let filter: Native = recipe.build(gathered)?;
+    let filter: Native =
+        recipe.par_build(gathered, std::thread::available_parallelism().map_or(1, usize::from))?;
     output.write(&filter)?;
     if let Some(last) = filter.capacity().filter(|_| has(Ability::Expire)) {
         terminal::say(&format!(

@@ -2,7 +2,7 @@
 
 use bloomlab_core::bloom::theory::at_least_once;
 use bloomlab_core::design::search::least;
-use bloomlab_core::memory::{PackedArray, whole_words};
+use bloomlab_core::memory::{PackedArray, copy_of, whole_words};
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
 use super::GolombFilter;
@@ -62,7 +62,8 @@ impl Design for GolombDesign {
     type Filter = GolombFilter;
     const NAME: &'static str = "golomb";
     const PARAMETERS: &'static [&'static str] = &["range", "rice"];
-    const SCRATCH_BYTES: u64 = 8;
+    const IGNORES_ORDER: bool = true;
+    const SCRATCH_BYTES: u64 = 1;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let (keys, rice) = (request.keys(), spec.count("rice", 0..=MAX_RICE)?);
@@ -101,7 +102,11 @@ impl Design for GolombDesign {
     }
 
     fn build(&self, hashes: &[u64]) -> Result<GolombFilter> {
-        GolombFilter::build(*self, hashes)
+        self.build_spending(&mut copy_of(hashes)?, 1)
+    }
+
+    fn build_spending(&self, hashes: &mut [u64], threads: usize) -> Result<GolombFilter> {
+        GolombFilter::build(*self, hashes, threads)
     }
 }
 

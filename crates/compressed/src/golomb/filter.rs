@@ -6,14 +6,12 @@ use bloomlab_core::bloom::theory::keys_behind;
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::{Payload, Sink};
-use bloomlab_core::hashing::{reduce, sorted_hashes};
+use bloomlab_core::hashing::{Piles, Sorting, reduce, runs};
 use bloomlab_core::memory::{Buffer, PackedArray};
-use bloomlab_core::{Bytes, Designed, Encode, Filter, Keyed, Result, batch};
-use dsi_bitstream::prelude::{
-    BitRead, BufBitReader, BufBitWriter, LE, MemWordReader, MemWordWriterSlice, RiceWrite,
-};
+use bloomlab_core::{Bytes, Designed, Encode, Filter, Keyed, Result};
 
 use super::design::{GolombDesign, IndexShape};
+use super::spans::{Rice, Span};
 use crate::gaps::{self, Gaps};
 
 /// The Golomb-coded set. See the [crate's example](crate).
@@ -24,6 +22,7 @@ pub type GolombSet<K = Bytes> = Keyed<GolombFilter, K>;
 pub struct GolombFilter {
     design: GolombDesign,
     shape: IndexShape,
+    rice: Rice,
     /// The number of distinct values.
     count: u64,
     /// Each span's gaps, the first measured from the span's start.
@@ -46,11 +45,25 @@ fn gaps_in_spans(values: impl Iterator<Item = u64>, span: u64) -> impl Iterator<
 }
 
 impl GolombFilter {
-    pub(super) fn build(design: GolombDesign, hashes: &[u64]) -> Result<Self> {
-        let mut values = sorted_hashes(hashes)?;
-        values.iter_mut().for_each(|hash| *hash = reduce(*hash, design.range));
-        values.dedup();
-        Self::from_ascending(design, values.len() as u64, || values.iter().copied())
+    pub(super) fn build(design: GolombDesign, hashes: &mut [u64], threads: usize) -> Result<Self> {
+        let (mut piles, mut sorted, mut scratch) =
+            (Piles::new(runs(hashes), 1, threads), vec![], Sorting::default());
+        for pile in piles.piles() {
+            sorted.clear();
+            piles.push_sorted(pile, &mut sorted, &mut scratch)?;
+            sorted.iter_mut().for_each(|hash| *hash = reduce(*hash, design.range));
+            piles.overwrite(pile, &sorted);
+        }
+        let values = || {
+            let mut last = None;
+            let in_pile = |pile| {
+                let mut values = Vec::new();
+                piles.push(pile, &mut values);
+                values
+            };
+            piles.piles().flat_map(in_pile).filter(move |&value| last.replace(value) != Some(value))
+        };
+        Self::from_ascending(design, values().count() as u64, values)
     }
 
     fn from_ascending<I: Iterator<Item = u64>>(
@@ -58,61 +71,42 @@ impl GolombFilter {
         count: u64,
         values: impl Fn() -> I,
     ) -> Result<Self> {
-        let shape = design.index_shape(count);
-        let length_of = |gap: u64| (gap >> design.rice) + 1 + u64::from(design.rice);
-        let lengths = gaps_in_spans(values(), shape.span).map(|(_, gap)| length_of(gap));
+        let (shape, rice) = (design.index_shape(count), Rice::new(design.rice));
+        let lengths = gaps_in_spans(values(), shape.span).map(|(_, gap)| rice.length_of(gap));
         let mut code = Buffer::zeroed(lengths.fold(0, u64::saturating_add))?;
         let mut offsets = PackedArray::zeroed(shape.spans + 1, shape.offset_bits)?;
-
-        let mut writer = BufBitWriter::<LE, _>::new(MemWordWriterSlice::new(code.words_mut()));
-        let (mut written, mut indexed) = (0, 0);
-        let mut index_up_to = |span: u64, offset: u64| {
-            for entry in indexed..=span {
-                offsets.set(entry, offset);
+        let (mut open, mut gaps, mut written) = (0, Vec::new(), 0);
+        gaps_in_spans(values(), shape.span).chain([(shape.spans, 0)]).for_each(|(span, gap)| {
+            if span > open {
+                written = rice.write(&mut code, written, &gaps);
+                (open + 1..=span).for_each(|later| offsets.set(later, written));
+                gaps.clear();
+                open = span;
             }
-            indexed = span + 1;
-        };
-        for (span, gap) in gaps_in_spans(values(), shape.span) {
-            index_up_to(span, written);
-            writer.write_rice(gap, design.rice as usize).expect("the buffer was measured");
-            written += length_of(gap);
-        }
-        index_up_to(shape.spans, written);
-        drop(writer);
-        Ok(Self { design, shape, count, code, offsets })
+            gaps.push(gap);
+        });
+        Ok(Self { design, shape, rice, count, code, offsets })
+    }
+
+    #[inline(always)]
+    fn span(&self, index: u64) -> Span {
+        Span { start: self.offsets.get(index), end: self.offsets.get(index + 1) }
     }
 
     /// The values in one span, ascending.
-    #[inline(always)]
-    fn values_in(&self, span: u64) -> impl Iterator<Item = u64> {
-        let (mut bit, end) = (self.offsets.get(span), self.offsets.get(span + 1));
-        let words: &[u32] = &bytemuck::cast_slice(&self.code)[(bit / 32) as usize..];
-        let mut reader = BufBitReader::<LE, _>::new(MemWordReader::new_inf(words));
-        let Ok(()) = reader.skip_bits((bit % 32) as usize);
-        let (rice, mut next) = (self.design.rice, span * self.shape.span);
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                if bit >= end {
-                    return None;
-                }
-                let (Ok(high), Ok(low)) = (reader.read_unary(), reader.read_bits(rice as usize));
-                bit += high + 1 + u64::from(rice);
-                next += (high << rice | low) + 1;
-                Some(next - 1)
-            },
-        )
+    fn values_in(&self, index: u64) -> impl Iterator<Item = u64> {
+        let (mut span, mut next) = (self.span(index), index * self.shape.span);
+        std::iter::from_fn(move || {
+            next += self.rice.read(&self.code, &mut span)? + 1;
+            Some(next - 1)
+        })
     }
 
+    /// A hash's span, and how far into it the hash's value is.
     #[inline(always)]
-    fn holds(&self, hash: u64) -> bool {
+    fn locate(&self, hash: u64) -> (u64, u64) {
         let wanted = reduce(hash, self.design.range);
-        for value in self.values_in(wanted / self.shape.span) {
-            if value >= wanted {
-                return value == wanted;
-            }
-        }
-        false
+        (wanted / self.shape.span, wanted % self.shape.span)
     }
 
     /// The bits of [`bits`](Filter::bits) that are the index.
@@ -123,26 +117,38 @@ impl GolombFilter {
 
 impl Filter for GolombFilter {
     fn contains_hash(&self, hash: u64) -> bool {
-        Kernel::active().run(
+        let (index, wanted) = self.locate(hash);
+        Kernel::active().run_knowing(
             #[inline(always)]
-            || self.holds(hash),
+            |kernel| self.rice.holds(kernel, &self.code, self.span(index), wanted),
         )
     }
 
+    /// The index is fetched for a few keys, then their spans, and then those are read.
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
-        let code = self.code.prefetcher();
-        let fetch = |hash| {
-            let start = self.offsets.get(reduce(hash, self.design.range) / self.shape.span);
-            code.fetch_bit(start);
-            code.fetch_bit(start + 512);
-        };
-        batch::answer_each(
-            hashes,
-            answers,
-            if code.pays() { 4 } else { 0 },
-            fetch,
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        const STEP: usize = 64;
+        let (code, index) = (self.code.prefetcher(), self.offsets.buffer().prefetcher());
+        let mut queries = [(Span { start: 0, end: 0 }, 0); STEP];
+        Kernel::active().run_knowing(
             #[inline(always)]
-            |_, hash| self.holds(hash),
+            |kernel| {
+                for (hashes, answers) in hashes.chunks(STEP).zip(answers.chunks_mut(STEP)) {
+                    for ((span, wanted), &hash) in queries.iter_mut().zip(hashes) {
+                        (span.start, *wanted) = self.locate(hash);
+                        index.fetch_bit(self.offsets.first_bit(span.start));
+                    }
+                    for (span, _) in &mut queries[..hashes.len()] {
+                        *span = self.span(span.start);
+                        [span.start, span.start.midpoint(span.end), span.end]
+                            .into_iter()
+                            .for_each(|bit| code.fetch_bit(bit));
+                    }
+                    for (answer, &(span, wanted)) in answers.iter_mut().zip(&queries) {
+                        *answer = self.rice.holds(kernel, &self.code, span, wanted);
+                    }
+                }
+            },
         );
     }
 
@@ -204,9 +210,19 @@ mod tests {
 
     #[test]
     fn it_holds_exactly_the_scaled_hashes_at_any_rice_parameter() {
-        for (range, rice) in
-            [(1, 0), (5_000, 0), (5_000, 12), (1 << 40, 24), (u64::MAX, 62), (u64::MAX, 50)]
-        {
+        for (range, rice) in [
+            (1, 0),
+            (5_000, 0),
+            (9_000, 1),
+            (9_000, 2),
+            (200_000, 3),
+            (200_000, 6),
+            (5_000, 12),
+            (1 << 24, 13),
+            (1 << 40, 24),
+            (u64::MAX, 62),
+            (u64::MAX, 50),
+        ] {
             let mut hashes: Vec<u64> = random_words(range).take(4_000).collect();
             hashes[..2].copy_from_slice(&[0, u64::MAX]);
             let filter = GolombDesign { range, rice }.build(&hashes[..2_000]).unwrap();

@@ -6,6 +6,7 @@
 
 mod design;
 mod filter;
+mod spans;
 
 pub use design::GolombDesign;
 pub use filter::{GolombFilter, GolombSet};

@@ -9,7 +9,9 @@
 
 mod blocked;
 mod filter;
+mod parallel;
 mod partitioned;
+mod pipeline;
 mod rounds;
 pub mod scatter;
 mod shared;

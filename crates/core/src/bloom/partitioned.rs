@@ -61,6 +61,7 @@ impl Design for PartitionedDesign {
     type Filter = PartitionedFilter;
     const NAME: &'static str = "partitioned";
     const PARAMETERS: &'static [&'static str] = &["bits", "k"];
+    const IGNORES_ORDER: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let given = (spec.count("bits", 1..=MAX_BITS)?, spec.count("k", 1..=MAX_PROBES)?);
@@ -84,6 +85,10 @@ impl Design for PartitionedDesign {
 
     fn build(&self, hashes: &[u64]) -> Result<PartitionedFilter> {
         BitFilter::build(self, hashes)
+    }
+
+    fn build_spending(&self, hashes: &mut [u64], threads: usize) -> Result<PartitionedFilter> {
+        BitFilter::build_on(self, hashes, threads)
     }
 }
 
@@ -115,11 +120,14 @@ impl Layout for PartitionedDesign {
 
     #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
-        self.bits_of(hash).all(|bit| array.get(bit))
+        // Three probes stop seven strangers in eight, so one branch for them is seldom mispredicted.
+        let mut bits = self.bits_of(hash);
+        let first = [(); 3].map(|()| bits.next().is_none_or(|bit| array.get(bit)));
+        (first[0] & first[1] & first[2]) && bits.all(|bit| array.get(bit))
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
-        self.rounds().each_slot(hashes, array.buffer().prefetcher(), array.setter());
+        self.rounds().update(array.buffer_mut(), hashes, |word, bit| word | bit);
     }
 
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {

@@ -171,7 +171,9 @@ impl Scatter {
         self.rounds(slot_bits).minimums(table, hashes, least);
     }
 
-    fn rounds(self, width: u32) -> Rounds {
+    /// Its probes for a batch, among slots of this many bits.
+    #[inline(always)]
+    pub fn rounds(self, width: u32) -> Rounds {
         Rounds { range: self.slots, stride: 0, probes: self.probes, width }
     }
 }

@@ -8,6 +8,7 @@ mod spec;
 pub use request::{Goal, Request, hash_floor, with_hash_floor};
 pub use spec::{Spec, unknown_name};
 
+use crate::hashing::sorted_hashes;
 use crate::memory::zeroed_vec;
 use crate::{Error, Filter, Promise, Result};
 
@@ -40,7 +41,10 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
     /// Whether it holds only the latest inserts, so that their order matters.
     const FORGETS: bool = false;
 
-    /// The bytes of working memory for each key that [`build`](Self::build) takes, beside the filter.
+    /// Whether it builds the same bytes from hashes in any order.
+    const IGNORES_ORDER: bool = false;
+
+    /// The bytes of working memory for each key that building takes, beside the hashes and the filter.
     const SCRATCH_BYTES: u64 = 0;
 
     /// Keeps the parameters that `spec` gives, and chooses the others to serve the request.
@@ -76,6 +80,19 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
 
     /// Builds a filter that holds these hashes.
     fn build(&self, hashes: &[u64]) -> Result<Self::Filter>;
+
+    /// [`build`](Self::build), free to overwrite the hashes and to use so many threads.
+    fn build_spending(&self, hashes: &mut [u64], _threads: usize) -> Result<Self::Filter> {
+        self.build(hashes)
+    }
+
+    /// [`build_spending`](Self::build_spending), to bytes that do not show the order of the hashes.
+    fn build_unordered(&self, hashes: &mut [u64], threads: usize) -> Result<Self::Filter> {
+        if Self::IGNORES_ORDER {
+            return self.build_spending(hashes, threads);
+        }
+        self.build_spending(&mut sorted_hashes(hashes)?, threads)
+    }
 
     /// Builds from each distinct hash and how many copies of it there are.
     fn build_counted(&self, counts: &[(u64, u64)]) -> Result<Self::Filter> {

@@ -6,10 +6,8 @@ use std::str::FromStr;
 use siphasher::sip::SipHasher24;
 
 use super::{mix, random_words};
-use crate::cpu::Kernel;
 use crate::design::unknown_name;
-use crate::memory::zeroed_vec;
-use crate::{Error, Key, Result, batch};
+use crate::{Error, Key, Result};
 
 /// A hash function for byte keys. Integers take a fast seeded mixer, except under `SipHash`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -113,50 +111,19 @@ impl KeyHasher {
         key.hash_with(self)
     }
 
-    /// Hashes a batch, with vector instructions if the keys are integers.
-    ///
-    /// # Panics
-    /// If the slices differ in length.
-    #[inline]
-    pub fn hash_batch<Q: Key>(&self, keys: &[Q], hashes: &mut [u64]) {
-        assert_eq!(keys.len(), hashes.len(), "one hash for each key");
-        let hasher = *self;
-        Kernel::active().run(
-            #[inline(always)]
-            move || {
-                for (hash, key) in hashes.iter_mut().zip(keys) {
-                    *hash = key.hash_with(&hasher);
-                }
-            },
-        );
-    }
-
-    /// The keys as a [`Feed`](crate::batch::Feed).
-    #[inline]
-    pub fn feed<Q: Key>(self, keys: &[Q]) -> impl Fn(usize, &mut [u64]) {
-        move |start, hashes| self.hash_batch(batch::take(keys, start, hashes.len()), hashes)
-    }
-
-    /// Every key's hash, or an error if there is too little memory for as many as are announced.
-    pub(crate) fn hash_all(self, keys: impl IntoIterator<Item: Key>) -> Result<Vec<u64>> {
-        let keys = keys.into_iter();
-        let mut hashes = zeroed_vec(keys.size_hint().0 as u64)?;
-        hashes.clear();
-        Kernel::active().run(
-            #[inline(always)]
-            || hashes.extend(keys.map(move |key| self.hash(key))),
-        );
-        Ok(hashes)
-    }
-
     /// Hashes a byte key.
-    #[inline]
+    #[inline(always)]
     pub fn hash_bytes(&self, key: &[u8]) -> u64 {
-        match self.kind {
-            HashKind::Murmur3 => murmur3(key, self.scrambled_seed)[0],
-            HashKind::Xxh3 => xxhash_rust::xxh3::xxh3_64_with_seed(key, self.scrambled_seed),
-            HashKind::SipHash => sip(self.seed, key),
+        if self.kind == HashKind::Xxh3 {
+            self.xxh3_of(key)
+        } else {
+            slower_hash(self.kind, self.seed, self.scrambled_seed, key)
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn xxh3_of(&self, key: &[u8]) -> u64 {
+        xxhash_rust::xxh3::xxh3_64_with_seed(key, self.scrambled_seed)
     }
 
     /// Hashes an integer key by its value, so -1 and `u64::MAX` are different keys.
@@ -175,6 +142,11 @@ impl KeyHasher {
 pub fn murmur3(bytes: &[u8], seed: u64) -> [u64; 2] {
     // `fastmurmur3` lays the halves side by side in memory, so their significance varies.
     bytemuck::cast(fastmurmur3::murmur3_x64_128(bytes, seed))
+}
+
+#[inline(never)]
+fn slower_hash(kind: HashKind, seed: u128, scrambled_seed: u64, key: &[u8]) -> u64 {
+    if kind == HashKind::SipHash { sip(seed, key) } else { murmur3(key, scrambled_seed)[0] }
 }
 
 fn sip(secret: u128, bytes: &[u8]) -> u64 {
@@ -231,17 +203,6 @@ mod tests {
                 std::collections::HashSet::<u64>::from_iter(pairs.map(|it| hasher.hash(it)));
             assert_eq!(hashes.len(), 90_000);
             assert_ne!(hasher.hash(("ab", "c")), hasher.hash(("a", "bc")));
-        }
-    }
-
-    #[test]
-    fn a_batch_equals_one_at_a_time() {
-        let keys: Vec<i64> = (-500..500).collect();
-        for kind in HashKind::ALL {
-            let hasher = KeyHasher::new(kind, 9);
-            let mut hashes = vec![0; keys.len()];
-            hasher.hash_batch(&keys, &mut hashes);
-            assert!(keys.iter().zip(hashes).all(|(key, hash)| hasher.hash(key) == hash));
         }
     }
 

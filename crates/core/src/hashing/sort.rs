@@ -1,87 +1,142 @@
 //! Sorting hashes, which being uniform can be dealt almost straight to their places.
 
+use std::hint::select_unpredictable;
+
 use bytemuck::Zeroable;
 
 use crate::Result;
 use crate::memory::zeroed_vec;
 
-/// A run this short is finished within the fastest caches.
-const SHORT: usize = 4_096;
+/// A run this short is sorted in one deal, within a core's own cache.
+const SHORT: usize = 1 << 16;
+const PILE_ITEMS: usize = 1 << 13;
 /// More piles than this at once would outrun the CPU's write buffers and TLB.
 const MOST_PILE_BITS: u32 = 11;
 
-/// The values in order: uniform ones over twice as fast as a comparison sort. Others cost a few passes
-/// more than one.
-pub fn sorted_hashes(hashes: &[u64]) -> Result<Vec<u64>> {
-    sorted_by_hash(hashes, |&hash| hash)
+/// A hash, alone or as the first of a few words.
+pub trait Hashed: Copy + Zeroable + Send + Sync {
+    /// The hash.
+    fn hash(self) -> u64;
+    /// The same item with its hash multiplied.
+    #[must_use]
+    fn times(self, salt: u64) -> Self;
 }
 
-/// [`sorted_hashes`], for items that each have a hash.
-pub fn sorted_by_hash<T: Copy + Zeroable>(
-    items: &[T],
-    hash_of: impl Fn(&T) -> u64 + Copy,
-) -> Result<Vec<T>> {
+impl Hashed for u64 {
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        self
+    }
+
+    #[inline(always)]
+    fn times(self, salt: u64) -> u64 {
+        self.wrapping_mul(salt)
+    }
+}
+
+impl Hashed for [u64; 2] {
+    #[inline(always)]
+    fn hash(self) -> u64 {
+        self[0]
+    }
+
+    #[inline(always)]
+    fn times(self, salt: u64) -> Self {
+        [self[0].wrapping_mul(salt), self[1]]
+    }
+}
+
+/// The items in the order of their hashes. Uniform ones take a fraction of a comparison sort's time,
+/// and others a few passes more than it.
+pub fn sorted_hashes<T: Hashed>(items: &[T]) -> Result<Vec<T>> {
     let mut sorted = zeroed_vec(items.len() as u64)?;
-    sort_into(items, &mut sorted, 0, hash_of)?;
+    sort_into(items, &mut sorted, 0, &mut Vec::new())?;
     Ok(sorted)
 }
 
-/// Sorts values that share their top `known` bits.
-fn sort_into<T: Copy + Zeroable>(
-    values: &[T],
+/// How many of a hash's top bits should choose its pile, among this many.
+pub(super) fn pile_bits(items: usize) -> u32 {
+    (items / PILE_ITEMS).next_power_of_two().ilog2().min(MOST_PILE_BITS)
+}
+
+/// Deals at most 2^32 items by the `bits` of their hashes that follow the top `known`, and leaves
+/// where each pile ends. Returns a number that is at least the largest pile's size, and under twice it.
+#[inline(always)]
+pub(super) fn deal<T: Hashed>(
+    items: &[T],
+    dealt: &mut [T],
+    (known, bits): (u32, u32),
+    ends: &mut Vec<u32>,
+) -> usize {
+    ends.clear();
+    ends.resize(1 << bits, 0);
+    let (ends, shift) = (&mut ends[..], (64 - known - bits) % 64);
+    let last = ends.len().checked_sub(1).expect("there is a pile");
+    let pile_of = |item: T| (item.hash() >> shift) as usize & last;
+    items.iter().for_each(|&item| ends[pile_of(item)] += 1);
+    let sizes = ends.iter().fold(0, |all, size| all | size);
+    ends.iter_mut().fold(0, |before, end| before + std::mem::replace(end, before));
+    for &item in items {
+        let end = &mut ends[pile_of(item)];
+        dealt[*end as usize] = item;
+        *end += 1;
+    }
+    sizes as usize
+}
+
+/// Sorts items whose hashes share their top `known` bits.
+pub(super) fn sort_into<T: Hashed>(
+    items: &[T],
     sorted: &mut [T],
     known: u32,
-    hash_of: impl Fn(&T) -> u64 + Copy,
+    ends: &mut Vec<u32>,
 ) -> Result<()> {
-    if values.len() < 64 || known > 32 || values.is_sorted_by_key(hash_of) {
-        sorted.copy_from_slice(values);
+    let hash_of = |item: &T| item.hash();
+    if items.len() < 16
+        || known > 32
+        || items.len() > u32::MAX as usize
+        || items.is_sorted_by_key(hash_of)
+    {
+        sorted.copy_from_slice(items);
         sorted.sort_unstable_by_key(hash_of);
         return Ok(());
     }
-    let short = values.len() <= SHORT;
-    let bits = if short {
-        values.len().ilog2() + 2
-    } else {
-        ((values.len() / SHORT).ilog2() + 2).min(MOST_PILE_BITS)
-    };
-    let pile_of = |value: T| (hash_of(&value) << known >> (64 - bits)) as usize;
-    let mut ends = vec![0usize; 1 << bits];
-    values.iter().for_each(|&value| ends[pile_of(value)] += 1);
-    let (mut total, mut largest) = (0, 0);
-    for end in &mut ends {
-        (largest, total, *end) = (largest.max(*end), total + *end, total);
-    }
-    for &value in values {
-        let end = &mut ends[pile_of(value)];
-        sorted[*end] = value;
-        *end += 1;
-    }
-    if short && largest <= 16 {
-        settle(sorted, hash_of);
-    } else if short || largest > values.len() / 2 {
+    let short = items.len() <= SHORT;
+    let bits = if short { items.len().ilog2() + 1 } else { pile_bits(items.len()) };
+    let largest = deal(items, sorted, (known, bits), ends);
+    if short && largest < 32 {
+        settle(sorted);
+    } else if short || largest > items.len() / 2 {
         sorted.sort_unstable_by_key(hash_of);
     } else {
         let (mut spare, mut start) = (zeroed_vec(largest as u64)?, 0);
-        for end in ends {
+        for end in ends.clone().into_iter().map(|end| end as usize) {
             let pile = &mut spare[..end - start];
             pile.copy_from_slice(&sorted[start..end]);
-            sort_into(pile, &mut sorted[start..end], known + bits, hash_of)?;
+            sort_into(pile, &mut sorted[start..end], known + bits, ends)?;
             start = end;
         }
     }
     Ok(())
 }
 
-/// Insertion sort, for values that are all within a few places of their own.
-fn settle<T: Copy>(values: &mut [T], hash_of: impl Fn(&T) -> u64) {
-    for next in 1..values.len() {
-        let (value, mut place) = (values[next], next);
-        while place > 0 && hash_of(&values[place - 1]) > hash_of(&value) {
-            values[place] = values[place - 1];
-            place -= 1;
+/// Insertion sort, for items that are all near their places. A move of one place takes no branch.
+fn settle<T: Hashed>(items: &mut [T]) {
+    let (mut top, mut second) = (items[0], 0);
+    for next in 1..items.len() {
+        let item = items[next];
+        let lower;
+        (lower, top) = select_unpredictable(item.hash() < top.hash(), (item, top), (top, item));
+        let mut place = next - 1;
+        if lower.hash() < second {
+            while place > 0 && items[place - 1].hash() > lower.hash() {
+                items[place] = items[place - 1];
+                place -= 1;
+            }
         }
-        values[place] = value;
+        (items[place], second) = (lower, second.max(lower.hash()));
     }
+    items[items.len() - 1] = top;
 }
 
 #[cfg(test)]
@@ -91,7 +146,7 @@ mod tests {
 
     #[test]
     fn any_values_are_sorted() {
-        for len in [0, 1, 63, 64, 4_096, 4_097, 100_000] {
+        for len in [0, 1, 15, 16, 4_097, SHORT, SHORT + 1, 200_000] {
             for mask in [u64::MAX, 0xffff, 0xff << 56, 0xff00_0000_0fff_ffff, 0] {
                 let values: Vec<u64> =
                     random_words(mask).take(len).map(|word| word & mask).collect();

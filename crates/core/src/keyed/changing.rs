@@ -124,6 +124,28 @@ impl<F: Insert + Promising, K: KeyKind> Keyed<F, K> {
         outcome
     }
 
+    /// Has `store` put `count` keys into a table that never refuses one, and then looks to the promise.
+    pub(crate) fn store_all(
+        &mut self,
+        count: usize,
+        store: impl FnOnce(&mut F),
+    ) -> Result<(), Refused> {
+        store(&mut self.filter);
+        if let Some(left) = self.unchecked.checked_sub(count as u64) {
+            self.unchecked = left;
+            return Ok(());
+        }
+        self.watch.forget();
+        self.count_stored(0, count)
+    }
+
+    /// Tells the watch of keys that went in, of which so many were `fresh`.
+    fn count_stored(&mut self, fresh: u64, accepted: usize) -> Result<(), Refused> {
+        let kept = self.watch.count(&self.filter, fresh, 0);
+        self.unchecked = self.watch.start_countdown();
+        if kept { Ok(()) } else { Err(Refused { accepted, cause: self.watch.overfull() }) }
+    }
+
     #[inline(never)]
     fn insert_chunk_watching(&mut self, feed: Feed, new: &mut [bool]) -> Result<(), Refused> {
         let hashes = &mut [0; CHUNK][..new.len()];
@@ -135,14 +157,7 @@ impl<F: Insert + Promising, K: KeyKind> Keyed<F, K> {
             });
         }
         self.filter.insert_new_hashes(hashes, new).map_err(|refused| refused.after(0))?;
-        let fresh = new.iter().filter(|&&new| new).count() as u64;
-        let kept = self.watch.count(&self.filter, fresh, 0);
-        self.unchecked = self.watch.start_countdown();
-        if kept {
-            Ok(())
-        } else {
-            Err(Refused { accepted: new.len(), cause: self.watch.overfull() })
-        }
+        self.count_stored(new.iter().filter(|&&new| new).count() as u64, new.len())
     }
 }
 
@@ -255,6 +270,11 @@ impl<F: Merge + Promising, K: KeyKind> Keyed<F, K> {
     /// A result that would pass this filter's promise is an error, so size each part for the whole.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.label.check_same_hashing(&other.label)?;
+        // Two filters that have counted every insert need not be read to know that they fit.
+        let theirs = other.watch.inserts_so_far(other.unchecked);
+        if let Some(left) = theirs.and_then(|inserts| self.unchecked.checked_sub(inserts)) {
+            return self.filter.merge(&other.filter).map(|()| self.unchecked = left);
+        }
         if let Some(promise) = self.label.promise {
             let keys = self.filter.keys_in_union(&other.filter)?;
             if keys > self.watch.limit(&self.filter) {

@@ -1,5 +1,6 @@
 //! A filter joined to the hash that feeds it, and to its promise.
 
+mod building;
 mod changing;
 mod saving;
 
@@ -8,7 +9,6 @@ use std::ops::Deref;
 
 pub use saving::Decode;
 
-use crate::hashing::sorted_hashes;
 use crate::promise::Watch;
 use crate::{
     Bytes, Count, Design, Designed, Error, Filter, Insert, Key, KeyHasher, KeyKind, Label, Model,
@@ -63,27 +63,6 @@ impl<F: Designed<Design: Model> + Insert, K: KeyKind> Keyed<F, K> {
 }
 
 impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
-    /// A filter of these keys at a rate of `fpr` or better, with no room for more.
-    ///
-    /// A variant that removes or counts keeps every copy of a key. A window takes them in order, each
-    /// as an insert. To the others, repeats are nothing.
-    pub fn from_keys(keys: impl IntoIterator<Item: Key<Kind = K>>, fpr: f64) -> Result<Self> {
-        let hasher = KeyHasher::default();
-        let mut hashes = hasher.hash_all(keys)?;
-        if !F::Design::FORGETS {
-            hashes = sorted_hashes(&hashes)?;
-        }
-        let counts = || hashes.chunk_by(u64::eq).map(|run| (run[0], run.len() as u64));
-        let capacity = counts().map(|(_, copies)| F::Design::room_for(copies)).sum::<u64>().max(1);
-        let design = F::Design::for_fpr(capacity, fpr)?;
-        let filter = match counts().all(|(_, copies)| copies == 1) {
-            true => design.build(&hashes)?,
-            false => design.build_counted(&Vec::from_iter(counts()))?,
-        };
-        let promise = Some(Promise { capacity, fpr });
-        Self::from_parts(filter, Label { hasher, key_type: K::TYPE, promise })
-    }
-
     /// This filter, promising a rate of `fpr` for `capacity` keys. Its design must give that.
     pub fn promising(self, capacity: u64, fpr: f64) -> Result<Self> {
         F::Design::sized(&self.filter.design().spec(), Request::fpr(capacity, fpr)?)?;
@@ -93,17 +72,6 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
             return Err(promise.merge_refusal(keys));
         }
         Self::from_parts(self.filter, Label { promise: Some(promise), ..self.label })
-    }
-
-    /// A filter of a given design that holds these keys, and promises no rate. Repeats count as in
-    /// [`from_keys`](Self::from_keys).
-    pub fn build(
-        design: &F::Design,
-        hasher: KeyHasher,
-        keys: impl IntoIterator<Item: Key<Kind = K>>,
-    ) -> Result<Self> {
-        let filter = design.build(&hasher.hash_all(keys)?)?;
-        Self::from_parts(filter, Label { hasher, key_type: K::TYPE, promise: None })
     }
 }
 
@@ -193,17 +161,26 @@ impl<F: Count, K: KeyKind> Keyed<F, K> {
 
     /// [`count`](Self::count) for each key.
     pub fn count_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) -> Vec<u64> {
-        self.count_fed(keys.len(), &self.label.hasher.feed(keys))
+        let mut counts = vec![0; keys.len()];
+        self.count_batch_into(keys, &mut counts);
+        counts
     }
 
-    /// [`count_batch`](Self::count_batch), for `count` fed hashes.
+    /// [`count_batch`](Self::count_batch) without the allocation.
+    ///
+    /// # Panics
+    /// If the slices differ in length.
+    pub fn count_batch_into<Q: Key<Kind = K>>(&self, keys: &[Q], counts: &mut [u64]) {
+        assert_eq!(keys.len(), counts.len(), "one count for each key");
+        self.count_fed(&self.label.hasher.feed(keys), counts);
+    }
+
+    /// [`count_batch_into`](Self::count_batch_into), for as many fed hashes as there are counts.
     #[doc(hidden)]
-    pub fn count_fed(&self, count: usize, feed: batch::Feed) -> Vec<u64> {
-        let mut counts = vec![0; count];
-        batch::answer_chunks(feed, &mut counts, |hashes, counts| {
+    pub fn count_fed(&self, feed: batch::Feed, counts: &mut [u64]) {
+        batch::answer_chunks(feed, counts, |hashes, counts| {
             self.filter.count_hashes(hashes, counts)
         });
-        counts
     }
 }
 

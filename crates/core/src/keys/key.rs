@@ -30,6 +30,13 @@ pub trait Key {
 
     /// Passes the key's value to the hasher.
     fn hash_with(&self, hasher: &KeyHasher) -> u64;
+
+    /// The bytes that are hashed, if every key of the type is just that. Batches then hash faster.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn hashed_bytes(&self) -> Option<&[u8]> {
+        None
+    }
 }
 
 /// [`Bytes`], [`Integer`], [`Hex`], [`Address`], [`Fields`] or [`Written`].
@@ -129,7 +136,25 @@ macro_rules! keys {
     )*};
 }
 
-keys!(Bytes, |key, hasher| hasher.hash_bytes(key.as_ref()), for str, String, [u8], Vec<u8>);
+macro_rules! string_keys {
+    ($($type:ty),*) => {$(
+        impl Key for $type {
+            type Kind = Bytes;
+
+            #[inline(always)]
+            fn hash_with(&self, hasher: &KeyHasher) -> u64 {
+                hasher.hash_bytes(self.as_ref())
+            }
+
+            #[inline(always)]
+            fn hashed_bytes(&self) -> Option<&[u8]> {
+                Some(self.as_ref())
+            }
+        }
+    )*};
+}
+
+string_keys!(str, String, [u8], Vec<u8>);
 keys!(Integer, |key, hasher| hasher.hash_integer(*key as i128), for u8, u16, u32, u64, usize);
 keys!(Integer, |key, hasher| hasher.hash_integer(*key as i128), for i8, i16, i32, i64, isize);
 keys!(Integer, |key, hasher| hasher.hash_integer(*key), for i128);
@@ -195,6 +220,11 @@ macro_rules! pointer_keys {
             #[inline(always)]
             fn hash_with(&self, hasher: &KeyHasher) -> u64 {
                 (**self).hash_with(hasher)
+            }
+
+            #[inline(always)]
+            fn hashed_bytes(&self) -> Option<&[u8]> {
+                (**self).hashed_bytes()
             }
         }
     )*};

@@ -162,20 +162,16 @@ impl KeyList {
     pub fn feed(&self, hasher: KeyHasher) -> impl Fn(usize, &mut [u64]) {
         move |start, hashes| {
             let wanted = start..start + hashes.len();
-            if let Some(ready) =
-                self.hashed.1.get(wanted.clone()).filter(|_| self.hashed.0 == hasher)
-            {
+            if let Some(ready) = self.hashed.1.get(wanted).filter(|_| self.hashed.0 == hasher) {
                 return hashes.copy_from_slice(ready);
             }
-            let (keys, hashes) = (
-                self.spans[wanted].iter().map(|span| &self.bytes[span.clone()]),
-                hashes.iter_mut(),
-            );
-            match self.key_type {
-                KeyType::Int => hashes
-                    .zip(keys)
-                    .for_each(|(hash, key)| *hash = hasher.hash_integer(Self::integer_of(key))),
-                _ => hashes.zip(keys).for_each(|(hash, key)| *hash = hasher.hash_bytes(key)),
+            let (spans, key) =
+                (&self.spans[start..], |span: &Range<usize>| &self.bytes[span.clone()]);
+            if self.key_type != KeyType::Int {
+                return hasher.hash_strings(spans, key, hashes);
+            }
+            for (hash, span) in hashes.iter_mut().zip(spans) {
+                *hash = hasher.hash_integer(Self::integer_of(key(span)));
             }
         }
     }

@@ -17,6 +17,13 @@ pub fn zeroed_vec<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// A copy in such memory.
+pub fn copy_of<T: bytemuck::Zeroable + Copy>(items: &[T]) -> Result<Vec<T>> {
+    let mut copy = zeroed_vec(items.len() as u64)?;
+    copy.copy_from_slice(items);
+    Ok(copy)
+}
+
 /// Random probes into a large table otherwise miss the TLB nearly every time, and filling one
 /// faults on every small page.
 fn ask_for_huge_pages<T>(items: &mut [T]) {

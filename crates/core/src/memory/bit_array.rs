@@ -51,17 +51,7 @@ impl BitArray {
     /// Sets a bit.
     #[inline(always)]
     pub fn set(&mut self, bit: u64) {
-        self.setter()(bit);
-    }
-
-    /// [`set`](Self::set) for a loop, which then need not look up the array's address each time.
-    #[inline(always)]
-    pub(crate) fn setter(&mut self) -> impl FnMut(u64) {
-        let words = self.0.as_chunks_mut().0;
-        move |bit| {
-            let word = &mut words[(bit / 64) as usize];
-            *word = (u64::from_le_bytes(*word) | 1 << (bit % 64)).to_le_bytes();
-        }
+        self.0[(bit / 8) as usize] |= 1 << (bit % 8);
     }
 
     /// Sets some bits, and returns whether any was clear.
@@ -109,9 +99,11 @@ impl BitArray {
 
     /// Replaces each word by `rule` of it and the other array's word.
     pub fn combine(&mut self, other: &Self, rule: impl Fn(u64, u64) -> u64) {
-        for (ours, &theirs) in self.0.words_mut().iter_mut().zip(other.0.words()) {
-            *ours = rule(*ours, theirs);
-        }
+        let pairs = self.0.words_mut().iter_mut().zip(other.0.words());
+        Kernel::active().run(
+            #[inline(always)]
+            || pairs.for_each(|(ours, &theirs)| *ours = rule(*ours, theirs)),
+        );
     }
 }
 

@@ -129,6 +129,13 @@ impl Buffer {
         );
     }
 
+    /// Flips these bits of the [`window`](Self::window) from this bit on.
+    #[inline(always)]
+    pub fn flip(&mut self, bit: u64, bits: u64) {
+        let byte = (bit / 8) as usize;
+        self.set_word_at(byte, self.word_at(byte) ^ bits << (bit % 8));
+    }
+
     /// The start, from which a word may be read at any offset up to the length.
     #[inline(always)]
     pub(super) fn as_word_ptr(&self) -> *const u8 {
@@ -204,6 +211,14 @@ impl Prefetcher {
     #[inline(always)]
     pub fn fetch_bit(self, bit: u64) {
         cpu::prefetch(self.base.wrapping_add((bit / 8) as usize));
+    }
+
+    /// Starts loading the [window](Buffer::window) from this bit on, which may lie in two lines.
+    #[inline(always)]
+    pub fn fetch_window(self, bit: u64) {
+        let first = self.base.wrapping_add((bit / 8) as usize);
+        cpu::prefetch(first);
+        cpu::prefetch(first.wrapping_add(7));
     }
 }
 

@@ -11,7 +11,7 @@ mod mapping;
 mod packed_array;
 mod side_table;
 
-pub use allocation::zeroed_vec;
+pub use allocation::{copy_of, zeroed_vec};
 pub(crate) use atomic_words::AtomicWords;
 pub use bit_array::BitArray;
 pub use buffer::{Buffer, Prefetcher, fetch_item};

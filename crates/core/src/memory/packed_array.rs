@@ -2,6 +2,7 @@
 
 use super::Buffer;
 use crate::Result;
+use crate::cpu::Kernel;
 use crate::format::Payload;
 
 /// Value `i` is the `width` bits from bit `i * width`, lowest first.
@@ -26,11 +27,15 @@ impl PackedArray {
 
     /// These values, which must fit, in `width` bits each. It panics as [`zeroed`](Self::zeroed) does.
     #[inline]
-    pub fn from_values<T: Copy + Into<u64>>(values: &[T], width: u32) -> Result<Self> {
+    pub fn from_values(values: impl ExactSizeIterator<Item = u64>, width: u32) -> Result<Self> {
         let mut array = Self::zeroed(values.len() as u64, width)?;
+        if let Some(bytes) = array.bytes_mut() {
+            bytes.iter_mut().zip(values).for_each(|(byte, value)| *byte = value as u8);
+            return Ok(array);
+        }
         let (mut byte, mut pending, mut held) = (0, 0, 0);
-        for &value in values {
-            pending |= value.into() << held;
+        for value in values {
+            pending |= value << held;
             array.buffer.set_word_at(byte, pending);
             let whole = (held + width) / 8;
             (byte, held) = (byte + whole as usize, (held + width) % 8);
@@ -48,6 +53,12 @@ impl PackedArray {
     #[inline(always)]
     pub fn buffer(&self) -> &Buffer {
         &self.buffer
+    }
+
+    /// [`buffer`](Self::buffer), to change. Bits past the last value must stay zero.
+    #[inline(always)]
+    pub fn buffer_mut(&mut self) -> &mut Buffer {
+        &mut self.buffer
     }
 
     /// The values as a slice, if each is a byte. A lone key's probes then take half the instructions.
@@ -134,6 +145,38 @@ impl PackedArray {
         self.buffer.count_in_either(&other.buffer, |word| (((word & !tops) + !tops) | word) & tops)
     }
 
+    /// Adds the values of another array of the same shape, a word at a time. It leaves alone each stretch
+    /// where some sum would reach the maximum, and returns those.
+    pub fn add_small(&mut self, other: &Self) -> Vec<std::ops::Range<u64>> {
+        const STRETCH: usize = 256;
+        if 8 % self.width != 0 {
+            return Vec::from_iter(std::iter::once(0..self.len));
+        }
+        let (lows, len, in_stretch) =
+            (u64::MAX / self.max_value(), self.len, 64 * STRETCH as u64 / u64::from(self.width));
+        let tops = lows << (self.width - 1);
+        let stretches =
+            self.buffer.words_mut().chunks_mut(STRETCH).zip(other.buffer.words().chunks(STRETCH));
+        Kernel::active().run(
+            #[inline(always)]
+            || {
+                let mut left = Vec::new();
+                for ((ours, theirs), index) in stretches.zip(0..) {
+                    // A sum reaches the maximum if one more would carry out of its top bit.
+                    let carries = ours.iter().zip(theirs).fold(0, |all, (a, b)| {
+                        all | a & b | (a | b) & ((a & !tops) + (b & !tops)).wrapping_add(lows)
+                    });
+                    if carries & tops == 0 {
+                        ours.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours += theirs);
+                    } else {
+                        left.push(index * in_stretch..len.min((index + 1) * in_stretch));
+                    }
+                }
+                left
+            },
+        )
+    }
+
     /// Makes every value zero.
     pub fn clear(&mut self) {
         self.buffer.fill(0);
@@ -151,6 +194,26 @@ mod tests {
     use crate::hashing::random_words;
 
     #[test]
+    fn adding_leaves_just_the_stretches_that_reach_the_maximum() {
+        for width in [1, 2, 3, 4, 8] {
+            let max = (1 << width) - 1;
+            let random =
+                |seed| random_words(seed).take(50_001).map(move |word| word % (max / 2 + 1));
+            let (mut ours, mut theirs) = (Vec::from_iter(random(1)), Vec::from_iter(random(2)));
+            (ours[50_000], theirs[50_000], ours[0], theirs[0]) = (max - 1, 1, max - 1, 0);
+            let packed =
+                |values: &[u64]| PackedArray::from_values(values.iter().copied(), width).unwrap();
+            let mut sums = packed(&ours);
+            let left = sums.add_small(&packed(&theirs));
+            assert!(
+                left.len() == 1 && left[0].end == 50_001 && (left[0].start > 0) == (width != 3)
+            );
+            let added = |at: usize| if left[0].contains(&(at as u64)) { 0 } else { theirs[at] };
+            assert!(sums.values().eq((0..50_001).map(|at| ours[at] + added(at))));
+        }
+    }
+
+    #[test]
     fn every_width_agrees_with_a_plain_vector() {
         for width in 1..=PackedArray::MAX_WIDTH {
             let mut packed = PackedArray::zeroed(67, width).unwrap();
@@ -162,7 +225,7 @@ mod tests {
                 assert!(packed.values().eq(plain), "width {width}");
             }
             assert_eq!(packed.count_nonzero(), plain.iter().filter(|&&it| it != 0).count() as u64);
-            assert_eq!(PackedArray::from_values(&plain, width).unwrap(), packed);
+            assert_eq!(PackedArray::from_values(plain.into_iter(), width).unwrap(), packed);
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The filter and its byte form.
 
 mod room;
+mod walks;
 
 use std::io;
 
-use bloomlab_core::batch::{self, LOOKAHEAD};
+use bloomlab_core::batch::{self, Feed, LOOKAHEAD};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::{Payload, Sink};
@@ -13,6 +14,7 @@ use bloomlab_core::{
     Bytes, Count, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Remove, Result,
 };
 
+use self::walks::Walks;
 use crate::CuckooDesign;
 use crate::layout::{Buckets, Layout, Place, SemiSorted, Windows};
 
@@ -100,7 +102,7 @@ impl<L: Layout> CuckooFilter<L> {
             layout
                 .places(hash)
                 .into_iter()
-                .for_each(|(cell, _)| table.fetch_bit(cell * layout.cell_bits()))
+                .for_each(|(cell, _)| table.fetch_window(cell * layout.cell_bits()))
         };
         (if table.pays_twice_the_work() { LOOKAHEAD } else { 0 }, fetch)
     }
@@ -147,7 +149,7 @@ impl<L: Layout> Filter for CuckooFilter<L> {
         let mut parts_by_cells = [0u128; 2];
         for place in self.all_entries() {
             let other = self.layout.other_places(place).into_iter().next().unwrap_or(place);
-            let part = WHOLE / self.copies_in_table(place) as u64;
+            let part = WHOLE / self.layout.copies_at(&self.table, place);
             parts_by_cells[usize::from(other.0 != place.0)] += u128::from(part);
         }
         let [in_one, in_two] = parts_by_cells.map(|parts| parts as f64 / WHOLE as f64);
@@ -194,19 +196,21 @@ impl<L: Layout> Insert for CuckooFilter<L> {
     }
 
     fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused> {
-        let (distance, fetch) = self.prefetching();
-        Kernel::active().run(
-            #[inline(always)]
-            || {
-                batch::try_each(
-                    hashes,
-                    distance,
-                    fetch,
-                    #[inline(always)]
-                    |_, hash| self.insert_hash(hash),
-                )
-            },
-        )
+        self.insert_fed(hashes.len(), &batch::ready(hashes))
+    }
+
+    fn insert_fed(&mut self, count: usize, feed: Feed) -> Result<(), Refused> {
+        let (layout, mut walks) = (self.layout, Walks::new());
+        batch::try_chunks(count, feed, |hashes| {
+            Kernel::active().run(
+                #[inline(always)]
+                // Once keys repeat, walks go round in circles.
+                || match layout.narrow_route().filter(|_| self.side.is_empty()) {
+                    Some(route) => self.insert_chunk(route, hashes, &mut walks),
+                    None => self.insert_in_turn(hashes),
+                },
+            )
+        })
     }
 }
 
@@ -219,11 +223,7 @@ impl<L: Layout> Remove for CuckooFilter<L> {
         {
             return true;
         }
-        let layout = self.layout;
-        let found = layout
-            .places(hash)
-            .into_iter()
-            .any(|(cell, entry)| layout.replace(&mut self.table, cell, entry, 0));
+        let found = self.layout.take_out(&mut self.table, hash);
         self.in_use = self.in_use.saturating_sub(found.into());
         found
     }
@@ -233,9 +233,13 @@ impl<L: Layout> Remove for CuckooFilter<L> {
         Kernel::active().run(
             #[inline(always)]
             || {
-                batch::each(hashes, distance, fetch, |_, hash| {
-                    found += usize::from(self.remove_hash(hash))
-                })
+                batch::each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |_, hash| found += usize::from(self.remove_hash(hash)),
+                )
             },
         );
         found
@@ -243,11 +247,10 @@ impl<L: Layout> Remove for CuckooFilter<L> {
 }
 
 impl<L: Layout> Count for CuckooFilter<L> {
-    #[inline]
+    #[inline(always)]
     fn count_hash(&self, hash: u64) -> u64 {
-        let Some(place) = self.layout.places(hash).into_iter().next() else { return 0 };
-        let in_table = self.copies_in_table(place) as u64;
-        if in_table == 0 || self.side.is_empty() {
+        let in_table = self.layout.copies(&self.table, hash);
+        if self.side.is_empty() || in_table == 0 {
             return in_table;
         }
         in_table.saturating_add(self.name_of_hash(hash).map_or(0, |name| self.side.get(name)))
@@ -256,7 +259,18 @@ impl<L: Layout> Count for CuckooFilter<L> {
     fn count_hashes(&self, hashes: &[u64], counts: &mut [u64]) {
         assert_eq!(hashes.len(), counts.len(), "one count for each hash");
         let (distance, fetch) = self.prefetching();
-        batch::each(hashes, distance, fetch, |index, hash| counts[index] = self.count_hash(hash));
+        Kernel::active().run(
+            #[inline(always)]
+            || {
+                batch::each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |index, hash| counts[index] = self.count_hash(hash),
+                )
+            },
+        );
     }
 }
 

@@ -135,21 +135,13 @@ impl<L: Layout> CuckooFilter<L> {
     /// Gives an entry the slot of a spare copy in its cell, if there is one, and counts that aside.
     fn fold_for(&mut self, (cell, entry): Place) -> bool {
         let entries = self.layout.entries(&self.table, cell);
-        let mut spares = entries.filter(|&held| self.copies_in_table((cell, held)) > 1);
+        let mut spares =
+            entries.filter(|&held| self.layout.copies_at(&self.table, (cell, held)) > 1);
         let found = spares.next().and_then(|spare| Some((spare, self.name_of((cell, spare))?)));
         drop(spares);
         let Some((spare, name)) = found else { return false };
         self.side.add(name, 1);
         self.in_use = self.in_use.saturating_sub(1);
         self.layout.replace(&mut self.table, cell, spare, entry)
-    }
-
-    /// How many slots hold this entry, in this place or in its others.
-    pub(super) fn copies_in_table(&self, place: Place) -> usize {
-        let copies = |(cell, wanted): Place| {
-            self.layout.entries(&self.table, cell).filter(|&entry| entry == wanted).count()
-        };
-        let others = self.layout.other_places(place).into_iter().filter(|&other| other != place);
-        copies(place) + others.map(copies).sum::<usize>()
     }
 }

@@ -3,7 +3,7 @@
 use bloomlab_core::bloom::theory::at_least_once;
 use bloomlab_core::hashing::{NarrowRange, Range, mix};
 
-use super::{Place, Shape};
+use super::{Place, Route, Shape};
 use crate::theory;
 
 /// The number of buckets, and of distinct fingerprints. Fingerprint 0 marks an empty slot.
@@ -79,6 +79,19 @@ impl<R: Range> Addressing<R> {
         let sum = self.buckets.reduce(mix(fingerprint)) | (!self.buckets.size() & 1);
         let difference = sum.wrapping_sub(bucket);
         difference.min(difference.wrapping_add(self.buckets.size()))
+    }
+}
+
+impl<R: Range> Route for Addressing<R> {
+    #[inline(always)]
+    fn homes(self, hash: u64) -> ([u64; 2], u64) {
+        let [(first, fingerprint), (second, _)] = self.places(hash);
+        ([first, second], fingerprint)
+    }
+
+    #[inline(always)]
+    fn across(self, (bucket, fingerprint): Place) -> u64 {
+        self.other_bucket(bucket, fingerprint)
     }
 }
 

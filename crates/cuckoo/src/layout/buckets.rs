@@ -1,9 +1,12 @@
 //! The paper's layout: buckets of packed fingerprints, searched a word at a time.
 
+use std::hint::select_unpredictable;
+
+use bloomlab_core::hashing::reduce;
 use bloomlab_core::memory::Buffer;
 
 use super::addressing::Addressing;
-use super::{Layout, Place, Shape};
+use super::{Layout, Place, Route, Shape};
 
 /// Plain buckets of 2, 4 or 8 fingerprints.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +33,19 @@ impl Buckets {
     fn marks_in(&self, window: u64, value: u64) -> u64 {
         let difference = window ^ (value * self.low_bits);
         difference.wrapping_sub(self.low_bits) & !difference & self.high_bits
+    }
+
+    /// With no branch, swaps `old` for `new` in the first bucket or the second, if either has it. The
+    /// one that has it later is chosen. Each must be a single group.
+    #[inline(always)]
+    fn replace_in_either(&self, table: &mut Buffer, buckets: [u64; 2], old: u64, new: u64) -> bool {
+        let [first, second] = buckets
+            .map(|bucket| bucket * self.bucket_bits)
+            .map(|bit| (self.marks(table, bit, old), bit));
+        let (marks, bit) = select_unpredictable(second.0 > first.0, second, first);
+        let lowest = (marks & marks.wrapping_neg()) >> (self.width - 1);
+        table.flip(bit, lowest * (old ^ new));
+        marks != 0
     }
 }
 
@@ -71,6 +87,16 @@ impl Layout for Buckets {
 
     fn safely_holds(&self, keys: u64) -> bool {
         self.addressing.safely_holds(self.slots, keys)
+    }
+
+    #[inline(always)]
+    fn route(&self) -> impl Route {
+        self.addressing
+    }
+
+    #[inline(always)]
+    fn narrow_route(&self) -> Option<impl Route> {
+        self.addressing.narrow()
     }
 
     #[inline(always)]
@@ -142,6 +168,7 @@ impl Layout for Buckets {
             hashes,
             answers,
             locate,
+            |_| (),
             move |window, fingerprint| layout.marks_in(window, fingerprint) != 0,
         );
         true
@@ -149,23 +176,65 @@ impl Layout for Buckets {
 
     /// The emptier of the two buckets takes the key, which puts off the first moves and needs no branch.
     #[inline(always)]
-    fn store(&self, table: &mut Buffer, hash: u64) -> bool {
-        let [(first, fingerprint), (second, _)] = self.addressing.places(hash);
+    fn store_at(
+        &self,
+        table: &mut Buffer,
+        ([first, second], fingerprint): ([u64; 2], u64),
+    ) -> bool {
         if self.group_bits < self.bucket_bits {
             return self.replace(table, first, 0, fingerprint)
                 || self.replace(table, second, 0, fingerprint);
         }
-        let [first, second] =
-            [first, second].map(|bucket| (self.marks(table, bucket * self.bucket_bits, 0), bucket));
-        let (marks, bucket) = std::hint::select_unpredictable(second.0 > first.0, second, first);
-        if marks != 0 {
-            table.set_field(
-                bucket * self.bucket_bits + u64::from(marks.trailing_zeros() + 1 - self.width),
-                self.width,
-                fingerprint,
-            );
+        self.replace_in_either(table, [first, second], 0, fingerprint)
+    }
+
+    #[inline(always)]
+    fn take_out(&self, table: &mut Buffer, hash: u64) -> bool {
+        if self.group_bits < self.bucket_bits {
+            return super::take_out_in_turn(self, table, hash);
         }
-        marks != 0
+        let [(first, fingerprint), (second, _)] = self.addressing.places(hash);
+        self.replace_in_either(table, [first, second], fingerprint, 0)
+    }
+
+    #[inline(always)]
+    fn copies(&self, table: &Buffer, hash: u64) -> u64 {
+        let [(first, fingerprint), (second, _)] = self.addressing.places(hash);
+        if self.group_bits < self.bucket_bits || first == second {
+            return self.copies_at(table, (first, fingerprint));
+        }
+        // Unlike `marks`, this borrows from no neighbour, and so marks just the slots that match.
+        let matching = |bucket: u64| {
+            let difference =
+                table.window(bucket * self.bucket_bits) ^ (fingerprint * self.low_bits);
+            !(((difference | self.high_bits) - self.low_bits) | difference) & self.high_bits
+        };
+        (matching(first) | matching(second) >> 1).count_ones().into()
+    }
+
+    #[inline(always)]
+    fn push_out(
+        &self,
+        table: &mut Buffer,
+        (_, entry): Place,
+        bucket: u64,
+        random: u64,
+    ) -> (Place, u64) {
+        let (first, width) = (bucket * self.bucket_bits, u64::from(self.width));
+        if self.group_bits < self.bucket_bits && self.replace(table, bucket, 0, entry) {
+            return ((bucket, entry), 0);
+        }
+        let (empty, chosen) =
+            (self.marks(table, first, 0), reduce(random, self.slots.into()) * width);
+        let bit = first
+            + select_unpredictable(
+                empty != 0,
+                u64::from(empty.trailing_zeros() + 1) - width,
+                chosen,
+            );
+        let ousted = table.field(bit, self.width);
+        table.flip(bit, ousted ^ entry);
+        ((bucket, entry), ousted)
     }
 
     /// The test has no loop here, so it costs nothing to a caller that ignores it.

@@ -32,6 +32,15 @@ impl Shape {
     }
 }
 
+/// Where entries go. This reads no table, so a loop of it vectorises.
+pub trait Route: Copy {
+    /// The first cells of a key's two buckets or windows, and its entry in the first.
+    fn homes(self, hash: u64) -> ([u64; 2], u64);
+
+    /// The first cell of an entry's other bucket or window.
+    fn across(self, place: Place) -> u64;
+}
+
 /// An arrangement of fingerprints. An entry is what a slot holds, and is 0 if it is empty.
 pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
     /// The variant's name.
@@ -52,6 +61,11 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
 
     /// Whether the table takes this many distinct keys with only a negligible chance of a refusal.
     fn safely_holds(&self, keys: u64) -> bool;
+
+    fn route(&self) -> impl Route;
+
+    /// The same route for a loop of vectors, if the table is small enough.
+    fn narrow_route(&self) -> Option<impl Route>;
 
     /// Every place where a key may be.
     fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone>;
@@ -75,8 +89,11 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
     /// Stores a key, if one of its places has room.
     #[inline(always)]
     fn store(&self, table: &mut Buffer, hash: u64) -> bool {
-        self.places(hash).into_iter().any(|(cell, entry)| self.replace(table, cell, 0, entry))
+        self.store_at(table, self.route().homes(hash))
     }
+
+    /// [`store`](Self::store), given the key's homes.
+    fn store_at(&self, table: &mut Buffer, homes: ([u64; 2], u64)) -> bool;
 
     /// Whether the key tested absent, and then [`store`](Self::store).
     #[inline(always)]
@@ -84,11 +101,43 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
         (!self.contains(table, hash), self.store(table, hash))
     }
 
+    /// Moves an entry that has lost its place to another: into an empty slot, or else by the top bits of
+    /// `random`. Returns its new place, and what that slot held.
+    fn push_out(&self, table: &mut Buffer, lost: Place, across: u64, random: u64) -> (Place, u64);
+
+    /// Takes out one copy of a key, if there is one.
+    #[inline(always)]
+    fn take_out(&self, table: &mut Buffer, hash: u64) -> bool {
+        take_out_in_turn(self, table, hash)
+    }
+
+    /// How many slots hold a key.
+    #[inline(always)]
+    fn copies(&self, table: &Buffer, hash: u64) -> u64 {
+        self.places(hash).into_iter().next().map_or(0, |place| self.copies_at(table, place))
+    }
+
+    /// How many slots hold this entry, in this place or in its others.
+    #[inline(always)]
+    fn copies_at(&self, table: &Buffer, place: Place) -> u64 {
+        let copies = |(cell, wanted): Place| {
+            self.entries(table, cell).map(|entry| u64::from(entry == wanted)).sum::<u64>()
+        };
+        let others = self.other_places(place).into_iter().filter(|&other| other != place);
+        copies(place) + others.map(copies).sum::<u64>()
+    }
+
     /// The share of all hashes that one key makes pass, given the cells of its places.
     fn share_of_hashes(&self, cells: [u64; 2]) -> f64;
 }
 
+#[inline(always)]
+fn take_out_in_turn(layout: &impl Layout, table: &mut Buffer, hash: u64) -> bool {
+    layout.places(hash).into_iter().any(|(cell, entry)| layout.replace(table, cell, entry, 0))
+}
+
 /// Answers a batch from two windows for each key. `locate` gives each one's bit, and what to look for.
+/// The windows go through `decode` before they are looked at.
 #[inline(always)]
 fn by_two_windows(
     table: &Buffer,
@@ -96,6 +145,7 @@ fn by_two_windows(
     hashes: &[u64],
     answers: &mut [bool],
     locate: impl Fn(u64) -> [(u64, u64); 2],
+    decode: impl Fn(&mut [u64]),
     holds: impl Fn(u64, u64) -> bool,
 ) {
     const CHUNK: usize = 512;
@@ -107,6 +157,7 @@ fn by_two_windows(
         }
         for (bits, windows) in bits.iter().zip(&mut windows) {
             table.gather(&bits[..count], window_bits, windows);
+            decode(&mut windows[..count]);
         }
         for (index, answer) in answers[..count].iter_mut().enumerate() {
             *answer = holds(windows[0][index], wanted[0][index])

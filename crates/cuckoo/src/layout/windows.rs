@@ -4,12 +4,14 @@
 //! eight. An entry spends two bits on saying which of the four it is in, so that it can be moved, and
 //! a stranger then matches only a key with the very same first window and fingerprint.
 
+use std::hint::select_unpredictable;
+
 use bloomlab_core::bloom::theory::at_least_once;
 use bloomlab_core::hashing::{NarrowRange, Range, mix};
 use bloomlab_core::memory::Buffer;
 
 use super::addressing::Addressing;
-use super::{Layout, Place, Shape};
+use super::{Layout, Place, Route, Shape};
 use crate::theory;
 
 /// Single slots, each `fingerprint << 2 | window << 1 | place in the window`.
@@ -51,9 +53,59 @@ impl<R: Range> Windows<R> {
         self.places_from(first, fingerprint)
     }
 
+    /// The window of an entry. A forged one may name a window past either end.
+    #[inline(always)]
+    fn window_of(&self, (slot, entry): Place) -> u64 {
+        slot.wrapping_sub(entry & 1).min(self.windows() - 1)
+    }
+
+    /// The other place in an entry's own window.
+    #[inline(always)]
+    fn beside(&self, place: Place) -> Place {
+        (self.window_of(place) + (!place.1 & 1), place.1 ^ 1)
+    }
+
+    /// What a window's two slots hold.
+    #[inline(always)]
+    fn pair(&self, table: &Buffer, window: u64) -> [u64; 2] {
+        let (both, mask) = (table.window(window * u64::from(self.width)), (1 << self.width) - 1);
+        [
+            both & mask,
+            if self.width <= 28 {
+                both >> self.width & mask
+            } else {
+                self.entry(table, window + 1)
+            },
+        ]
+    }
+
     #[inline(always)]
     fn entry(&self, table: &Buffer, slot: u64) -> u64 {
         table.field(slot * u64::from(self.width), self.width)
+    }
+}
+
+impl<R: Range> Route for Windows<R> {
+    #[inline(always)]
+    fn homes(self, hash: u64) -> ([u64; 2], u64) {
+        let [(first, entry), _, (second, _), _] = self.places_of(hash);
+        ([first, second], entry)
+    }
+
+    #[inline(always)]
+    fn across(self, place: Place) -> u64 {
+        let distance = self.distance(place.1 >> 2);
+        let ahead = select_unpredictable(place.1 & 2 == 0, distance, self.windows() - distance);
+        self.wrapped(self.window_of(place) + ahead)
+    }
+}
+
+impl Windows {
+    #[inline(always)]
+    fn narrow(&self) -> Option<Windows<NarrowRange>> {
+        let (addressing, distances) =
+            (self.addressing.narrow()?, NarrowRange::new(self.distances)?);
+        Some(Windows { addressing, distances, width: self.width })
     }
 }
 
@@ -86,22 +138,24 @@ impl Layout for Windows {
     }
 
     #[inline(always)]
+    fn route(&self) -> impl Route {
+        *self
+    }
+
+    #[inline(always)]
+    fn narrow_route(&self) -> Option<impl Route> {
+        self.narrow()
+    }
+
+    #[inline(always)]
     fn places(&self, hash: u64) -> impl IntoIterator<Item = Place, IntoIter: Clone> {
         self.places_of(hash)
     }
 
     #[inline(always)]
-    fn other_places(&self, (slot, entry): Place) -> impl IntoIterator<Item = Place> {
-        // A forged entry may name a window past either end.
-        let (fingerprint, window) =
-            (entry >> 2, slot.wrapping_sub(entry & 1).min(self.windows() - 1));
-        let back = if entry & 2 == 0 {
-            self.windows()
-        } else {
-            self.windows() - self.distance(fingerprint)
-        };
-        let all = self.places_from(self.wrapped(window + back), fingerprint);
-        [2, 3, 1].map(|other| all[(entry as usize ^ other) % 4])
+    fn other_places(&self, place: Place) -> impl IntoIterator<Item = Place> {
+        let (across, entry) = (self.across(place), place.1 & !1 ^ 2);
+        [(across, entry), (across + 1, entry | 1), self.beside(place)]
     }
 
     #[inline(always)]
@@ -120,20 +174,15 @@ impl Layout for Windows {
 
     #[inline(always)]
     fn contains(&self, table: &Buffer, hash: u64) -> bool {
-        self.places_of(hash)
-            .iter()
-            .fold(false, |any, &(slot, entry)| any | (self.entry(table, slot) == entry))
+        let ([first, second], entry) = self.homes(hash);
+        let ([a, b], [c, d]) = (self.pair(table, first), self.pair(table, second));
+        (a == entry) | (b == entry | 1) | (c == entry | 2) | (d == entry | 3)
     }
 
     #[inline(always)]
     fn contains_all(&self, table: &Buffer, hashes: &[u64], answers: &mut [bool]) -> bool {
         let (width, mask) = (self.cell_bits(), (1 << self.width) - 1);
-        let (Some(addressing), Some(distances), ..=57) =
-            (self.addressing.narrow(), NarrowRange::new(self.distances), 2 * width)
-        else {
-            return false;
-        };
-        let narrow = Windows { addressing, distances, width: self.width };
+        let (Some(narrow), ..=57) = (self.narrow(), 2 * width) else { return false };
         let locate = move |hash| {
             let [first, _, second, _] = narrow.places_of(hash);
             [first, second].map(|(slot, entry)| (slot * width, entry))
@@ -141,8 +190,38 @@ impl Layout for Windows {
         let holds = move |window: u64, entry: u64| {
             (window & mask == entry) | (window >> width & mask == entry | 1)
         };
-        super::by_two_windows(table, 2 * width as u32, hashes, answers, locate, holds);
+        super::by_two_windows(table, 2 * width as u32, hashes, answers, locate, |_| (), holds);
         true
+    }
+
+    #[inline(always)]
+    fn store_at(&self, table: &mut Buffer, ([first, second], entry): ([u64; 2], u64)) -> bool {
+        let ([a, b], [c, d]) = (self.pair(table, first), self.pair(table, second));
+        // A window that is wholly empty goes first, so that its neighbours keep their room.
+        let room = |a, b| u64::from(a == 0) + u64::from(b == 0);
+        let (window, entry, held) = select_unpredictable(
+            room(c, d) > room(a, b),
+            (second, entry | 2, c),
+            (first, entry, a),
+        );
+        let (is_later, has_room) = (u64::from(held != 0), room(a, b) + room(c, d) > 0);
+        table
+            .flip((window + is_later) * self.cell_bits(), (entry | is_later) * u64::from(has_room));
+        has_room
+    }
+
+    #[inline(always)]
+    fn push_out(&self, table: &mut Buffer, lost: Place, window: u64, random: u64) -> (Place, u64) {
+        let beside = self.beside(lost);
+        if self.replace(table, beside.0, 0, beside.1) {
+            return (beside, 0);
+        }
+        let [first, second] = self.pair(table, window);
+        let is_later = (first != 0) & ((second == 0) | (random >> 63 == 0));
+        let (slot, entry) = (window + u64::from(is_later), lost.1 & !1 ^ 2 | u64::from(is_later));
+        let ousted = select_unpredictable(is_later, second, first);
+        table.flip(slot * self.cell_bits(), ousted ^ entry);
+        ((slot, entry), ousted)
     }
 
     fn share_of_hashes(&self, _cells: [u64; 2]) -> f64 {

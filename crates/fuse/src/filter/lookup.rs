@@ -77,13 +77,16 @@ impl FuseFilter {
         let of_bytes = |slots| unsafe { sum_of(bytes, slots) }.into();
         let of_bits =
             |bits: &[u64]| bits.iter().fold(0, |sum, &bit| sum ^ table.window(bit)) & mask;
-        let fetch_bit = |bit| prefetcher.fetch_bit(bit);
+        let fetch_bit = |bit| prefetcher.fetch_window(bit);
         match (self.usual, self.design.arity) {
             (true, _) if !prefetcher.pays() => self.answer_all(batch, 1, |_| (), of_bytes),
             (true, _) => {
                 self.answer_all(batch, 1, |slot| fetch_item(bytes, slot as usize), of_bytes)
             }
             _ if self.keys == 0 => batch.1.fill(false),
+            (_, 3) if !prefetcher.pays() => {
+                self.answer_all::<3>(batch, width, |_| (), |bits| of_bits(&bits))
+            }
             (_, 3) => self.answer_all::<3>(batch, width, fetch_bit, |bits| of_bits(&bits)),
             _ => self.answer_all::<4>(batch, width, fetch_bit, |bits| of_bits(&bits)),
         }

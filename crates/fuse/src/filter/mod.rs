@@ -2,15 +2,17 @@
 
 mod lookup;
 
-use std::borrow::Cow;
 use std::io;
+use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32};
 
 use bloomlab_core::batch::{self, Feed};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::{Payload, Sink};
-use bloomlab_core::hashing::salt;
+use bloomlab_core::hashing::{Piles, has_repeats, runs, salt};
 use bloomlab_core::memory::PackedArray;
-use bloomlab_core::{Bytes, Design, Designed, Encode, Error, Filter, Keyed, Model, Result};
+use bloomlab_core::{
+    Bytes, Design, Designed, Encode, Error, Filter, Keyed, Model, Result, threads,
+};
 
 use crate::design::MAX_SEGMENTS;
 use crate::{FuseDesign, peeling};
@@ -41,23 +43,22 @@ impl FuseFilter {
         Self { design, starts: design.starts(), salt, keys, table, usual }
     }
 
-    pub(crate) fn build(asked: FuseDesign, hashes: &[u64]) -> Result<Self> {
-        let mut design = asked;
-        let (mut hashes, mut tries) = (Cow::Borrowed(hashes), 0);
+    pub(crate) fn build(asked: FuseDesign, mut hashes: &mut [u64], threads: usize) -> Result<Self> {
+        // The hashes stay multiplied by the last salt that was tried.
+        let (mut design, mut tries, mut applied, mut may_repeat) = (asked, 0, 1, true);
         while tries < MOST_TRIES && design.segments <= MAX_SEGMENTS {
             let fits = hashes.len() as u64 <= design.most_keys();
-            if fits && let Some(table) = solve(design, &hashes, salt(tries))? {
-                return Ok(Self::new(design, salt(tries), hashes.len() as u64, table));
+            if fits {
+                let change =
+                    inverse(std::mem::replace(&mut applied, salt(tries))).wrapping_mul(applied);
+                if let Some(table) = solve(design, hashes, change, threads)? {
+                    return Ok(Self::new(design, applied, hashes.len() as u64, table));
+                }
             }
             // Looking for repeats costs a sort, so it waits for a failure.
-            if let Cow::Borrowed(all) = hashes
-                && let distinct = distinct(all)
-            {
-                let repeats = distinct.len() < all.len();
-                hashes = Cow::Owned(distinct);
-                if repeats {
-                    continue;
-                }
+            if std::mem::take(&mut may_repeat) && has_repeats(hashes, threads)? {
+                hashes = distinct(hashes);
+                continue;
             }
             if !fits {
                 break;
@@ -74,21 +75,37 @@ impl FuseFilter {
     }
 }
 
-fn solve(design: FuseDesign, hashes: &[u64], salt: u64) -> Result<Option<PackedArray>> {
-    Kernel::active().run(
-        #[inline(always)]
-        || match design.arity {
-            3 => peeling::solve::<3>(design, hashes, salt),
-            _ => peeling::solve::<4>(design, hashes, salt),
-        },
-    )
+fn solve(
+    design: FuseDesign,
+    hashes: &mut [u64],
+    salt: u64,
+    threads: usize,
+) -> Result<Option<PackedArray>> {
+    let solve = match (design.arity, design.fingerprint_bits) {
+        (3, ..=8) => peeling::solve::<3, AtomicU8>,
+        (3, ..=16) => peeling::solve::<3, AtomicU16>,
+        (3, _) => peeling::solve::<3, AtomicU32>,
+        (_, ..=8) => peeling::solve::<4, AtomicU8>,
+        (_, ..=16) => peeling::solve::<4, AtomicU16>,
+        _ => peeling::solve::<4, AtomicU32>,
+    };
+    let (keys, threads) = (hashes.len(), threads::worth(threads, hashes.len()));
+    solve(design, Piles::new(runs(hashes), salt, threads), (keys, threads))
 }
 
-fn distinct(hashes: &[u64]) -> Vec<u64> {
-    let mut sorted = hashes.to_vec();
-    sorted.sort_unstable();
-    sorted.dedup();
-    sorted
+/// The number that undoes multiplying by an odd one. Each of Newton's steps doubles its right bits.
+fn inverse(odd: u64) -> u64 {
+    (0..5).fold(odd, |near, _| near.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(near))))
+}
+
+fn distinct(hashes: &mut [u64]) -> &mut [u64] {
+    hashes.sort_unstable();
+    let mut kept = hashes.len().min(1);
+    for index in 1..hashes.len() {
+        hashes[kept] = hashes[index];
+        kept += usize::from(hashes[kept] != hashes[kept - 1]);
+    }
+    &mut hashes[..kept]
 }
 
 impl Filter for FuseFilter {
@@ -170,6 +187,16 @@ mod tests {
             let filter = design.build(&Vec::from_iter(random_words(1).take(1_000_000))).unwrap();
             assert!(filter.bits() as f64 / 1e6 <= most, "{design}");
         }
+    }
+
+    #[test]
+    fn keys_outlive_a_failed_try_on_two_threads() {
+        let mut hashes = Vec::from_iter(random_words(3).take(1_200_000));
+        let design = FuseDesign::for_fpr(1_200_100, 0.001).unwrap();
+        let plain = design.build(&hashes).unwrap();
+        hashes.extend_from_within(..3);
+        assert!(design.build_spending(&mut hashes.clone(), 2).unwrap() == plain);
+        assert!(hashes.iter().all(|&hash| plain.contains_hash(hash)));
     }
 
     #[test]

@@ -22,7 +22,7 @@ use crate::ring::{Inserted, Ring, Span};
 /// A run is seldom at its home, but about this many slots on.
 const USUAL_SHIFT: u64 = 8;
 /// Queries that go through each step together.
-const CHUNK: usize = 256;
+const CHUNK: usize = 512;
 
 /// The quotient filter. See the [crate's example](crate).
 pub type QuotientSet<K = Bytes> = Keyed<QuotientFilter, K>;
@@ -99,13 +99,30 @@ impl QuotientFilter {
                 distance,
                 &fetch,
                 #[inline(always)]
-                |index, hash| spans[index % CHUNK] = self.ring.span(kernel, self.locate(hash).0),
+                |index, hash| {
+                    let home = self.locate(hash).0;
+                    spans[index % CHUNK] = self.ring.span(kernel, home);
+                    if distance > 0 {
+                        self.ring.fetch(spans[index % CHUNK], home);
+                    }
+                },
             );
             for ((answer, &hash), &span) in answers.iter_mut().zip(hashes).zip(&spans) {
                 let (home, remainder) = self.locate(hash);
                 *answer = self.ring.contains(kernel, span, home, remainder);
             }
         }
+    }
+
+    #[inline(always)]
+    fn copies(&self, kernel: Kernel, hash: u64) -> u64 {
+        let (home, remainder) = self.locate(hash);
+        self.ring.blocks.fetch_after(home, USUAL_SHIFT);
+        let in_ring = self.ring.copies(kernel, home, remainder);
+        if self.side.is_empty() || in_ring == 0 {
+            return in_ring;
+        }
+        in_ring.saturating_add(self.side.get(self.value_of(hash)))
     }
 
     fn value_of(&self, hash: u64) -> u64 {
@@ -166,6 +183,7 @@ impl QuotientFilter {
             return true;
         }
         let (home, remainder) = self.locate(hash);
+        self.ring.blocks.fetch_after(home, USUAL_SHIFT);
         let found = self.ring.remove(kernel, home, remainder);
         self.in_use -= u64::from(found);
         found
@@ -184,13 +202,14 @@ impl QuotientFilter {
         let fetch = move |hash| {
             let home = reduce(hash, 64 * count);
             table.fetch_bit(home / 64 * block_bits);
+            table.fetch_bit(home / 64 * block_bits + Blocks::bits_in_block(0) - 1);
             table.fetch_bit(
                 home / 64 * block_bits
                     + Blocks::bits_in_block(0)
                     + (home % 64 + USUAL_SHIFT) * width,
             );
         };
-        (if table.pays() { LOOKAHEAD / 2 } else { 0 }, fetch)
+        (if table.pays_twice_the_work() { LOOKAHEAD } else { 0 }, fetch)
     }
 }
 
@@ -264,7 +283,18 @@ impl Insert for QuotientFilter {
 
     fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused> {
         let (distance, fetch) = self.prefetching();
-        batch::try_each(hashes, distance, fetch, |_, hash| self.insert_hash(hash))
+        self.kernel.run_knowing(
+            #[inline(always)]
+            |kernel| {
+                batch::try_each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |_, hash| self.store(kernel, hash).map(drop),
+                )
+            },
+        )
     }
 }
 
@@ -278,30 +308,46 @@ impl Remove for QuotientFilter {
 
     fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
         let ((distance, fetch), mut found) = (self.prefetching(), 0);
-        batch::each(hashes, distance, fetch, |_, hash| {
-            found += usize::from(self.remove_hash(hash))
-        });
+        self.kernel.run_knowing(
+            #[inline(always)]
+            |kernel| {
+                batch::each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |_, hash| found += usize::from(self.take_out(kernel, hash)),
+                )
+            },
+        );
         found
     }
 }
 
 impl Count for QuotientFilter {
+    #[inline]
     fn count_hash(&self, hash: u64) -> u64 {
-        let (home, remainder) = self.locate(hash);
-        let in_ring = self.kernel.run_knowing(
+        self.kernel.run_knowing(
             #[inline(always)]
-            |kernel| self.ring.copies(kernel, home, remainder),
-        );
-        if in_ring == 0 || self.side.is_empty() {
-            return in_ring;
-        }
-        in_ring.saturating_add(self.side.get(self.value_of(hash)))
+            move |kernel| self.copies(kernel, hash),
+        )
     }
 
     fn count_hashes(&self, hashes: &[u64], counts: &mut [u64]) {
         assert_eq!(hashes.len(), counts.len(), "one count for each hash");
         let (distance, fetch) = self.prefetching();
-        batch::each(hashes, distance, fetch, |index, hash| counts[index] = self.count_hash(hash));
+        self.kernel.run_knowing(
+            #[inline(always)]
+            |kernel| {
+                batch::each(
+                    hashes,
+                    distance,
+                    fetch,
+                    #[inline(always)]
+                    |index, hash| counts[index] = self.copies(kernel, hash),
+                )
+            },
+        );
     }
 }
 

@@ -2,7 +2,7 @@
 
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::hashing::sorted_hashes;
-use bloomlab_core::memory::Copies;
+use bloomlab_core::memory::{Copies, zeroed_vec};
 use bloomlab_core::{Error, Merge, Result, same_design};
 
 use super::{QuotientFilter, value_of};
@@ -11,9 +11,9 @@ use crate::ring::{MOST_COPIES, Ring};
 
 /// Each of some ascending values, with how many copies of it came before.
 #[inline(always)]
-fn ranked(values: impl Iterator<Item = u64>) -> impl Iterator<Item = (u64, u64)> {
+fn ranked(values: &[u64]) -> impl Iterator<Item = (u64, u64)> {
     let (mut last, mut rank) = (None, 0);
-    values.map(move |value| {
+    values.iter().map(move |&value| {
         rank = (rank + 1) * u64::from(last.replace(value) == Some(value));
         (value, rank)
     })
@@ -34,19 +34,19 @@ impl QuotientFilter {
         let (mut values, mut side) = (sorted_hashes(hashes)?, Copies::default());
         values.iter_mut().for_each(|hash| *hash = value_of(&design, *hash));
         further.iter().for_each(|&(hash, copies)| side.add(value_of(&design, hash), copies));
-        Self::from_ascending(design, 0, side, || values.iter().copied())
+        Self::from_ascending(design, 0, side, &values)
     }
 
     /// A filter of these values, doubled as often as they need, and at least `doubled` times. If
     /// their copies do not fit even then, each value takes just one slot.
-    fn from_ascending<I: Iterator<Item = u64>>(
+    fn from_ascending(
         design: QuotientDesign,
         doubled: u32,
         mut side: Copies,
-        values: impl Fn() -> I,
+        values: &[u64],
     ) -> Result<Self> {
         let [all, capped, distinct] =
-            ranked(values()).fold([0; 3], |[all, capped, distinct], (_, rank)| {
+            ranked(values).fold([0; 3], |[all, capped, distinct], (_, rank)| {
                 [all + 1, capped + u64::from(rank < MOST_COPIES), distinct + u64::from(rank == 0)]
             });
         let fitting =
@@ -60,9 +60,9 @@ impl QuotientFilter {
             Ring::from_ascending(blocks, remainder_bits, values)?
         } else {
             let those =
-                |kept| ranked(values()).filter(move |it| (it.1 < most) == kept).map(|it| it.0);
+                |kept| ranked(values).filter(move |it| (it.1 < most) == kept).map(|it| it.0);
             those(false).for_each(|value| side.add(value, 1));
-            Ring::from_ascending(blocks, remainder_bits, || those(true))?
+            Ring::from_ascending(blocks, remainder_bits, &Vec::from_iter(those(true)))?
         };
         let (kernel, limit) = (Kernel::active(), design.limit_after(doubled));
         Ok(Self { design, kernel, ring, side, in_use, limit })
@@ -76,7 +76,7 @@ impl QuotientFilter {
         }
         self.ensure_sound()?;
         let (doubled, side) = (self.doubled() + 1, self.side.clone());
-        *self = Self::from_ascending(self.design, doubled, side, || self.ring.values())?;
+        *self = Self::from_ascending(self.design, doubled, side, &self.values()?)?;
         Ok(())
     }
 
@@ -84,13 +84,28 @@ impl QuotientFilter {
         same_design(&self.design, &other.design).and(self.ensure_sound()).and(other.ensure_sound())
     }
 
-    fn values_with(&self, other: &Self) -> impl Iterator<Item = u64> {
-        let (mut ours, mut theirs) =
-            (self.ring.values().peekable(), other.ring.values().peekable());
-        std::iter::from_fn(move || match (ours.peek(), theirs.peek()) {
-            (Some(a), Some(b)) if b < a => theirs.next(),
-            _ => ours.next().or_else(|| theirs.next()),
-        })
+    fn values(&self) -> Result<Vec<u64>> {
+        self.values_with_room(0)
+    }
+
+    fn values_with_room(&self, room: u64) -> Result<Vec<u64>> {
+        let mut values = zeroed_vec(self.in_use + room)?;
+        values.iter_mut().zip(self.ring.values()).for_each(|(place, value)| *place = value);
+        Ok(values)
+    }
+
+    /// The two are merged from the top down, so that ours need not move first.
+    fn values_with(&self, other: &Self) -> Result<Vec<u64>> {
+        let (mut all, theirs) = (self.values_with_room(other.in_use)?, other.values()?);
+        let (mut ours_left, mut theirs_left) = (self.in_use as usize, theirs.len());
+        while ours_left > 0 && theirs_left > 0 {
+            let (a, b) = (all[ours_left - 1], theirs[theirs_left - 1]);
+            all[ours_left + theirs_left - 1] = a.max(b);
+            (ours_left, theirs_left) =
+                (ours_left - usize::from(a > b), theirs_left - usize::from(a <= b));
+        }
+        all[..theirs_left].copy_from_slice(&theirs[..theirs_left]);
+        Ok(all)
     }
 }
 
@@ -99,13 +114,12 @@ impl Merge for QuotientFilter {
         self.ensure_mergeable(other)?;
         let mut side = self.side.clone();
         other.side.entries().for_each(|(value, copies)| side.add(value, copies));
-        *self =
-            Self::from_ascending(self.design, self.doubled(), side, || self.values_with(other))?;
+        *self = Self::from_ascending(self.design, self.doubled(), side, &self.values_with(other)?)?;
         Ok(())
     }
 
     fn keys_in_union(&self, other: &Self) -> Result<f64> {
         self.ensure_mergeable(other)?;
-        Ok(ranked(self.values_with(other)).filter(|&(_, rank)| rank == 0).count() as f64)
+        Ok(ranked(&self.values_with(other)?).filter(|&(_, rank)| rank == 0).count() as f64)
     }
 }

@@ -6,14 +6,14 @@
 use std::fmt::Debug;
 
 use bloomlab_core::batch::CHUNK;
-use bloomlab_core::hashing::{sorted_by_hash, sorted_hashes};
+use bloomlab_core::hashing::sorted_hashes;
 use bloomlab_core::{
     Error, Key, KeyHasher, KeyKind, KeyList, KeyType, Keyed, Label, Model, Promise, Refused,
     Result, text,
 };
 
 use super::{ExactDesign, ExactFilter, ExactSet};
-use crate::values::{MOST_BITS, Unsolved, Values};
+use crate::values::{MOST_BITS, Values};
 
 /// With this many bits, few excluded keys need looking up among the members, and a query is no slower.
 const LEAST_SIEVE_BITS: u32 = 8;
@@ -132,10 +132,14 @@ impl Members {
 
     /// Sorts them and drops repeats, so that those take no memory.
     fn settle(&mut self) -> Result<()> {
-        self.hashes = sorted_by_hash(&self.hashes, |hashes| hashes[0])?;
+        self.hashes = sorted_hashes(&self.hashes)?;
         self.hashes.dedup();
         self.room = LEAST_ROOM.max(4 * self.hashes.len());
         Ok(())
+    }
+
+    fn zeros(&self, width: u32) -> Result<(Values, u64)> {
+        Values::zeros(self.hashes.iter().map(|it| it[0]).collect(), width)
     }
 
     fn with_hash(&self, hash: u64) -> impl Iterator<Item = &[u64; 2]> {
@@ -147,7 +151,8 @@ impl Members {
 /// The first stage, as the excluded keys stream past it.
 pub struct Sieve {
     members: Members,
-    equations: Unsolved,
+    /// How many of their first hashes are distinct.
+    keys: u64,
     /// A solution of which the first stage is the lowest `bits`.
     values: Values,
     bits: u32,
@@ -157,9 +162,8 @@ pub struct Sieve {
 
 impl Sieve {
     fn new(members: Members, bits: u32) -> Result<Self> {
-        let equations = Unsolved::new(members.hashes.iter().map(|it| [it[0]]).collect())?;
-        let values = equations.solve(bits.max(LEAST_SIEVE_BITS))?;
-        Ok(Self { members, equations, values, bits, passing: Vec::new(), has_collision: false })
+        let (values, keys) = members.zeros(bits.max(LEAST_SIEVE_BITS))?;
+        Ok(Self { members, keys, values, bits, passing: Vec::new(), has_collision: false })
     }
 
     /// The hasher with which it pays to [hash keys ahead](KeyList::hash_ahead).
@@ -244,7 +248,7 @@ impl Sieve {
         while self.passing.len() > self.most_passing() && self.bits < MOST_BITS {
             self.bits += 1;
             if self.bits > self.values.width {
-                self.values = self.equations.solve(self.bits)?;
+                self.values = self.members.zeros((self.bits + LEAST_SIEVE_BITS).min(MOST_BITS))?.0;
             }
             let earlier = std::mem::take(&mut self.passing);
             self.sift(&earlier, |_| ());
@@ -255,6 +259,6 @@ impl Sieve {
     fn finish(mut self) -> Result<ExactFilter> {
         self.tighten()?;
         let members = self.members.hashes.into_iter().map(|it| it[0]);
-        ExactFilter::new(self.equations, self.bits, members, &self.passing)
+        ExactFilter::new((self.values.narrowed(self.bits)?, self.keys), members, &self.passing)
     }
 }

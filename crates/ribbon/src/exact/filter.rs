@@ -10,7 +10,7 @@ use bloomlab_core::{
 };
 
 use crate::layer::expected_bits;
-use crate::values::{MOST_BITS, Unsolved, Values};
+use crate::values::{MOST_BITS, Values};
 
 /// It makes the second stage independent of the first.
 const SECOND_STAGE: u64 = salt(1);
@@ -38,7 +38,8 @@ impl Design for ExactDesign {
     type Filter = ExactFilter;
     const NAME: &'static str = "ribbon-exact";
     const PARAMETERS: &'static [&'static str] = &["fingerprint"];
-    const SCRATCH_BYTES: u64 = 48;
+    const IGNORES_ORDER: bool = true;
+    const SCRATCH_BYTES: u64 = 24;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let (keys, of) = (request.keys(), |fingerprint_bits| Self { fingerprint_bits });
@@ -71,8 +72,8 @@ impl Design for ExactDesign {
     }
 
     fn build(&self, hashes: &[u64]) -> Result<ExactFilter> {
-        let first = Unsolved::new(hashes.iter().map(|&hash| [hash]).collect())?;
-        ExactFilter::new(first, self.fingerprint_bits, hashes.iter().copied(), &[])
+        let (first, members) = Values::zeros(hashes.to_vec(), self.fingerprint_bits)?;
+        ExactFilter::new((first, members), hashes.iter().copied(), &[])
     }
 }
 
@@ -93,19 +94,21 @@ pub struct ExactFilter {
 }
 
 impl ExactFilter {
-    /// From the members' equations, and the excluded hashes that pass this many bits of them.
+    /// From the first stage and its number of members, and the excluded hashes that pass it.
     pub(super) fn new(
-        equations: Unsolved,
-        fingerprint_bits: u32,
+        (first, count): (Values, u64),
         members: impl Iterator<Item = u64>,
         passing: &[u64],
     ) -> Result<Self> {
-        let (first, count) = (equations.solve(fingerprint_bits)?, equations.keys);
-        drop(equations);
         let verdicts = members.map(|hash| (hash, 0)).chain(passing.iter().map(|&hash| (hash, 1)));
         let items = verdicts.map(|(hash, verdict)| [hash.wrapping_mul(SECOND_STAGE), verdict]);
-        let second = Unsolved::new(items.collect())?.solve(1)?;
-        Ok(Self { design: ExactDesign { fingerprint_bits }, members: count, first, second })
+        let second = Values::of_pairs(items.collect(), 1)?;
+        Ok(Self {
+            design: ExactDesign { fingerprint_bits: first.width },
+            members: count,
+            first,
+            second,
+        })
     }
 
     #[inline(always)]

@@ -5,10 +5,12 @@
 //! overlap.
 
 #[cfg(target_arch = "x86_64")]
-mod avx2;
-#[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod narrow;
 mod portable;
+#[cfg(target_arch = "x86_64")]
+mod vectors;
 
 use crate::batch::CHUNK;
 use crate::cpu::Kernel;
@@ -92,11 +94,11 @@ impl Rounds {
         })
     }
 
-    /// The bits that the slots take.
+    /// The slots that any probe may go to.
     #[cfg(target_arch = "x86_64")]
-    fn bits(self) -> u128 {
+    fn slots(self) -> u128 {
         let before_last = u128::from(self.probes.saturating_sub(1)) * u128::from(self.stride);
-        (before_last + u128::from(self.range)) * u128::from(self.width)
+        before_last + u128::from(self.range)
     }
 
     /// The slots of one hash.
@@ -119,12 +121,28 @@ impl Rounds {
         }
     }
 
+    /// For every slot of every hash, in no set order, replaces the 32-bit word that holds it by `change`
+    /// of that word and of the slot's lowest bit. The width must divide 32.
+    #[inline(always)]
+    pub fn update(self, table: &mut Buffer, hashes: &[u64], change: impl Fn(u32, u32) -> u32) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(narrow) = narrow::Narrow::new(self, Kernel::active()) {
+            return narrow.update(table, hashes, change);
+        }
+        let (prefetcher, words) = (table.prefetcher(), table.as_chunks_mut().0);
+        self.each_slot(hashes, prefetcher, move |slot| {
+            let bit = slot * u64::from(self.width);
+            let word = &mut words[(bit / 32) as usize];
+            *word = change(u32::from_le_bytes(*word), 1 << (bit % 32)).to_le_bytes();
+        });
+    }
+
     /// Visits one round of a few keys while it fetches the next.
     #[inline(always)]
     fn each_slot_after(self, hashes: &[u64], fetch: impl Fn(u64), mut visit: impl FnMut(u64)) {
         const STEP: usize = 256;
         #[cfg(target_arch = "x86_64")]
-        if let Some(narrow) = avx2::Narrow::new(self, Kernel::active()) {
+        if let Some(narrow) = narrow::Narrow::new(self, Kernel::active()) {
             return narrow.each_slot(hashes, fetch, visit);
         }
         let ([present, next], mut waiting) = (&mut [[0; STEP]; 2], 0);
@@ -250,7 +268,7 @@ impl Rounds {
     ) {
         assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
         #[cfg(target_arch = "x86_64")]
-        if let Some(narrow) = avx2::Narrow::new(self, kernel) {
+        if let Some(narrow) = narrow::Narrow::new(self, kernel) {
             return narrow.all_nonzero(table, hashes, answers);
         }
         let mut standing = Standing { hashes: [0; CHUNK], places: [0; CHUNK], count: 0 };

@@ -8,10 +8,11 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
-mod pipeline;
+#[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+mod neon;
 mod portable;
 
-use super::{BitFilter, Layout, Shareable, theory};
+use super::{BitFilter, Layout, Shareable, pipeline, theory};
 use crate::batch::{self, Feed};
 use crate::cpu::Kernel;
 use crate::design::search;
@@ -26,14 +27,11 @@ type Block = [u8; BLOCK_BITS as usize / 8];
 /// Word `i` takes five bits from half `i % 2` of a key's pattern, starting at this bit of the half.
 const FIELD_SHIFTS: [u32; WORDS as usize] = [27, 27, 22, 22, 17, 17, 12, 12];
 
-#[inline(always)]
-fn pattern_of(hash: u64) -> u64 {
-    hash.wrapping_mul(const { multipliers(1)[0] })
-}
+const PATTERN_MULTIPLIER: u64 = multipliers(1)[0];
 
 #[inline(always)]
-fn block_of(hash: u64, blocks: usize) -> usize {
-    reduce(hash, blocks as u64) as usize
+fn pattern_of(hash: u64) -> u64 {
+    hash.wrapping_mul(PATTERN_MULTIPLIER)
 }
 
 /// The split-block Bloom filter.
@@ -70,6 +68,7 @@ impl Design for SplitBlockDesign {
     type Filter = SplitBlockFilter;
     const NAME: &'static str = "split-block";
     const PARAMETERS: &'static [&'static str] = &["bits"];
+    const IGNORES_ORDER: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let given = (spec.count("bits", 1..=MAX_BITS)?, Some(WORDS));
@@ -88,6 +87,10 @@ impl Design for SplitBlockDesign {
     fn build(&self, hashes: &[u64]) -> Result<SplitBlockFilter> {
         BitFilter::build(self, hashes)
     }
+
+    fn build_spending(&self, hashes: &mut [u64], threads: usize) -> Result<SplitBlockFilter> {
+        BitFilter::build_on(self, hashes, threads)
+    }
 }
 
 impl Model for SplitBlockDesign {
@@ -101,17 +104,23 @@ impl Model for SplitBlockDesign {
     }
 }
 
-/// Calls the first function if the kernel has AVX2, and else the second.
+/// Calls the first function if the kernel has AVX2, and else its own by the second name.
 macro_rules! dispatch {
-    ($kernel:expr, $avx2:path, $portable:path, $($argument:expr),*) => {{
+    ($kernel:expr, $avx2:path, $name:ident, $($argument:expr),*) => {{
         #[cfg(target_arch = "x86_64")]
         if $kernel.has_avx2() {
             // SAFETY: the kernel value proves that the CPU has AVX2.
             #[allow(unsafe_code)]
             return unsafe { $avx2($($argument),*) };
         }
+        #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
+        if $kernel.has_neon() {
+            // SAFETY: the whole program is compiled for NEON.
+            #[allow(unsafe_code)]
+            return unsafe { neon::$name($($argument),*) };
+        }
         let _ = $kernel;
-        $portable($($argument),*)
+        portable::$name($($argument),*)
     }};
 }
 
@@ -123,7 +132,7 @@ impl Layout for SplitBlockDesign {
     #[inline(always)]
     fn set(&self, array: &mut BitArray, hash: u64) -> bool {
         let (block, pattern) = (array.buffer_mut().chunk_of_mut(hash), pattern_of(hash));
-        dispatch!(self.kernel, avx2::set_alone, portable::set, block, pattern)
+        dispatch!(self.kernel, avx2::set_alone, set, block, pattern)
     }
 
     #[inline(always)]
@@ -134,7 +143,7 @@ impl Layout for SplitBlockDesign {
     #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
         let (block, pattern) = (array.buffer().chunk_of(hash), pattern_of(hash));
-        dispatch!(self.kernel, avx2::test_alone, portable::test, block, pattern)
+        dispatch!(self.kernel, avx2::test_alone, test, block, pattern)
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
@@ -151,14 +160,12 @@ impl Layout for SplitBlockDesign {
             #[inline(always)]
             move |kernel| {
                 pipeline::set_all(
-                    kernel,
+                    (kernel, PATTERN_MULTIPLIER),
                     blocks,
                     count,
                     feed,
                     #[inline(always)]
-                    |block, pattern| {
-                        dispatch!(kernel, avx2::set, portable::set_only, block, pattern)
-                    },
+                    |block, pattern| dispatch!(kernel, avx2::set, set, block, pattern),
                 );
             },
         );
@@ -170,12 +177,12 @@ impl Layout for SplitBlockDesign {
             #[inline(always)]
             move |kernel| {
                 pipeline::test_all(
-                    kernel,
+                    (kernel, PATTERN_MULTIPLIER),
                     blocks,
                     feed,
                     answers,
                     #[inline(always)]
-                    |block, pattern| dispatch!(kernel, avx2::test, portable::test, block, pattern),
+                    |block, pattern| dispatch!(kernel, avx2::test, test, block, pattern),
                 );
             },
         );
@@ -195,9 +202,18 @@ impl Layout for SplitBlockDesign {
 
 impl Shareable for SplitBlockDesign {
     #[inline(always)]
-    fn masks(self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
-        let (first, masks) =
-            (4 * block_of(hash, self.blocks as usize), portable::masks_of(pattern_of(hash)));
+    fn touches(self, hash: u64) -> impl Iterator<Item = u64> {
+        std::iter::once(hash)
+    }
+
+    #[inline(always)]
+    fn word_of(self, hash: u64) -> usize {
+        4 * reduce(hash, self.blocks) as usize
+    }
+
+    #[inline(always)]
+    fn masks_of(self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
+        let (first, masks) = (self.word_of(hash), portable::masks_of(pattern_of(hash)));
         (0..4).map(move |word| {
             (first + word, u64::from(masks[2 * word]) | u64::from(masks[2 * word + 1]) << 32)
         })

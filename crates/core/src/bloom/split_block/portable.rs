@@ -11,15 +11,10 @@ pub fn masks_of(pattern: u64) -> [u32; 8] {
 #[inline]
 pub fn set(block: &mut Block, pattern: u64) -> bool {
     let new = !test(block, pattern);
-    set_only(block, pattern);
-    new
-}
-
-#[inline]
-pub fn set_only(block: &mut Block, pattern: u64) {
     for (word, mask) in block.as_chunks_mut().0.iter_mut().zip(masks_of(pattern)) {
         *word = (u32::from_le_bytes(*word) | mask).to_le_bytes();
     }
+    new
 }
 
 #[inline]

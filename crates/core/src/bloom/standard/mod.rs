@@ -87,6 +87,7 @@ impl Design for StandardDesign {
     type Filter = StandardFilter;
     const NAME: &'static str = "standard";
     const PARAMETERS: &'static [&'static str] = &["bits", "k"];
+    const IGNORES_ORDER: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         Scatter::fit(spec, "bits", 1, request).map(Self::from)
@@ -106,6 +107,10 @@ impl Design for StandardDesign {
 
     fn build(&self, hashes: &[u64]) -> Result<StandardFilter> {
         BitFilter::build(self, hashes)
+    }
+
+    fn build_spending(&self, hashes: &mut [u64], threads: usize) -> Result<StandardFilter> {
+        BitFilter::build_on(self, hashes, threads)
     }
 }
 
@@ -163,7 +168,7 @@ impl Layout for StandardDesign {
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
-        self.scatter.each_slot(hashes, array.buffer().prefetcher(), 1, array.setter());
+        self.scatter.rounds(1).update(array.buffer_mut(), hashes, |word, bit| word | bit);
     }
 
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
@@ -184,8 +189,18 @@ impl Layout for StandardDesign {
 
 impl Shareable for StandardDesign {
     #[inline(always)]
-    fn masks(self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
-        self.scatter.slots_of(hash).map(|bit| ((bit / 64) as usize, 1 << (bit % 64)))
+    fn touches(self, hash: u64) -> impl Iterator<Item = u64> {
+        self.scatter.slots_of(hash)
+    }
+
+    #[inline(always)]
+    fn word_of(self, bit: u64) -> usize {
+        (bit / 64) as usize
+    }
+
+    #[inline(always)]
+    fn masks_of(self, bit: u64) -> impl Iterator<Item = (usize, u64)> {
+        std::iter::once((self.word_of(bit), 1 << (bit % 64)))
     }
 
     #[inline(always)]

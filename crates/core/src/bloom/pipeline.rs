@@ -1,10 +1,9 @@
-//! The loop behind split-block batches, which checks bounds once and not for each key.
+//! The loop behind batches of keys that each have one block, which checks bounds once and not for each key.
 #![allow(unsafe_code)]
 
-use super::{Block, block_of, pattern_of};
 use crate::batch::{self, CHUNK, Feed, STEP};
 use crate::cpu::{Kernel, prefetch};
-use crate::hashing::{NarrowRange, Range};
+use crate::hashing::{NarrowRange, Range, reduce};
 use crate::memory::CACHED_BYTES;
 
 #[derive(Clone)]
@@ -17,20 +16,21 @@ struct Step {
 
 impl Step {
     #[inline(always)]
-    fn place(&mut self, hashes: &[u64; STEP], blocks: impl Range) {
+    fn place<Block>(&mut self, hashes: &[u64; STEP], blocks: impl Range, multiplier: u64) {
         for ((offset, pattern), &hash) in
             self.offsets.iter_mut().zip(&mut self.patterns).zip(hashes)
         {
             (*offset, *pattern) =
-                (blocks.reduce(hash) as usize * size_of::<Block>(), pattern_of(hash));
+                (blocks.reduce(hash) as usize * size_of::<Block>(), hash.wrapping_mul(multiplier));
         }
     }
 }
 
 /// Fills `outputs` by `visit` of each fed hash's pattern and its block, which is one of `blocks`.
+/// A pattern is the hash times the multiplier.
 #[inline(always)]
-fn each<T>(
-    kernel: Kernel,
+fn each<Block, T>(
+    (kernel, multiplier): (Kernel, u64),
     blocks: *const [Block],
     feed: Feed,
     outputs: &mut [T],
@@ -44,8 +44,9 @@ fn each<T>(
         for (outputs, start) in outputs.chunks_mut(CHUNK).zip((0..).step_by(CHUNK)) {
             feed(start, &mut hashes[..outputs.len()]);
             for (output, &hash) in outputs.iter_mut().zip(&hashes) {
-                let block = blocks.cast::<Block>().wrapping_add(block_of(hash, blocks.len()));
-                *output = visit(block, pattern_of(hash));
+                let block =
+                    blocks.cast::<Block>().wrapping_add(reduce(hash, blocks.len() as u64) as usize);
+                *output = visit(block, hash.wrapping_mul(multiplier));
             }
         }
         return;
@@ -57,8 +58,8 @@ fn each<T>(
         Step { offsets: [0; STEP], patterns: [0; STEP] },
         #[inline(always)]
         |hashes, step| match NarrowRange::new(blocks.len() as u64) {
-            Some(blocks) => step.place(hashes, blocks),
-            None => step.place(hashes, blocks.len() as u64),
+            Some(blocks) => step.place::<Block>(hashes, blocks, multiplier),
+            None => step.place::<Block>(hashes, blocks.len() as u64, multiplier),
         },
         |step, index| prefetch(block_at(step.offsets[index]).cast()),
         #[inline(always)]
@@ -68,35 +69,35 @@ fn each<T>(
 
 /// Calls `set` on the block and pattern of each of `count` fed hashes.
 #[inline(always)]
-pub fn set_all(
-    kernel: Kernel,
+pub fn set_all<Block>(
+    kernel_and_multiplier: (Kernel, u64),
     blocks: &mut [Block],
     count: usize,
     feed: Feed,
-    set: impl Fn(&mut Block, u64),
+    set: impl Fn(&mut Block, u64) -> bool,
 ) {
     each(
-        kernel,
+        kernel_and_multiplier,
         std::ptr::from_mut(blocks),
         feed,
         &mut vec![(); count],
         #[inline(always)]
         // SAFETY: it is one of the blocks, which are ours to change.
-        |block, pattern| set(unsafe { &mut *block.cast_mut() }, pattern),
+        |block, pattern| _ = set(unsafe { &mut *block.cast_mut() }, pattern),
     );
 }
 
 /// Answers each fed hash by `test` of its block and pattern.
 #[inline(always)]
-pub fn test_all(
-    kernel: Kernel,
+pub fn test_all<Block>(
+    kernel_and_multiplier: (Kernel, u64),
     blocks: &[Block],
     feed: Feed,
     answers: &mut [bool],
     test: impl Fn(&Block, u64) -> bool,
 ) {
     each(
-        kernel,
+        kernel_and_multiplier,
         blocks,
         feed,
         answers,

@@ -3,16 +3,21 @@
 //! Blocks fill unevenly, and the crowded ones err far more than the sparse ones gain. That costs
 //! about 3% more bits than a standard filter at a rate of 1%, and ever more at lower rates.
 
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+
 use std::sync::OnceLock;
 
 use super::scatter::Scatter;
 use super::theory::{self, SATURATING_PROBES};
-use super::{BitFilter, Layout};
-use crate::batch::{self, LOOKAHEAD};
+use super::{BitFilter, Layout, pipeline};
+use crate::batch::{self, Feed};
 use crate::cpu::Kernel;
 use crate::design::search;
 use crate::hashing::{MAX_PROBES, multipliers, reduce};
-use crate::memory::{BitArray, MAX_BITS, Prefetcher};
+use crate::memory::{BitArray, MAX_BITS};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
 
 const BLOCK_BITS: u64 = 512;
@@ -36,6 +41,7 @@ pub type BlockedFilter = BitFilter<BlockedDesign>;
 pub struct BlockedDesign {
     blocks: u64,
     probes: u32,
+    kernel: Kernel,
 }
 
 crate::text_form!(BlockedDesign);
@@ -44,7 +50,7 @@ impl BlockedDesign {
     /// A design with at least `bits` bits, and `probes` probes a key.
     pub fn new(bits: u64, probes: u32) -> Result<Self> {
         Scatter::new(bits, probes.into())?;
-        Ok(Self { blocks: bits.div_ceil(BLOCK_BITS), probes })
+        Ok(Self { blocks: bits.div_ceil(BLOCK_BITS), probes, kernel: Kernel::active() })
     }
 
     #[inline(always)]
@@ -62,13 +68,46 @@ impl BlockedDesign {
     }
 
     #[inline(always)]
-    fn each(self, hashes: &[u64], table: Prefetcher, visit: impl FnMut(usize, u64)) {
-        let distance = if table.pays() { LOOKAHEAD } else { 0 };
-        let fetch = move |hash| table.fetch_bit(self.block_of(hash) * BLOCK_BITS);
-        Kernel::active().run(
-            #[inline(always)]
-            move || batch::each(hashes, distance, fetch, visit),
-        );
+    fn set_in(self, block: &mut Block, hash: u64) -> bool {
+        let (words, mut all_set) = (block.as_chunks_mut().0, 1);
+        for (word, bit) in self.probes_of(hash) {
+            let old = u64::from_le_bytes(words[word]);
+            (words[word], all_set) = ((old | 1 << bit).to_le_bytes(), all_set & old >> bit);
+        }
+        all_set == 0
+    }
+
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn test_in(self, kernel: Kernel, block: &Block, hash: u64) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        if kernel.has_avx512() {
+            // SAFETY: the kernel value proves that the CPU has AVX-512.
+            return unsafe { avx512::test(block, hash, self.probes) };
+        } else if kernel.has_avx2() {
+            // SAFETY: the kernel value proves that the CPU has AVX2.
+            return unsafe { avx2::test(block, hash, self.probes) };
+        }
+        let (_, words) = (kernel, block.as_chunks().0);
+        // The line is already here, so finishing is cheaper than a mispredicted early exit.
+        self.probes_of(hash)
+            .fold(1, |all, (word, bit)| all & u64::from_le_bytes(words[word]) >> bit)
+            == 1
+    }
+}
+
+/// Whether no probe fails. `failing` takes the multipliers of eight, and marks those of the live that do.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn in_eights(probes: u32, failing: impl Fn([u64; 8], u8) -> u8) -> bool {
+    let groups = const { multipliers(MAX_PROBES).as_chunks().0 };
+    let group = |index: u32| {
+        failing(groups[index as usize % 8], !(0xffu32 << (probes - 8 * index).min(8)) as u8)
+    };
+    if probes <= 8 {
+        group(0) == 0
+    } else {
+        (0..probes.div_ceil(8)).fold(0, |all, it| all | group(it)) == 0
     }
 }
 
@@ -87,6 +126,7 @@ impl Design for BlockedDesign {
     type Filter = BlockedFilter;
     const NAME: &'static str = "blocked";
     const PARAMETERS: &'static [&'static str] = &["bits", "k"];
+    const IGNORES_ORDER: bool = true;
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let given = (spec.count("bits", 1..=MAX_BITS)?, spec.count("k", 1..=MAX_PROBES)?);
@@ -111,6 +151,10 @@ impl Design for BlockedDesign {
     fn build(&self, hashes: &[u64]) -> Result<BlockedFilter> {
         BitFilter::build(self, hashes)
     }
+
+    fn build_spending(&self, hashes: &mut [u64], threads: usize) -> Result<BlockedFilter> {
+        BitFilter::build_on(self, hashes, threads)
+    }
 }
 
 impl Model for BlockedDesign {
@@ -131,14 +175,7 @@ impl Layout for BlockedDesign {
 
     #[inline(always)]
     fn set(&self, array: &mut BitArray, hash: u64) -> bool {
-        let block: &mut Block =
-            &mut array.buffer_mut().as_chunks_mut().0[self.block_of(hash) as usize];
-        let (words, mut all_set) = (block.as_chunks_mut().0, 1);
-        for (word, bit) in self.probes_of(hash) {
-            let old = u64::from_le_bytes(words[word]);
-            (words[word], all_set) = ((old | 1 << bit).to_le_bytes(), all_set & old >> bit);
-        }
-        all_set == 0
+        self.set_in(array.buffer_mut().chunk_of_mut(hash), hash)
     }
 
     #[inline(always)]
@@ -148,25 +185,49 @@ impl Layout for BlockedDesign {
 
     #[inline(always)]
     fn test(&self, array: &BitArray, hash: u64) -> bool {
-        let block: &Block = &array.buffer().as_chunks().0[self.block_of(hash) as usize];
-        let words = block.as_chunks().0;
-        // The line is already here, so finishing is cheaper than a mispredicted early exit.
-        let mut all_set = 1;
-        for (word, bit) in self.probes_of(hash) {
-            all_set &= u64::from_le_bytes(words[word]) >> bit;
-        }
-        all_set == 1
+        self.test_in(self.kernel, array.buffer().chunk_of(hash), hash)
     }
 
     fn set_batch(&self, array: &mut BitArray, hashes: &[u64]) {
-        let design = *self;
-        self.each(hashes, array.buffer().prefetcher(), move |_, hash| _ = design.set(array, hash));
+        self.set_fed(array, hashes.len(), &batch::ready(hashes));
     }
 
     fn test_batch(&self, array: &BitArray, hashes: &[u64], answers: &mut [bool]) {
-        let design = *self;
-        let answer = move |index: usize, hash| answers[index] = design.test(array, hash);
-        self.each(hashes, array.buffer().prefetcher(), answer);
+        self.test_fed(array, &batch::ready(hashes), answers);
+    }
+
+    fn set_fed(&self, array: &mut BitArray, count: usize, feed: Feed) {
+        let (design, blocks) = (*self, array.buffer_mut().as_chunks_mut().0);
+        self.kernel.run_knowing(
+            #[inline(always)]
+            move |kernel| {
+                pipeline::set_all(
+                    (kernel, 1),
+                    blocks,
+                    count,
+                    feed,
+                    #[inline(always)]
+                    |block, hash| design.set_in(block, hash),
+                );
+            },
+        );
+    }
+
+    fn test_fed(&self, array: &BitArray, feed: Feed, answers: &mut [bool]) {
+        let (design, blocks) = (*self, array.buffer().as_chunks().0);
+        self.kernel.run_knowing(
+            #[inline(always)]
+            move |kernel| {
+                pipeline::test_all(
+                    (kernel, 1),
+                    blocks,
+                    feed,
+                    answers,
+                    #[inline(always)]
+                    |block, hash| design.test_in(kernel, block, hash),
+                );
+            },
+        );
     }
 
     fn pass_chance(&self, array: &BitArray) -> f64 {
@@ -186,6 +247,30 @@ impl Layout for BlockedDesign {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_kernel_gives_the_portable_answers() {
+        let hashes = Vec::from_iter(crate::hashing::random_words(1).take(3_000));
+        for probes in [1, 7, 8, 9, 17, MAX_PROBES] {
+            // So crowded that strangers often fail by a single probe.
+            let design = BlockedDesign::new(500 * u64::from(probes).min(20), probes).unwrap();
+            let filter = design.build(&hashes[..1_000]).unwrap();
+            let answers = Kernel::available().into_iter().map(|kernel| {
+                let (design, mut answers) =
+                    (BlockedDesign { kernel, ..design }, vec![false; 3_000]);
+                design.test_batch(filter.array(), &hashes, &mut answers);
+                assert!(
+                    hashes
+                        .iter()
+                        .zip(&answers)
+                        .all(|(&hash, &it)| design.test(filter.array(), hash) == it)
+                );
+                answers
+            });
+            let answers = Vec::from_iter(answers);
+            assert!(answers[0].contains(&false) && answers.iter().all(|it| *it == answers[0]));
+        }
+    }
 
     #[test]
     fn many_blocks_match_the_poisson_limit() {

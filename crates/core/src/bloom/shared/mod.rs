@@ -7,11 +7,15 @@
 //! Two threads could each set some of one key's bits, and both take it for new. So a key that tests
 //! absent is stored under one of many locks, which its hash chooses. Queries and repeats take none.
 
+mod bulk;
+mod queues;
+
 use std::io;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use self::bulk::RegionLocks;
 use super::theory::keys_behind;
 use super::{BitFilter, Layout, SplitBlockDesign, StandardDesign};
 use crate::batch::{self, CHUNK, LOOKAHEAD};
@@ -29,8 +33,14 @@ const STRIPES: usize = 256;
 
 /// A layout whose keys can be set a word at a time.
 pub trait Shareable: Layout + Model + Copy {
-    /// The 64-bit words that hold a hash's bits, each with those bits.
-    fn masks(self, hash: u64) -> impl Iterator<Item = (usize, u64)>;
+    /// A number for each cache line that a hash changes, which says how.
+    fn touches(self, hash: u64) -> impl Iterator<Item = u64>;
+
+    /// The first 64-bit word that a touch changes.
+    fn word_of(self, touch: u64) -> usize;
+
+    /// Each word that it changes, with the bits that it sets.
+    fn masks_of(self, touch: u64) -> impl Iterator<Item = (usize, u64)>;
 
     /// [`Layout::pass_chance`], from the array's words.
     fn pass_chance_of(self, words: impl Iterator<Item = u64>) -> f64;
@@ -63,6 +73,7 @@ pub struct SharedFilter<D> {
     design: D,
     words: AtomicWords,
     stripes: Box<[Stripe]>,
+    locks: RegionLocks,
     watch: Mutex<Watch>,
     overfull: AtomicBool,
     watched: AtomicBool,
@@ -75,9 +86,11 @@ fn locked<T>(lock: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl<D: Shareable> SharedFilter<D> {
     fn of(filter: BitFilter<D>, promise: Option<Promise>) -> Self {
+        let words = AtomicWords::new(filter.array.into_buffer());
         Self {
             design: filter.design,
-            words: AtomicWords::new(filter.array.into_buffer()),
+            locks: RegionLocks::new(words.len()),
+            words,
             stripes: std::iter::repeat_with(Stripe::default).take(STRIPES).collect(),
             watch: Mutex::new(Watch::new(promise)),
             overfull: AtomicBool::new(false),
@@ -89,13 +102,24 @@ impl<D: Shareable> SharedFilter<D> {
         self.words.iter().map(|word| u64::from_le(word.load(Relaxed)))
     }
 
-    /// Sets a hash's bits, and returns whether any was clear.
+    #[inline(always)]
+    fn masks(&self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
+        let design = self.design;
+        design.touches(hash).flat_map(move |touch| design.masks_of(touch))
+    }
+
+    fn stripe_of(&self, hash: u64) -> MutexGuard<'_, (u64, u64)> {
+        locked(&self.stripes[hash as usize % STRIPES].0)
+    }
+
+    /// Sets a hash's bits, and returns whether any was clear. The caller must hold a stripe.
     #[inline(always)]
     fn set(&self, hash: u64) -> bool {
-        let words = &self.words[..];
-        self.design.masks(hash).fold(false, |new, (word, mask)| {
+        let (words, locking) = (&self.words[..], self.locks.are_in_use());
+        self.masks(hash).fold(false, |new, (word, mask)| {
             let missing = mask.to_le() & !words[word].load(Relaxed) != 0;
             if missing {
+                let _region = locking.then(|| self.locks.lock(word));
                 words[word].fetch_or(mask.to_le(), Relaxed);
             }
             new | missing
@@ -108,7 +132,12 @@ impl<D: Shareable> SharedFilter<D> {
         if self.contains_hash(hash) {
             return false;
         }
-        let mut stripe = locked(&self.stripes[hash as usize % STRIPES].0);
+        for touch in self.design.touches(hash) {
+            cpu::prefetch_to_write(
+                self.words.as_ptr().wrapping_add(self.design.word_of(touch)).cast(),
+            );
+        }
+        let mut stripe = self.stripe_of(hash);
         let (new, (untold, allowed)) = (self.set(hash), &mut *stripe);
         *untold += u64::from(new);
         if *untold > *allowed {
@@ -155,7 +184,7 @@ impl<D: Shareable> Filter for SharedFilter<D> {
     fn contains_hash(&self, hash: u64) -> bool {
         let words = &self.words[..];
         let missing = |(word, mask): (usize, u64)| mask.to_le() & !words[word].load(Relaxed);
-        self.design.masks(hash).fold(0, |all, place| all | missing(place)) == 0
+        self.masks(hash).fold(0, |all, place| all | missing(place)) == 0
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
@@ -249,13 +278,17 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
     }
 
     /// Adds keys, from any thread. It fails as [`insert`](Self::insert) does, with every key stored.
+    /// Meanwhile a large batch may hold half as much memory as the table.
     pub fn insert_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) -> Result<(), Refused> {
         let promise = self.label().promise;
-        batch::chunks(keys.len(), &self.label().hasher.feed(keys), |hashes| {
-            let mut new = 0;
-            self.each(hashes, |_, hash| new += u64::from(self.set(hash)));
-            self.tell(new);
-        });
+        let feed = self.label().hasher.feed(keys);
+        if keys.len() < bulk::LEAST_KEYS || self.set_in_bulk(keys.len(), &feed).is_err() {
+            batch::chunks(keys.len(), &feed, |hashes| {
+                let (_stripe, mut new) = (self.stripe_of(hashes[0]), 0);
+                self.each(hashes, |_, hash| new += u64::from(self.set(hash)));
+                self.tell(new);
+            });
+        }
         self.ensure_kept(promise).map_err(|cause| Refused { accepted: keys.len(), cause })
     }
 
