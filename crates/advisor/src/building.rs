@@ -55,6 +55,15 @@ impl Building {
         sizing.into_iter().chain(room.into_iter().flatten()).collect()
     }
 
+    /// The Python that makes it: empty, or from `keys`.
+    pub fn python(&self) -> String {
+        let Self { design, fpr, capacity, .. } = self;
+        match self.streams {
+            true => format!("bloomlab.Filter({capacity}, fpr={fpr:?}, variant={design:?})"),
+            false => format!("bloomlab.Filter.from_keys(keys, fpr={fpr:?}, variant={design:?})"),
+        }
+    }
+
     /// The Rust that makes a hasher like this one. A secret is never shown, but made anew.
     pub fn rust_hasher(hasher: KeyHasher) -> String {
         match (hasher.kind(), hasher.seed()) {

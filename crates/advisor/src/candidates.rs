@@ -6,7 +6,7 @@ use bloomlab::catalog::{AnyDesign, Choice, Target};
 use bloomlab::{Ability, Request, Spec};
 use bloomlab_core::text;
 
-use crate::{Aim, HIGHEST_USEFUL_FPR, Needs, Repeats, Times};
+use crate::{Aim, Needs, Repeats, Times};
 
 /// Under the aim `cost`, rates are tried at which false positives add these times to a miss.
 const PENALTIES_NS: [f64; 6] = [0.02, 0.1, 0.4, 1.5, 6.0, 25.0];
@@ -218,7 +218,7 @@ pub fn shortlist(
             }
         }
     }
-    let highest = needs.fpr.unwrap_or(HIGHEST_USEFUL_FPR);
+    let highest = needs.highest_fpr();
     if let Some(lowest) = all.iter().map(|it| it.fpr).reduce(f64::min) {
         refusal =
             format!("has a rate of {}, over {}", text::rate(lowest), text::round_rate(highest));
@@ -234,7 +234,7 @@ pub fn shortlist(
 }
 
 fn targets(needs: &Needs) -> Vec<Target> {
-    let (lowest, highest) = (needs.lowest_fpr(), needs.fpr.unwrap_or(HIGHEST_USEFUL_FPR));
+    let (lowest, highest) = (needs.lowest_fpr(), needs.highest_fpr());
     let budget = needs.max_bits.map(|bits| bits as f64 / needs.capacity as f64);
     let (most_bits, rates) = match (needs.aim, budget) {
         (Aim::Cost, _) => (

@@ -5,7 +5,7 @@ use bloomlab::catalog::{Choice, Target};
 use bloomlab_core::text;
 
 use crate::candidates::able;
-use crate::{Aim, Candidate, HIGHEST_USEFUL_FPR, Needs, Repeats, shortlist};
+use crate::{Aim, Candidate, Needs, Repeats, shortlist};
 
 /// Past this a filter turns almost nothing away.
 const HOPELESS_FPR: f64 = 0.9;
@@ -30,7 +30,7 @@ pub fn explain(choices: &[Choice], needs: &Needs, repeats: &Repeats) -> String {
     }
     let with_fpr = |fpr| Needs { fpr: Some(fpr), max_bits: None, aim: Aim::Space, ..needs.clone() };
     let smallest = |fpr| best(&with_fpr(fpr), |it| it.most_bits as f64);
-    let fpr = needs.fpr.unwrap_or(HIGHEST_USEFUL_FPR);
+    let fpr = needs.highest_fpr();
     let (Some(least), Some(budget)) = (smallest(fpr), needs.max_bits) else {
         let laxer = (1..)
             .map(|power| fpr * 10f64.powi(power))

@@ -162,6 +162,11 @@ impl Needs {
         self.abilities.has(ability)
     }
 
+    /// The rate that was asked, or else the highest that is ever chosen.
+    pub fn highest_fpr(&self) -> f64 {
+        self.fpr.unwrap_or(HIGHEST_USEFUL_FPR)
+    }
+
     /// The lowest rate that is worth memory, which is near the floor that 64-bit hashes set.
     pub fn lowest_fpr(&self) -> f64 {
         4.0 * hash_floor(self.grow_to.unwrap_or(self.capacity) as f64)

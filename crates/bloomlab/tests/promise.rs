@@ -135,3 +135,17 @@ fn a_table_of_slots_counts_in_few_bits_but_takes_no_weights() {
         assert!(matches!(filter.add(5, 3), Err(Error::Invalid(_))));
     }
 }
+
+#[test]
+fn parts_that_counted_their_inserts_merge_under_the_same_promise() {
+    let part = |keys: std::ops::Range<u64>| {
+        let mut filter = StandardBloom::with_fpr(1_000, 0.01).unwrap();
+        _ = filter.extend(keys);
+        filter
+    };
+    let mut whole = part(0..600);
+    whole.merge(&part(600..990)).unwrap();
+    assert!(matches!(whole.merge(&part(1_000..1_500)), Err(Error::OverCapacity { .. })));
+    assert!(whole == part(0..990) && whole.extend(2_000..2_500).is_err());
+    assert!(whole.merge(&part(0..0)).is_err(), "it is overfull already");
+}

@@ -1,7 +1,7 @@
 //! Writing a filter file, and holding it against other writers.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufReader, BufWriter, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -61,14 +61,7 @@ impl<'a> Output<'a> {
                 file::temporary_in(&folder).context("cannot write to its folder")?;
             }
             (Some(_), None) => file::ensure_replaceable(self.path)?,
-            (Some(old), Some(system)) => {
-                let length = old.metadata()?.len();
-                ensure!(
-                    length == 0 || system.could_have_built(BufReader::new(old), length),
-                    "this is not surely a {} filter, so it is left as it is; delete it first, or name another file",
-                    system.name()
-                );
-            }
+            (Some(old), Some(system)) => system.ensure_replaceable(old)?,
         }
         Ok(())
     }

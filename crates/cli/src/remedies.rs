@@ -31,6 +31,8 @@ fn for_filter(error: &Error) -> Option<String> {
         Error::Unable { ability: Ability::Count, .. } => {
             "build one with --variant cuckoo or spectral"
         }
+        Error::WindowCapacity { is_needed: true } => "give --capacity",
+        Error::WindowCapacity { is_needed: false } => "leave out --capacity",
         Error::InBothLists(_) => "take it out of one list",
         Error::SketchTooSmall { .. } => "make one with a larger --differences, or with none",
         Error::WrongKeyType { held: KeyType::Fields, .. } => {

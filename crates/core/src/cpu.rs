@@ -173,11 +173,12 @@ pub(crate) fn prefetch(address: *const u8) {
 #[inline(always)]
 pub(crate) fn prefetch_to_write(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch neither faults nor changes memory. CPUs without this one ignore it.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address.addr(), options(nostack, readonly, preserves_flags));
+    if Kernel::active().has_avx2() {
+        // SAFETY: a prefetch neither faults nor changes memory. Every CPU with AVX2 runs or ignores this one.
+        return unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) address.addr(), options(nostack, readonly, preserves_flags));
+        };
     }
-    #[cfg(not(target_arch = "x86_64"))]
     prefetch(address);
 }
 

@@ -62,6 +62,12 @@ pub enum Error {
         /// The type that gives it, or `Hex` if its bytes must be spelled out.
         key_type: KeyType,
     },
+    /// A window of time was given no capacity, or one of a number of keys was given one.
+    #[error("{}", window_capacity(*.is_needed))]
+    WindowCapacity {
+        /// Which of the two.
+        is_needed: bool,
+    },
     /// An exact filter was told both to hold a key and to deny it.
     #[error("the key {0} is both a member and excluded")]
     InBothLists(String),
@@ -102,6 +108,13 @@ impl Eq for Error {}
 
 fn about(keys: Option<u64>) -> String {
     keys.map_or("far more".into(), |keys| format!("about {}", text::count(keys)))
+}
+
+fn window_capacity(is_needed: bool) -> &'static str {
+    match is_needed {
+        true => "a window of time needs the most keys that can come within it",
+        false => "a window of a number of keys is its own capacity",
+    }
 }
 
 fn inability(ability: Ability) -> &'static str {

@@ -1,6 +1,7 @@
 //! Another system's filter behind the interface that ours have at run time.
 
 use std::any::Any;
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::sync::Mutex;
 
@@ -10,7 +11,7 @@ use bloomlab_core::{
 
 use crate::Foreign;
 use crate::spelling::Evidence;
-use crate::systems::System;
+use crate::systems::{Extras, Setting, System, Want};
 
 /// A filter of some system, with the rate that a merge must keep. Its file records no such promise.
 pub struct SystemFilter {
@@ -26,6 +27,42 @@ impl SystemFilter {
         Self { system, filter, fpr, evidence: Mutex::default() }
     }
 
+    /// An empty filter of the setting that gives this rate with so many keys.
+    pub fn with_fpr(system: System, capacity: u64, fpr: f64, extras: &Extras) -> Result<Self> {
+        if !system.abilities().has(Ability::Insert) {
+            return Err(Error::Unable { variant: system.name(), ability: Ability::Insert });
+        }
+        Ok(Self::new(system, advised(system, capacity, fpr)?.empty(extras)?, fpr))
+    }
+
+    /// The filter of that setting for these keys, which keep their order.
+    pub fn from_lists(
+        system: System,
+        lists: &[KeyList],
+        fpr: f64,
+        extras: &Extras,
+    ) -> Result<Self> {
+        let spelled = lists.iter().map(|list| system.spelled(list)).collect::<Result<Vec<_>>>()?;
+        let (mut seen, all) = (HashSet::new(), spelled.iter().flat_map(|list| list.iter()));
+        let keys = Vec::from_iter(all.filter(|&key| system.keeps_copies() || seen.insert(key)));
+        let filter =
+            advised(system, keys.len() as u64, fpr)?.build(&mut keys.into_iter(), extras)?;
+        filter.ensure_rate(fpr).map(|()| Self::new(system, filter, fpr))
+    }
+
+    /// Fails if its contents clearly miss its rate.
+    pub fn ensure_rate(&self) -> Result<()> {
+        self.filter.ensure_rate(self.fpr).map_err(|error| match error {
+            Error::Unreachable(cause) => Error::Full(cause),
+            other => other,
+        })
+    }
+
+    /// A copy, by way of its bytes.
+    pub fn copied(&self, extras: &Extras) -> Result<Self> {
+        Ok(Self::new(self.system, self.system.read(&self.filter.to_bytes(), extras)?, self.fpr))
+    }
+
     /// The filter itself.
     pub fn into_inner(self) -> Box<dyn Foreign> {
         self.filter
@@ -34,6 +71,10 @@ impl SystemFilter {
     fn unable<T>(&self, ability: Ability) -> Result<T> {
         Err(Error::Unable { variant: self.system.name(), ability })
     }
+}
+
+fn advised(system: System, keys: u64, fpr: f64) -> Result<Setting> {
+    system.advise(Want { keys, fpr, abilities: Abilities::NONE })?.advised
 }
 
 impl Batched for SystemFilter {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use bloomlab::Spec;
 pub use bloomlab_cli::flags::{Format, Reading, up_to};
 use bloomlab_cli::flags::{Hashing, above_zero};
-use bloomlab_core::design::number::parse_rate;
+use bloomlab_core::design::number::{parse_rate, quantity};
 use clap::Args;
 
 use super::ranges::{self, Spacing, Values};
@@ -83,37 +83,6 @@ pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
         }
         kept
     })
-}
-
-/// A number above 0 followed by one of these units, in terms of the first.
-fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
-    let text = text.trim().replace('_', "").to_lowercase();
-    units.iter().find_map(|(unit, size)| Some(above_zero(text.strip_suffix(unit)?).ok()? * size))
-}
-
-pub fn memory_bytes(text: &str) -> Result<u64> {
-    ensure!(
-        !text.ends_with("Mb") && !text.ends_with("Gb"),
-        "write MB or GB for bytes; a small b could mean bits"
-    );
-    let decimal = [
-        ("", 1.0),
-        ("b", 1.0),
-        ("k", 1e3),
-        ("kb", 1e3),
-        ("m", 1e6),
-        ("mb", 1e6),
-        ("g", 1e9),
-        ("gb", 1e9),
-        ("t", 1e12),
-        ("tb", 1e12),
-        ("pb", 1e15),
-    ];
-    let binary = [("kib", 10), ("mib", 20), ("gib", 30), ("tib", 40)]
-        .map(|(unit, power)| (unit, 2f64.powi(power)));
-    let bytes = quantity(text, &[&decimal[..], &binary].concat())
-        .filter(|bytes| (1.0..=1e17).contains(bytes));
-    Ok(bytes.context("it must be a size from 1B to 100PB, such as 64MB or 64MiB")?.round() as u64)
 }
 
 pub fn duration_ns(text: &str) -> Result<f64> {

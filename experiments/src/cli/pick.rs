@@ -4,18 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use bloomlab::{Abilities, Ability, Gathered, KeyList, KeyType};
-use bloomlab_advisor::{
-    Aim, Answer, Building, HIGHEST_USEFUL_FPR, Needs, Repeats, Timings, Wishes,
-};
+use bloomlab_advisor::{Aim, Answer, Building, Needs, Repeats, Timings, Wishes};
 use bloomlab_cli::reading;
 use bloomlab_cli::terminal::shell_command;
-use bloomlab_core::design::number::parse_rate;
+use bloomlab_core::design::number::{parse_bytes, parse_rate};
 use bloomlab_interop::systems::{System, Want};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::Session;
-use super::options::{Reading, duration_ns, memory_bytes, share, up_to};
+use super::options::{Reading, duration_ns, share, up_to};
 use super::terminal::{Meter, Remarks};
 use crate::input::KeyFile;
 use crate::input::scenario::{Field, Scenario};
@@ -45,7 +43,7 @@ pub struct Options {
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     fpr: Option<f64>,
     /// The most memory, as in 64MB or 64MiB
-    #[arg(long, value_name = "SIZE", value_parser = memory_bytes)]
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     max_memory: Option<u64>,
     /// The keys to leave room for [default: a quarter more than --keys has, if inserts are needed]
     #[arg(long, value_name = "N", value_parser = up_to(u64::MAX))]
@@ -210,16 +208,8 @@ fn advise(
 ) -> Result<()> {
     session.common.hashing.ensure_no_design(system, &session.common.variant)?;
     session.folder().prepare(advice::KIND)?;
-    let want = Want {
-        keys: needs.capacity,
-        fpr: needs.fpr.unwrap_or(HIGHEST_USEFUL_FPR),
-        abilities: needs.abilities,
-    };
-    let want = match needs.max_bits {
-        Some(bits) if needs.fpr.is_none() => system.strictest_within(want, bits)?,
-        Some(bits) => system.ensure_within(want, bits).map(|()| want)?,
-        None => want,
-    };
+    let want = Want { keys: needs.capacity, fpr: needs.highest_fpr(), abilities: needs.abilities };
+    let want = system.within_memory(want, needs.max_bits, needs.fpr.is_none())?;
     let probes = if instant { 0 } else { PROBES_OF_A_SETTING };
     let rows = downstream::deliveries(system, want, session.seeding.seed, probes)?;
     let refusal = &rows[0].skipped_reason;

@@ -48,7 +48,9 @@ impl Gathered {
         self.add_fed(keys.len(), &keys.feed(self.hasher), keys.weights())
     }
 
-    pub(super) fn add_fed(&mut self, count: usize, feed: Feed, weights: &[u64]) -> Result<()> {
+    /// [`add`](Self::add), for `count` hashes by its hasher.
+    #[doc(hidden)]
+    pub fn add_fed(&mut self, count: usize, feed: Feed, weights: &[u64]) -> Result<()> {
         if let (Some(set), [], None) = (&mut self.set, weights, &self.sequence) {
             return Ok(set.insert_fed(count, feed)?);
         }

@@ -16,28 +16,8 @@ impl RuntimeFilter<Written> {
         if held.same_kind(asked) { Ok(()) } else { Err(Error::WrongKeyType { held, asked }) }
     }
 
-    fn feed<'a>(&self, keys: &'a KeyList) -> Result<impl Fn(usize, &mut [u64]) + use<'a>> {
-        self.ensure_takes(keys.key_type()).map(|()| keys.feed(self.label().hasher))
-    }
-
-    /// A set takes a key of any weight above zero once.
-    fn add_weighted(&mut self, keys: &KeyList) -> Result<(), Refused> {
-        let (hasher, abilities) = (self.label().hasher, self.abilities());
-        let filter = self.able(Ability::Insert)?;
-        let takes_weights = filter.any().takes_weights();
-        if abilities.has(Ability::Remove) && !takes_weights {
-            return Err(one_at_a_time().into());
-        }
-        let (most, mut outcome) = (if takes_weights { u64::MAX } else { 1 }, Ok(()));
-        for (accepted, (hash, &weight)) in keys.hashes(&hasher).zip(keys.weights()).enumerate() {
-            match filter.add_hashed(hash, weight.min(most)) {
-                Err(cause @ Error::Overfull(_)) => {
-                    outcome = Err(Refused { accepted: keys.len(), cause })
-                }
-                added => _ = added.map_err(|cause| Refused { accepted, cause })?,
-            }
-        }
-        outcome
+    fn feed<'a>(&self, keys: &'a KeyList) -> impl Fn(usize, &mut [u64]) + use<'a> {
+        keys.feed(self.label().hasher)
     }
 
     /// [`insert_list`](Batched::insert_list), saying of each key that went in whether it was new.
@@ -46,8 +26,7 @@ impl RuntimeFilter<Written> {
     /// If there is not one answer for each key.
     pub fn insert_list_into(&mut self, keys: &KeyList, new: &mut [bool]) -> Result<(), Refused> {
         assert_eq!(keys.len(), new.len(), "one answer for each key");
-        let feed = self.feed(keys)?;
-        self.able(Ability::Insert)?.insert_fed(keys.len(), &feed, Some(new))
+        self.insert_fed_into(keys.key_type(), &self.feed(keys), new)
     }
 }
 
@@ -67,28 +46,22 @@ impl Batched for RuntimeFilter<Written> {
 
     fn contains_list(&self, keys: &KeyList) -> Result<Vec<bool>> {
         let mut answers = vec![false; keys.len()];
-        self.contains_fed(&self.feed(keys)?, &mut answers);
-        Ok(answers)
+        self.contains_fed_as(keys.key_type(), &self.feed(keys), &mut answers).map(|()| answers)
     }
 
     fn count_list(&self, keys: &KeyList) -> Result<Vec<u64>> {
-        self.require(Ability::Count)?;
         let mut counts = vec![0; keys.len()];
-        self.0.count_fed(&self.feed(keys)?, &mut counts);
-        Ok(counts)
+        self.count_fed_as(keys.key_type(), &self.feed(keys), &mut counts).map(|()| counts)
     }
 
     fn insert_list(&mut self, keys: &KeyList) -> Result<(), Refused> {
-        let feed = self.feed(keys)?;
-        match keys.weights() {
-            [] => self.able(Ability::Insert)?.insert_fed(keys.len(), &feed, None),
-            _ => self.add_weighted(keys),
-        }
+        self.add_fed(keys.key_type(), keys.len(), &self.feed(keys), keys.weights())
     }
 
     fn remove_list(&mut self, keys: &KeyList) -> Result<Vec<bool>> {
         let (mut hashes, mut found) = (vec![0; keys.len()], vec![false; keys.len()]);
-        self.feed(keys)?(0, &mut hashes);
+        self.ensure_takes(keys.key_type())?;
+        self.feed(keys)(0, &mut hashes);
         let filter = self.able(Ability::Remove)?;
         if !keys.weights().is_empty() {
             return Err(one_at_a_time());

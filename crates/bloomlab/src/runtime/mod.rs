@@ -1,6 +1,7 @@
 //! A filter whose variant is chosen at run time.
 
 mod erased;
+mod fed;
 mod gathered;
 mod hashes;
 mod lists;
@@ -113,6 +114,11 @@ impl<K: KeyKind> RuntimeFilter<K> {
     /// Its design in full.
     pub fn design(&self) -> Spec {
         crate::format::Contents::spec(&*self.0)
+    }
+
+    /// How long it holds a key, if it is a window by clock.
+    pub fn span(&self) -> Option<Duration> {
+        self.design().count("ms", 1..=u64::MAX).ok().flatten().map(Duration::from_millis)
     }
 
     /// What its variant can do.

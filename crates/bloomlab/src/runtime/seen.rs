@@ -46,12 +46,7 @@ fn window_choice(window: Window, capacity: Option<u64>) -> Result<(Choice, u64)>
         (Window::Time(span), Some(keys)) => {
             Ok((Choice { entry: entry.clone(), spec: WindowDesign::lasting(span) }, keys))
         }
-        (Window::Keys(_), Some(_)) => Err(Error::Invalid(
-            "a window of a number of keys is its own capacity; give no other".into(),
-        )),
-        (Window::Time(_), None) => Err(Error::Invalid(
-            "a window of time needs the most keys that can come within it, as its capacity".into(),
-        )),
+        (window, _) => Err(Error::WindowCapacity { is_needed: matches!(window, Window::Time(_)) }),
     }
 }
 
@@ -119,15 +114,11 @@ impl Seen {
     /// The loss that its filter promises to stay within, if it trades any.
     pub fn loss(&self) -> Option<Loss> {
         let grows = self.filter.abilities().has(Ability::Grow);
-        let by_clock = self.span().map(Window::Time);
+        let by_clock = self.filter.span().map(Window::Time);
         let by_count = self.design.window().filter(|_| by_clock.is_none()).map(Window::Keys);
         let promise = self.filter.label().promise?;
         let capacity = (!grows && by_count.is_none()).then_some(promise.capacity);
         Some(Loss { fpr: promise.fpr, capacity, window: by_clock.or(by_count) })
-    }
-
-    fn span(&self) -> Option<Duration> {
-        self.design.spec().count("ms", 1..=u64::MAX).ok().flatten().map(Duration::from_millis)
     }
 
     /// Tells a window by clock the time. To any other filter it is nothing.
@@ -140,7 +131,7 @@ impl Seen {
     /// # Panics
     /// If there is not one answer for each key.
     pub fn mark_first(&mut self, keys: &KeyList, first: &mut [bool]) -> Result<(), Refused> {
-        let is_by_count = self.design.window().is_some() && self.span().is_none();
+        let is_by_count = self.design.window().is_some() && self.filter.span().is_none();
         let outcome = match is_by_count || self.filter.abilities().has(Ability::Grow) {
             true => self.filter.insert_list_into(keys, first),
             false => self.insert_each(keys, first),

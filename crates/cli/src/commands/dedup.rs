@@ -59,22 +59,6 @@ fn window(text: &str) -> Result<Window> {
 }
 
 impl Options {
-    fn ensure_window_is_sized(&self) -> Result<()> {
-        let fault = match (self.window, self.fpr, self.capacity) {
-            (Some(_), None, _) => {
-                "a window drops some new lines to stay in fixed memory; give their share, as in --fpr 1e-6"
-            }
-            (Some(Window::Time(_)), _, None) => {
-                "give --capacity, the most lines that can come within the window"
-            }
-            (Some(Window::Keys(_)), _, Some(_)) => {
-                "a window of lines is its own capacity; leave out --capacity"
-            }
-            _ => return Ok(()),
-        };
-        Err(anyhow!(fault))
-    }
-
     fn loss(&self) -> Option<Loss> {
         self.fpr.map(|fpr| Loss { fpr, capacity: self.capacity, window: self.window })
     }
@@ -117,7 +101,10 @@ pub fn run(options: &Options) -> Result<()> {
         options.reading.weight_column.is_none(),
         "dedup does not count; leave out --weight-column"
     );
-    options.ensure_window_is_sized()?;
+    anyhow::ensure!(
+        options.window.is_none() || options.fpr.is_some(),
+        "a window drops some new lines to stay in fixed memory; give their share, as in --fpr 1e-6"
+    );
     let path = options.state.as_ref();
     ensure!(!path.is_some_and(|it| is_standard_stream(it)), "the state must be a file");
     let state = path.map(|path| Output::new(path, None)).transpose()?;

@@ -48,6 +48,41 @@ pub fn parse_rate(text: &str) -> Result<f64> {
     }
 }
 
+/// Reads a number above 0 that is followed by one of these units, each of which has its size.
+pub fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
+    let text = text.trim().replace('_', "").to_lowercase();
+    let number = |unit| text.strip_suffix(unit)?.trim().parse().ok().filter(|&it: &f64| it > 0.0);
+    units.iter().find_map(|&(unit, size)| Some(number(unit)? * size))
+}
+
+/// Reads a size such as `64MB` or `64MiB`.
+pub fn parse_bytes(text: &str) -> Result<u64> {
+    if text.ends_with("Mb") || text.ends_with("Gb") {
+        return Err(Error::Invalid("write MB or GB for bytes; a small b could mean bits".into()));
+    }
+    let decimal = [
+        ("", 0),
+        ("b", 0),
+        ("k", 3),
+        ("kb", 3),
+        ("m", 6),
+        ("mb", 6),
+        ("g", 9),
+        ("gb", 9),
+        ("t", 12),
+        ("tb", 12),
+        ("pb", 15),
+    ];
+    let decimal = decimal.map(|(unit, power)| (unit, 10f64.powi(power)));
+    let binary = [("kib", 10), ("mib", 20), ("gib", 30), ("tib", 40)]
+        .map(|(unit, power)| (unit, 2f64.powi(power)));
+    let bytes = quantity(text, &[&decimal[..], &binary].concat())
+        .filter(|bytes| (1.0..=1e17).contains(bytes));
+    bytes.map(|bytes| bytes.round() as u64).ok_or_else(|| {
+        Error::Invalid("it must be a size from 1B to 100PB, such as 64MB or 64MiB".into())
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -221,8 +221,14 @@ impl<F: Remove, K: KeyKind> Keyed<F, K> {
 
     /// [`remove`](Self::remove) for each key, under the same warning. Returns how many were found.
     pub fn remove_batch<Q: Key<Kind = K>>(&mut self, keys: &[Q]) -> usize {
-        let (feed, mut found) = (self.label.hasher.feed(keys), 0);
-        batch::chunks(keys.len(), &feed, |hashes| {
+        self.remove_fed(keys.len(), &self.label.hasher.feed(keys))
+    }
+
+    /// [`remove_batch`](Self::remove_batch), for `count` fed hashes.
+    #[doc(hidden)]
+    pub fn remove_fed(&mut self, count: usize, feed: Feed) -> usize {
+        let mut found = 0;
+        batch::chunks(count, feed, |hashes| {
             if !self.watch.counts_keys() {
                 return found += self.filter.remove_hashes(hashes);
             }
@@ -271,7 +277,7 @@ impl<F: Merge + Promising, K: KeyKind> Keyed<F, K> {
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.label.check_same_hashing(&other.label)?;
         // Two filters that have counted every insert need not be read to know that they fit.
-        let theirs = other.watch.inserts_so_far(other.unchecked);
+        let theirs = other.watch.inserts_so_far(other.unchecked).filter(|_| self.unchecked > 0);
         if let Some(left) = theirs.and_then(|inserts| self.unchecked.checked_sub(inserts)) {
             return self.filter.merge(&other.filter).map(|()| self.unchecked = left);
         }

@@ -93,6 +93,16 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
         Ok(keyed)
     }
 
+    /// Gives a filter that holds no keys another type of them, which must be of the kind `K`.
+    #[doc(hidden)]
+    pub fn set_key_type(&mut self, key_type: crate::KeyType) -> Result<()> {
+        if !K::suits(key_type) || self.filter.estimated_keys() > 0.0 {
+            return Err(Error::WrongKeyType { held: self.label.key_type, asked: key_type });
+        }
+        self.label.key_type = key_type;
+        Ok(())
+    }
+
     /// The filter on hashes, and its label.
     pub fn into_parts(self) -> (F, Label) {
         (self.filter, self.label)

@@ -7,9 +7,6 @@ use super::list::push_integer;
 use crate::design::unknown_name;
 use crate::{Error, Result};
 
-/// From here on a double no longer tells each whole number from the next.
-const EXACT_IN_A_DOUBLE: i128 = 1 << 53;
-
 /// The one type of a filter's keys. It is saved with the filter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -76,6 +73,28 @@ impl KeyType {
         kind(self) == kind(other)
     }
 
+    /// Whether a program's value of the `given` type is text that must be parsed to be a key of this
+    /// one. If it cannot be such a key at all, that is an error.
+    #[inline]
+    pub fn must_parse(self, given: Self) -> Result<bool> {
+        match (self, given) {
+            (Self::Hex | Self::Uuid | Self::Ip, Self::Text) => Ok(true),
+            (Self::Hex, Self::Bytes) => Ok(false),
+            _ if self.same_kind(given) => Ok(false),
+            _ => Err(Error::WrongKeyType { held: self, asked: given }),
+        }
+    }
+
+    /// The integer that a float holds. Past its `exact_bits`, it no longer tells each from the next.
+    #[inline]
+    pub fn integer_of_float(value: f64, exact_bits: u32) -> Result<i64, Misspelling> {
+        match value as i64 {
+            whole if whole as f64 == value && whole.unsigned_abs() < 1 << exact_bits => Ok(whole),
+            _ if value.fract() == 0.0 => Err(Misspelling::LostDigits),
+            _ => Err(Misspelling::NotAnInteger),
+        }
+    }
+
     /// Whether a key is the very bytes that spell it.
     pub fn is_verbatim(self) -> bool {
         self.same_kind(Self::Text)
@@ -139,7 +158,7 @@ fn unusual_integer(written: &[u8]) -> Result<i128, Misspelling> {
     }
     let whole = text.trim_end_matches('0').strip_suffix('.').map(str::parse::<i128>);
     match (whole, text.parse::<f64>()) {
-        (Some(Ok(value)), _) if value.saturating_abs() < EXACT_IN_A_DOUBLE => Ok(value),
+        (Some(Ok(value)), _) if value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => Ok(value),
         (_, Ok(value)) if value.fract() == 0.0 => Err(Misspelling::LostDigits),
         _ => Err(Misspelling::NotAnInteger),
     }

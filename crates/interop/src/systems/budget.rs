@@ -12,6 +12,15 @@ fn rate_at(step: u64) -> f64 {
 }
 
 impl System {
+    /// The want under a limit of memory, if there is one, which chooses its rate if that `is_free`.
+    pub fn within_memory(self, want: Want, most_bits: Option<u64>, is_free: bool) -> Result<Want> {
+        match most_bits {
+            Some(bits) if is_free => self.strictest_within(want, bits),
+            Some(bits) => self.ensure_within(want, bits).map(|()| want),
+            None => Ok(want),
+        }
+    }
+
     fn advised_bits(self, want: Want) -> Result<u64> {
         let unreachable =
             |cause| Error::Unreachable(format!("{} cannot meet the need: {cause}", self.name()));

@@ -8,7 +8,7 @@ mod rocksdb;
 mod setting;
 mod stores;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::str::FromStr;
 
 use bloomlab_core::bloom::theory::{at_least_once, exact_fpr};
@@ -156,6 +156,19 @@ impl System {
         let is_bare =
             self == Self::ParquetBitset || self == Self::Parquet && length.is_multiple_of(32);
         !is_bare && self.read_from(source, length, &extras).is_ok()
+    }
+
+    /// Checks that nothing but a filter of its own would be lost by writing over this file.
+    pub fn ensure_replaceable(self, old: &std::fs::File) -> io::Result<()> {
+        let length = old.metadata()?.len();
+        if length == 0 || self.could_have_built(io::BufReader::new(old), length) {
+            return Ok(());
+        }
+        let refusal = format!(
+            "this is not surely a {} filter, so it is left as it is; delete it first, or name another file",
+            self.name()
+        );
+        Err(io::Error::new(io::ErrorKind::AlreadyExists, refusal))
     }
 
     /// What its filter can do there.

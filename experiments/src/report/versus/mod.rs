@@ -9,10 +9,11 @@ use serde::Deserialize;
 use super::{Part, Section, rows};
 use crate::text;
 
-pub const KINDS: [super::Kind; 3] = [
+pub const KINDS: [super::Kind; 4] = [
     super::Kind { name: "versus", present },
     super::Kind { name: "versus-avx2", present: present_avx2 },
     super::Kind { name: "versus-small-pages", present: present_small_pages },
+    super::Kind { name: "python", present: present_python },
 ];
 
 /// Below this a ratio is a loss, and not the noise of a shared machine.
@@ -30,9 +31,13 @@ struct Row {
     ours_ns: f64,
     peer_ns: f64,
     speedup: f64,
+    #[serde(default)]
     ours_bits_per_key: Option<f64>,
+    #[serde(default)]
     peer_bits_per_key: Option<f64>,
+    #[serde(default)]
     ours_fpr: Option<f64>,
+    #[serde(default)]
     peer_fpr: Option<f64>,
 }
 
@@ -134,4 +139,16 @@ fn present_avx2(csv: &[u8]) -> Result<Section> {
 
 fn present_small_pages(csv: &[u8]) -> Result<Section> {
     present_without(csv, "huge pages")
+}
+
+fn present_python(csv: &[u8]) -> Result<Section> {
+    let tables = vec![
+        tables::python(&rows::from_csv(csv)?).captioned("Speed-ups, and our nanoseconds a key"),
+    ];
+    Ok(Section {
+        title: "From Python".into(),
+        question: "Is the package faster than the others, and nearly as fast as Rust?".into(),
+        parts: vec![Part { tables, ..Part::default() }],
+        ..Section::default()
+    })
 }

@@ -144,3 +144,28 @@ pub fn yardsticks(all: &[&Row]) -> Table {
         ],
     )
 }
+
+/// A line for each call and peer, and a column for each size and kind of key.
+pub fn python(all: &[Row]) -> Table {
+    let case = |row: &Row| format!("{} {}", text::short_count(row.n as f64), row.keys);
+    let cases = distinct(&Vec::from_iter(all), case);
+    let line = |group: &Group| {
+        let (first, cell) = (group[0], |name: &String| group.iter().find(|row| case(row) == *name));
+        let shown =
+            |row: &&Row| format!("{} ({})", times(row.speedup), text::significant(row.ours_ns, 2));
+        let call = match &*first.api {
+            "single" => first.operation.clone(),
+            form => format!("{}, {form}", first.operation),
+        };
+        let cells = cases.iter().map(|name| cell(name).map(shown).unwrap_or_default());
+        [call, first.peer.clone()].into_iter().chain(cells).collect()
+    };
+    let groups =
+        rows::grouped(all, |row| (row.operation.clone(), row.api.clone(), row.peer.clone()));
+    let rows = groups.iter().map(line).collect();
+    Table {
+        header: ["call".into(), "against".into()].into_iter().chain(cases).collect(),
+        rows,
+        ..Table::default()
+    }
+}

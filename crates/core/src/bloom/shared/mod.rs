@@ -278,7 +278,7 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
     }
 
     /// Adds keys, from any thread. It fails as [`insert`](Self::insert) does, with every key stored.
-    /// Meanwhile a large batch may hold half as much memory as the table.
+    /// Meanwhile a large batch may hold 140 kB, or half as much memory as the table if that is more.
     pub fn insert_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) -> Result<(), Refused> {
         let promise = self.label().promise;
         let feed = self.label().hasher.feed(keys);

@@ -1,0 +1,105 @@
+//! Our errors as Python's.
+
+use std::io;
+use std::path::Path;
+
+use bloomlab::{Ability, Error, KeyType, Refused};
+use pyo3::exceptions::{PyException, PyMemoryError, PyOSError, PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    bloomlab,
+    FullError,
+    PyException,
+    "A filter has passed the rate that it promised, or has no room for a key or a merge."
+);
+
+/// Any error, in a form that `?` can make from ours and from Python's.
+pub struct Failure(PyErr);
+
+pub type Outcome<T> = Result<T, Failure>;
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self(error)
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        failure.0
+    }
+}
+
+impl From<Refused> for Failure {
+    fn from(refused: Refused) -> Self {
+        refused.cause.into()
+    }
+}
+
+fn described(key_type: KeyType) -> &'static str {
+    match key_type {
+        KeyType::Int => "integers",
+        KeyType::Text => "strings",
+        KeyType::Bytes => "bytes",
+        KeyType::Hex => "digests",
+        KeyType::Uuid => "UUIDs",
+        KeyType::Ip => "IP addresses",
+        _ => "a Rust program's tuples",
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let with = |remedy: &str| format!("{error}; {remedy}");
+        Self(match &error {
+            Error::Full(_) | Error::Overfull(_) | Error::OverCapacity { .. } => FullError::new_err(
+                with("make it with a larger capacity, or with variant=\"scalable\", which grows"),
+            ),
+            &Error::WrongKeyType { held, asked } => PyTypeError::new_err(format!(
+                "these keys are {}, but the filter holds {} and would deny them; convert them first",
+                described(asked),
+                described(held)
+            )),
+            Error::Unable { ability: Ability::Insert, .. } => {
+                PyTypeError::new_err(with("build it from all its keys, with from_keys"))
+            }
+            Error::Unable { .. } => {
+                PyTypeError::new_err(with("bloomlab.variants() lists what each can do"))
+            }
+            Error::WrongEncoding { .. } => PyTypeError::new_err(with("convert them first")),
+            Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+            Error::Unreadable(_) => PyOSError::new_err(error.to_string()),
+            Error::NotAFilter => {
+                PyValueError::new_err(with("for another system's, use SystemFilter"))
+            }
+            Error::InBothLists(_) => PyValueError::new_err(with("take it out of one list")),
+            Error::SketchTooSmall { .. } => {
+                PyValueError::new_err(with("make one with more differences, or with None"))
+            }
+            _ => PyValueError::new_err(error.to_string()),
+        })
+    }
+}
+
+pub fn bad_value(message: impl Into<String>) -> Failure {
+    PyValueError::new_err(message.into()).into()
+}
+
+pub fn bad_type(message: impl Into<String>) -> Failure {
+    PyTypeError::new_err(message.into()).into()
+}
+
+/// The error that `open` would raise for this path, or else the one of ours that is inside.
+pub fn of_file(path: &Path, error: io::Error) -> Failure {
+    match (error.downcast::<Error>(), path.as_os_str().to_owned()) {
+        (Ok(ours), _) => ours.into(),
+        (Err(error), name) => match error.raw_os_error() {
+            Some(number) => PyOSError::new_err((number, error.kind().to_string(), name)).into(),
+            None => {
+                PyErr::from(io::Error::new(error.kind(), format!("{}: {error}", path.display())))
+                    .into()
+            }
+        },
+    }
+}

@@ -1,0 +1,493 @@
+//! `Filter`: the run-time filter, as a set.
+
+use std::path::PathBuf;
+use std::time::UNIX_EPOCH;
+
+use bloomlab::{Ability, Error, KeyHasher, KeyType, RuntimeFilter, Written};
+use bloomlab_core::batch::Feed;
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyTuple};
+
+use crate::answers::Values;
+use crate::errors::{Outcome, bad_type, of_file};
+use crate::guarded::Guarded;
+use crate::keys::objects::Value;
+use crate::keys::{Piece, Wanted, each_piece, usual};
+use crate::making::{self, Count, Options, Rate, Seconds};
+
+pub type Inner = RuntimeFilter<Written>;
+
+#[derive(Clone)]
+pub struct State {
+    pub filter: Inner,
+    /// Until it is, the filter is empty, and takes the type of its first key.
+    pub is_typed: bool,
+    /// Whether it is a window by clock that has not been given a time by hand.
+    pub follows_clock: bool,
+}
+
+impl State {
+    pub fn new(filter: Inner, is_typed: bool) -> Self {
+        Self { follows_clock: filter.span().is_some(), filter, is_typed }
+    }
+
+    #[inline(always)]
+    fn key_type(&self) -> Option<KeyType> {
+        self.is_typed.then_some(self.filter.label().key_type)
+    }
+
+    #[inline(always)]
+    fn tick(&mut self) {
+        if self.follows_clock {
+            _ = self.filter.advance(UNIX_EPOCH.elapsed().unwrap_or_default());
+        }
+    }
+
+    /// Gives a filter that has no type yet that of keys that are about to go in.
+    #[inline(always)]
+    fn settle(&mut self, key_type: KeyType) -> Result<(), Error> {
+        if !self.is_typed {
+            self.filter.set_key_type(key_type)?;
+            self.is_typed = true;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn hash(&mut self, mut key: Value) -> Result<u64, Error> {
+        self.tick();
+        if self.is_typed {
+            key.read_as(self.filter.label().key_type)?;
+        }
+        Ok(key.hash(&self.filter.label().hasher))
+    }
+
+    /// The type under which a piece is put to the filter. An empty one of no type denies any key.
+    fn asked_as(&self, piece: &Piece) -> KeyType {
+        piece.key_type.filter(|_| self.is_typed).unwrap_or(self.filter.label().key_type)
+    }
+
+    fn combine(
+        &mut self,
+        mut other: Self,
+        combine: fn(&mut Inner, &Inner) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.key_type().map_or(Ok(()), |key_type| other.settle(key_type))?;
+        let was_typed = self.is_typed;
+        other.key_type().map_or(Ok(()), |key_type| self.settle(key_type))?;
+        combine(&mut self.filter, &other.filter).inspect_err(|_| self.is_typed = was_typed)
+    }
+}
+
+/// A set that may wrongly say yes, at a rate that you choose, and never wrongly says no.
+///
+/// It has room for `capacity` keys at a rate of `fpr`, which is 1% unless `bits_per_key` is given in its
+/// place. `variant` is a name from `variants()`, or a design such as "standard:k=7". With `window`, in
+/// seconds or as a timedelta, it holds the keys of that long, and `capacity` is the most that can come in it.
+///
+/// Its keys are of one type: `key_type`, or else that of the first key. `hash` is "xxh3", "murmur3", or
+/// "siphash" for keys that an adversary picks, whose `seed` is a secret and is random unless it is given.
+#[pyclass(frozen, module = "bloomlab")]
+pub struct Filter {
+    state: Guarded<State>,
+    hasher: KeyHasher,
+}
+
+impl From<State> for Filter {
+    fn from(state: State) -> Self {
+        Self { hasher: state.filter.label().hasher, state: Guarded::new(state) }
+    }
+}
+
+impl Filter {
+    /// Runs `work` on a key's hash, after the key has given the filter its type if it `goes_in`. A null
+    /// gives the default.
+    #[inline(always)]
+    fn with_hash<R: Default + Send>(
+        &self,
+        key: &Bound<PyAny>,
+        goes_in: bool,
+        work: impl FnOnce(&mut Inner, u64) -> Result<R, Error> + Send + Copy,
+    ) -> Outcome<R> {
+        if let Some((key_type, hash)) = usual::hash(key.as_borrowed(), &self.hasher)
+            && let Some(done) = self.state.alone(key.py(), move |state| {
+                (state.key_type() == Some(key_type) && !state.follows_clock)
+                    .then(|| work(&mut state.filter, hash).map_err(Box::new))
+            })
+        {
+            return done.map_err(|error| (*error).into());
+        }
+        self.with_any_hash(key, goes_in, work)
+    }
+
+    #[inline(never)]
+    fn with_any_hash<R: Default + Send>(
+        &self,
+        key: &Bound<PyAny>,
+        goes_in: bool,
+        work: impl FnOnce(&mut Inner, u64) -> Result<R, Error> + Send,
+    ) -> Outcome<R> {
+        let Some(value) = Value::of(key)? else { return Ok(R::default()) };
+        Ok(self.state.quickly(key.py(), |state| {
+            if goes_in {
+                state.settle(value.key_type())?;
+            }
+            state.hash(value).and_then(|hash| work(&mut state.filter, hash))
+        })?)
+    }
+
+    /// Checks an ability, and says what keys must be.
+    fn wanted(&self, py: Python, ability: Option<Ability>) -> Result<Wanted, Error> {
+        self.state.quickly(py, |state| {
+            ability.map_or(Ok(()), |it| state.filter.require(it))?;
+            state.tick();
+            Ok(Wanted { key_type: state.key_type(), hasher: Some(self.hasher) })
+        })
+    }
+
+    fn answers<T: Copy + Default + Send>(
+        &self,
+        keys: &Bound<PyAny>,
+        ability: Option<Ability>,
+        answer: fn(&Inner, KeyType, Feed, &mut [T]) -> Result<(), Error>,
+    ) -> Outcome<Vec<T>> {
+        let (wanted, mut all) = (self.wanted(keys.py(), ability)?, Vec::new());
+        self.state.with(keys.py(), |access| {
+            each_piece(keys, wanted, |piece| {
+                let ask = |state: &State, own: &mut [T]| {
+                    piece.fed(self.hasher, |feed| {
+                        answer(&state.filter, state.asked_as(piece), feed, own)
+                    })
+                };
+                Ok(piece.answer(&mut all, |own| access.read(|state| ask(state, own)))?)
+            })
+        })?;
+        Ok(all)
+    }
+
+    /// Inserts every piece. An overfull Bloom filter stores them all, and only then is that raised.
+    fn insert_all(
+        &self,
+        keys: &Bound<PyAny>,
+        mut insert: impl FnMut(&mut Inner, KeyType, &Piece, Feed) -> Outcome<Result<(), Error>> + Send,
+    ) -> Outcome<()> {
+        let (wanted, mut kept) = (self.wanted(keys.py(), Some(Ability::Insert))?, Ok(()));
+        let mut insert_piece = |state: &mut State, piece: &Piece| {
+            state.tick();
+            piece.key_type.filter(|_| piece.len() > 0).map_or(Ok(()), |it| state.settle(it))?;
+            let key_type = state.asked_as(piece);
+            match piece.fed(self.hasher, |feed| insert(&mut state.filter, key_type, piece, feed))? {
+                Err(overfull @ Error::Overfull(_)) => kept = Err(overfull),
+                outcome => outcome?,
+            }
+            Ok(())
+        };
+        self.state.with(keys.py(), |access| {
+            each_piece(keys, wanted, |piece| access.write(|state| insert_piece(state, piece)))
+        })?;
+        Ok(kept?)
+    }
+
+    /// The other is copied first, so that no thread ever holds two filters' locks.
+    fn combine(
+        &self,
+        py: Python,
+        other: &Self,
+        combine: fn(&mut Inner, &Inner) -> Result<(), Error>,
+    ) -> Outcome<()> {
+        let other = other.state.read(py, State::clone);
+        Ok(self.state.write(py, |state| state.combine(other, combine))?)
+    }
+}
+
+#[pymethods]
+#[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
+impl Filter {
+    #[new]
+    #[pyo3(signature = (capacity, fpr=None, variant=None, *, bits_per_key=None, window=None, key_type=None, hash=None, seed=None))]
+    fn new(
+        py: Python,
+        capacity: Count,
+        fpr: Option<Rate>,
+        variant: Option<&str>,
+        bits_per_key: Option<f64>,
+        window: Option<Seconds>,
+        key_type: Option<&str>,
+        hash: Option<&str>,
+        seed: Option<u128>,
+    ) -> Outcome<Self> {
+        let recipe = Options { fpr, variant, bits_per_key, key_type, hash, seed }.recipe(window)?;
+        Ok(State::new(py.detach(|| recipe.empty(capacity.0))?, recipe.key_type.is_some()).into())
+    }
+
+    /// A filter of these keys, with no room for more. This is the only way to make a static variant.
+    ///
+    /// `counts` says how many copies there are of each. No key in `exclude` will ever pass; if every key
+    /// that will be asked about is in one of the two, `closed=True` takes the least memory.
+    #[staticmethod]
+    #[pyo3(signature = (keys, fpr=None, variant=None, *, bits_per_key=None, counts=None, exclude=None, closed=false, key_type=None, hash=None, seed=None))]
+    fn from_keys(
+        keys: &Bound<PyAny>,
+        fpr: Option<Rate>,
+        variant: Option<&str>,
+        bits_per_key: Option<f64>,
+        counts: Option<&Bound<PyAny>>,
+        exclude: Option<&Bound<PyAny>>,
+        closed: bool,
+        key_type: Option<&str>,
+        hash: Option<&str>,
+        seed: Option<u128>,
+    ) -> Outcome<Self> {
+        let options = Options { fpr, variant, bits_per_key, key_type, hash, seed };
+        let state = match (exclude, closed, counts) {
+            (Some(excluded), _, None) => making::exact(keys, excluded, closed, options)?,
+            (Some(_), ..) => return Err(bad_type("a filter with exclude keeps no counts")),
+            (None, true, _) => return Err(bad_type("closed needs the keys to exclude")),
+            (None, false, _) => making::gathered(keys, counts, options)?,
+        };
+        Ok(state.into())
+    }
+
+    /// The filter that `to_bytes` gave, here or in Rust.
+    #[staticmethod]
+    pub fn from_bytes(py: Python, data: std::borrow::Cow<[u8]>) -> Outcome<Self> {
+        Ok(State::new(py.detach(|| Inner::from_bytes(&data))?, true).into())
+    }
+
+    /// Adds a key, and returns whether it was new.
+    ///
+    /// Past its promise it raises FullError. A Bloom filter has stored the key even then.
+    #[pyo3(signature = (key, /))]
+    fn add(&self, key: &Bound<PyAny>) -> Outcome<bool> {
+        self.with_hash(key, true, Inner::insert_hashed)
+    }
+
+    fn __contains__(&self, key: &Bound<PyAny>) -> Outcome<bool> {
+        self.with_hash(key, false, |filter, hash| {
+            Ok(bloomlab::Filter::contains_hash(&***filter, hash))
+        })
+    }
+
+    /// Adds the keys of an iterable, a column or another filter. `counts` says how many copies of each.
+    #[pyo3(signature = (keys, counts=None))]
+    fn update(&self, keys: &Bound<PyAny>, counts: Option<&Bound<PyAny>>) -> Outcome<()> {
+        if let (Ok(other), None) = (keys.cast::<Self>(), counts) {
+            return self.combine(keys.py(), other.get(), Inner::merge);
+        }
+        let counts = making::Counts::of(keys, counts)?;
+        self.insert_all(keys, |filter, key_type, piece, feed| {
+            Ok(filter
+                .add_fed(key_type, piece.len(), feed, &counts.of_keys(piece)?)
+                .map_err(Error::from))
+        })
+    }
+
+    /// `add` for each key: a mask of those that were new. A key that comes twice is new only once.
+    fn add_each<'py>(&self, keys: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
+        let mut new = Vec::new();
+        self.insert_all(keys, |filter, key_type, piece, feed| {
+            Ok(piece.answer(&mut new, |own| {
+                filter.insert_fed_into(key_type, feed, own).map_err(Error::from)
+            }))
+        })?;
+        Ok(Values::Mask(new).like(keys)?)
+    }
+
+    /// `in` for each key: a list for an iterable, a column for a column, and an expression for one of Polars.
+    fn contains<'py>(
+        this: &Bound<'py, Self>,
+        keys: &Bound<'py, PyAny>,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        if let Some(lazy) = making::lazily(this.as_any(), "contains", keys)? {
+            return Ok(lazy);
+        }
+        Ok(Values::Mask(this.get().answers(keys, None, Inner::contains_fed_as)?).like(keys)?)
+    }
+
+    /// How often a key was added. It is never too low.
+    #[pyo3(signature = (key, /))]
+    fn count(&self, key: &Bound<PyAny>) -> Outcome<u64> {
+        self.with_hash(key, false, |filter, hash| filter.count_hashed(hash))
+    }
+
+    /// `count` for each key, in the form that `contains` gives.
+    fn counts<'py>(
+        this: &Bound<'py, Self>,
+        keys: &Bound<'py, PyAny>,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        if let Some(lazy) = making::lazily(this.as_any(), "counts", keys)? {
+            return Ok(lazy);
+        }
+        Ok(Values::Counts(this.get().answers(keys, Some(Ability::Count), Inner::count_fed_as)?)
+            .like(keys)?)
+    }
+
+    /// Removes one copy of a key, and returns whether there was one.
+    ///
+    /// Remove only keys that were added. Removing a stranger that tests present cannot be detected, and can
+    /// make a member test absent.
+    #[pyo3(signature = (key, /))]
+    fn discard(&self, key: &Bound<PyAny>) -> Outcome<bool> {
+        self.with_hash(key, false, Inner::remove_hashed)
+    }
+
+    /// `discard`, raising KeyError if the key tests absent.
+    #[pyo3(signature = (key, /))]
+    fn remove(&self, key: &Bound<PyAny>) -> Outcome<()> {
+        if self.discard(key)? {
+            Ok(())
+        } else {
+            Err(PyKeyError::new_err((key.clone().unbind(),)).into())
+        }
+    }
+
+    /// `discard` for each key, under the same warning. Returns how many were found.
+    fn difference_update(&self, keys: &Bound<PyAny>) -> Outcome<usize> {
+        let (wanted, mut found) = (self.wanted(keys.py(), Some(Ability::Remove))?, 0);
+        self.state.with(keys.py(), |access| {
+            each_piece(keys, wanted, |piece| {
+                let remove = |state: &mut State| {
+                    let key_type = state.asked_as(piece);
+                    piece.fed(self.hasher, |feed| {
+                        state.filter.remove_fed(key_type, piece.len(), feed)
+                    })
+                };
+                Ok(access.write(remove).map(|removed| found += removed)?)
+            })
+        })?;
+        Ok(found)
+    }
+
+    /// Sets a window's time, in seconds or as a timedelta. From then on it ignores the system's clock.
+    fn advance(&self, py: Python, now: Seconds) -> Outcome<()> {
+        Ok(self
+            .state
+            .write(py, |state| state.filter.advance(now.0).map(|()| state.follows_clock = false))?)
+    }
+
+    /// Takes out every key.
+    fn clear(&self, py: Python) -> Outcome<()> {
+        Ok(self.state.write(py, |state| state.filter.clear())?)
+    }
+
+    /// A filter of its own with the same keys.
+    fn copy(&self, py: Python) -> Self {
+        self.state.read(py, State::clone).into()
+    }
+
+    fn __or__(&self, py: Python, other: &Self) -> Outcome<Self> {
+        let union = self.copy(py);
+        union.__ior__(py, other).map(|()| union)
+    }
+
+    fn __ior__(&self, py: Python, other: &Self) -> Outcome<()> {
+        self.combine(py, other, Inner::merge)
+    }
+
+    fn __and__(&self, py: Python, other: &Self) -> Outcome<Self> {
+        let common = self.copy(py);
+        common.__iand__(py, other).map(|()| common)
+    }
+
+    fn __iand__(&self, py: Python, other: &Self) -> Outcome<()> {
+        self.combine(py, other, Inner::intersect)
+    }
+
+    fn __eq__(&self, py: Python, other: &Self) -> bool {
+        let [ours, theirs] =
+            [self, other].map(|it| it.state.read(py, |state| state.filter.to_bytes()));
+        ours == theirs
+    }
+
+    fn __bool__(&self, py: Python) -> bool {
+        self.estimated_keys(py) > 0.0
+    }
+
+    /// The saved form, which Rust and the command read too.
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        PyBytes::new(py, &self.state.read(py, |state| state.filter.to_bytes()))
+    }
+
+    /// Saves it. A crash leaves an earlier filter of that name whole, and no other file is replaced.
+    fn save(&self, py: Python, path: PathBuf) -> Outcome<()> {
+        self.state.read(py, |state| state.filter.save(&path)).map_err(|error| of_file(&path, error))
+    }
+
+    fn __reduce__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
+        let parts = self.state.read(py, |it| (it.filter.to_bytes(), it.is_typed, it.follows_clock));
+        Ok((py.import("bloomlab._native")?.getattr("_unpickle")?, parts.into_pyobject(py)?))
+    }
+
+    /// Its variant's name.
+    #[getter]
+    fn variant(&self, py: Python) -> &'static str {
+        self.state.quickly(py, |state| state.filter.variant())
+    }
+
+    /// Its design in full, which `variant=` takes.
+    #[getter]
+    fn design(&self, py: Python) -> String {
+        self.state.quickly(py, |state| state.filter.design().to_string())
+    }
+
+    /// What it can do, by the names in `variants()`.
+    #[getter]
+    fn abilities(&self, py: Python) -> Vec<&'static str> {
+        self.state.quickly(py, |state| state.filter.abilities().names())
+    }
+
+    /// The type of its keys, or None until it has had one.
+    #[getter]
+    fn key_type(&self, py: Python) -> Option<&'static str> {
+        self.state.quickly(py, |state| state.key_type().map(KeyType::name))
+    }
+
+    /// The number of keys that its rate was promised for, if one was.
+    #[getter]
+    fn capacity(&self, py: Python) -> Option<u64> {
+        self.state.quickly(py, |state| state.filter.capacity())
+    }
+
+    /// The rate that was promised, if one was.
+    #[getter]
+    fn fpr(&self, py: Python) -> Option<f64> {
+        self.state.quickly(py, |state| state.filter.label().promise.map(|it| it.fpr))
+    }
+
+    /// The memory that it holds.
+    #[getter]
+    fn nbytes(&self, py: Python) -> u64 {
+        self.state.quickly(py, |state| state.filter.bits() / 8)
+    }
+
+    /// About how many keys it holds. This reads the whole filter.
+    fn estimated_keys(&self, py: Python) -> f64 {
+        self.state.quickly(py, State::tick);
+        self.state.read(py, |state| state.filter.estimated_keys())
+    }
+
+    /// Its rate as it now stands. This reads the whole filter.
+    fn implied_fpr(&self, py: Python) -> f64 {
+        self.state.quickly(py, State::tick);
+        self.state.read(py, |state| state.filter.implied_fpr())
+    }
+
+    fn __repr__(&self, py: Python) -> String {
+        use bloomlab_core::text;
+        let promise = self.capacity(py).zip(self.fpr(py));
+        let promise = promise.map(|(keys, fpr)| {
+            format!(" for {} at {}", text::counted(keys, "key"), text::round_rate(fpr))
+        });
+        let key_type = self.key_type(py).map(|name| format!(", {name}"));
+        let (design, size) = (self.design(py), text::bytes(self.nbytes(py) as f64));
+        format!(
+            "<bloomlab.Filter {design}{}{}, {size}>",
+            promise.unwrap_or_default(),
+            key_type.unwrap_or_default()
+        )
+    }
+}
