@@ -1,7 +1,7 @@
 //! `Filter`: the run-time filter, as a set.
 
 use std::path::PathBuf;
-use std::time::UNIX_EPOCH;
+use std::time::{Duration, UNIX_EPOCH};
 
 use bloomlab::{Ability, Error, KeyHasher, KeyType, RuntimeFilter, Written};
 use bloomlab_core::batch::Feed;
@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
 
 use crate::answers::Values;
-use crate::errors::{Outcome, bad_type, of_file};
+use crate::errors::{Outcome, bad_type, bad_value, of_file};
 use crate::guarded::Guarded;
 use crate::keys::objects::Value;
 use crate::keys::{Piece, Wanted, each_piece, usual};
@@ -25,11 +25,13 @@ pub struct State {
     pub is_typed: bool,
     /// Whether it is a window by clock that has not been given a time by hand.
     pub follows_clock: bool,
+    /// When it last read that clock.
+    pub ticked: Duration,
 }
 
 impl State {
     pub fn new(filter: Inner, is_typed: bool) -> Self {
-        Self { follows_clock: filter.span().is_some(), filter, is_typed }
+        Self { follows_clock: filter.span().is_some(), filter, is_typed, ticked: Duration::ZERO }
     }
 
     #[inline(always)]
@@ -40,8 +42,18 @@ impl State {
     #[inline(always)]
     fn tick(&mut self) {
         if self.follows_clock {
-            _ = self.filter.advance(UNIX_EPOCH.elapsed().unwrap_or_default());
+            self.ticked = UNIX_EPOCH.elapsed().unwrap_or_default();
+            _ = self.filter.advance(self.ticked);
         }
+    }
+
+    fn advance(&mut self, now: Duration) -> Outcome<()> {
+        if self.follows_clock && now < self.ticked.saturating_sub(Duration::from_secs(1)) {
+            return Err(bad_value(
+                "this window has run on the system's clock, which is past that time; call advance before anything else",
+            ));
+        }
+        Ok(self.filter.advance(now).map(|()| self.follows_clock = false)?)
     }
 
     /// Gives a filter that has no type yet that of keys that are about to go in.
@@ -361,9 +373,7 @@ impl Filter {
 
     /// Sets a window's time, in seconds or as a timedelta. From then on it ignores the system's clock.
     fn advance(&self, py: Python, now: Seconds) -> Outcome<()> {
-        Ok(self
-            .state
-            .write(py, |state| state.filter.advance(now.0).map(|()| state.follows_clock = false))?)
+        self.state.write(py, |state| state.advance(now.0))
     }
 
     /// Takes out every key.

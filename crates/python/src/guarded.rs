@@ -67,7 +67,11 @@ impl<T: Send + Sync> Guarded<T> {
 
     /// For work that takes nanoseconds. It must not call Python, which could switch threads.
     pub fn quickly<R: Send>(&self, py: Python, work: impl FnOnce(&mut T) -> R + Send) -> R {
-        self.with(py, |access| access.write(work))
+        match self.lock.try_write() {
+            // SAFETY: it has both locks.
+            Ok(_held) => work(unsafe { &mut *self.value.get() }),
+            Err(_) => self.write(py, work),
+        }
     }
 
     /// The same without the lock, unless some call may be running without the interpreter's.

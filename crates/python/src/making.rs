@@ -167,7 +167,13 @@ pub fn exact(
     let fpr = (!closed).then(|| options.fpr.map_or(Target::DEFAULT_FPR, |it| it.0));
     let (py, is_spent_by_reading) = (keys.py(), excluded.is_instance_of::<PyIterator>());
     let (excluded, mut readings) = (excluded.clone().unbind(), 0);
-    let add = |all: &mut Members| Ok(members.iter().try_for_each(|list| all.add_list(list))?);
+    let add = |all: &mut Members| -> Outcome<()> {
+        for spell in members.chunks(64) {
+            spell.iter().try_for_each(|list| all.add_list(list))?;
+            Python::attach(|py| py.check_signals())?;
+        }
+        Ok(())
+    };
     let exclude = |sieve: &mut Sieve| -> Outcome<()> {
         readings += 1;
         if readings > 1 && is_spent_by_reading {
@@ -229,5 +235,6 @@ pub fn _unpickle(
     is_typed: bool,
     follows_clock: bool,
 ) -> Outcome<Filter> {
-    Ok(State { filter: py.detach(|| Inner::from_bytes(&data))?, is_typed, follows_clock }.into())
+    let filter = py.detach(|| Inner::from_bytes(&data))?;
+    Ok(State { follows_clock, ..State::new(filter, is_typed) }.into())
 }

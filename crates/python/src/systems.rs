@@ -29,7 +29,7 @@ struct State {
 impl State {
     fn insert(&mut self, keys: &KeyList) -> Result<(), Error> {
         if !keys.is_empty() {
-            self.key_type.get_or_insert(keys.key_type()).must_parse(keys.key_type())?;
+            ensure_alike(*self.key_type.get_or_insert(keys.key_type()), keys.key_type())?;
             self.is_changed = true;
         }
         Ok(self.filter.insert_list(keys)?)
@@ -38,6 +38,11 @@ impl State {
     fn ensure_rate(&self) -> io::Result<()> {
         if self.is_changed { Ok(self.filter.ensure_rate()?) } else { Ok(()) }
     }
+}
+
+/// For keys that have been read already, and so can no longer be parsed as another type.
+fn ensure_alike(held: KeyType, asked: KeyType) -> Result<(), Error> {
+    if held.must_parse(asked)? { Err(Error::WrongKeyType { held, asked }) } else { Ok(()) }
 }
 
 /// A filter in the format of "guava", "spark", "spark-v1", "parquet", "parquet-bitset", "redis-bloom",
@@ -232,10 +237,7 @@ impl SystemFilter {
         let (theirs, key_type) =
             other.state.read(py, |state| (state.filter.copied(&extras), state.key_type));
         Ok(self.state.write(py, |state| {
-            state
-                .key_type
-                .zip(key_type)
-                .map_or(Ok(false), |(ours, theirs)| ours.must_parse(theirs))?;
+            state.key_type.zip(key_type).map_or(Ok(()), |(ours, its)| ensure_alike(ours, its))?;
             state.filter.merge_with(&theirs?).map(|()| state.key_type = state.key_type.or(key_type))
         })?)
     }
@@ -259,9 +261,7 @@ impl SystemFilter {
         self.state.read(py, save).map_err(|error| of_file(&path, error))
     }
 
-    fn __reduce__<'py>(
-        this: &Bound<'py, Self>,
-    ) -> Outcome<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> Outcome<Bound<'py, PyTuple>> {
         let (py, own) = (this.py(), this.get());
         let arguments = (
             own.system.name(),
@@ -269,7 +269,14 @@ impl SystemFilter {
             own.fpr,
             own.siphash_key.as_ref().map(|key| &key[..]),
         );
-        Ok((this.getattr("from_bytes")?, arguments.into_pyobject(py)?))
+        let key_type = own.key_type(py).map(KeyType::name);
+        Ok((this.getattr("from_bytes")?, arguments, key_type).into_pyobject(py)?)
+    }
+
+    fn __setstate__(&self, py: Python, key_type: &str) -> Outcome<()> {
+        let key_type: KeyType = key_type.parse()?;
+        self.state.quickly(py, |state| state.key_type = Some(key_type));
+        Ok(())
     }
 
     /// Its rate as it now stands, if its hashing were ideal. This reads the whole filter.

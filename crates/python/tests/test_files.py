@@ -2,6 +2,7 @@
 
 import io
 import pickle
+import uuid
 
 import bloomlab
 import pytest
@@ -94,3 +95,11 @@ def test_another_systems_filter_keeps_its_rate_and_its_type(tmp_path):
     key = bytes(range(16))
     block = SystemFilter.from_keys("bip158", [b"script"], siphash_key=key)
     assert b"script" in pickle.load(io.BytesIO(pickle.dumps(block)))
+
+
+def test_another_systems_filter_keeps_its_type_through_pickle_and_merge():
+    key = uuid.UUID(int=7)
+    ids = pickle.loads(pickle.dumps(SystemFilter.from_keys("parquet", [key])))
+    assert str(key) in ids
+    with pytest.raises(TypeError):
+        ids |= SystemFilter.from_keys("parquet", [str(key)])

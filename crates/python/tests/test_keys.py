@@ -233,3 +233,8 @@ def test_no_other_library_is_needed():
         assert known.contains(ids).tolist() == [True, False, False]
     """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_digest_that_numpy_would_cut_is_refused():
+    with pytest.raises(TypeError, match="zeros"):
+        Filter.from_keys(np.array([b"\xff\x00"], "S2"))

@@ -137,6 +137,11 @@ def test_a_window_follows_the_clock_until_it_is_given_a_time():
     old.add("alice")
     assert "alice" in old and "alice" not in Filter.from_bytes(old.to_bytes())
 
+    running = Filter(100, window=60)
+    running.add("alice")
+    with pytest.raises(ValueError, match="before anything else"):
+        running.advance(5)
+
 
 def test_an_exact_filter_passes_no_excluded_key():
     bad = Filter.from_keys(

@@ -114,6 +114,18 @@ impl Column {
         if self.cells.0.item_size() == 4 { self.cell::<f32>(row).into() } else { self.cell(row) }
     }
 
+    /// Zeros after text are padding. After other bytes they may as well be the end of a digest.
+    fn unpadded(&self, row: usize) -> Outcome<&[u8]> {
+        let cell = self.cells.bytes(row, 1);
+        let key = &cell[..cell.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+        if key.len() < cell.len() && str::from_utf8(key).is_err() {
+            return Err(bad_type(
+                "NumPy's bytes lose any zeros at the end of a binary key; give a list, or an Arrow column",
+            ));
+        }
+        Ok(key)
+    }
+
     fn wide_strings(&self, rows: &Rows) -> Outcome<Keys<'_>> {
         let (mut keys, mut text) = (KeyList::new(KeyType::Text), String::new());
         for cell in rows.map(|row| self.cells.bytes(row, 1)) {
@@ -154,10 +166,6 @@ impl Cells for Column {
     }
 
     fn keys(&self, rows: &Rows) -> Outcome<Keys<'_>> {
-        let unpadded = |row| {
-            let cell = self.cells.bytes(row, 1);
-            &cell[..cell.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
-        };
         Ok(match (self.kind, self.cells.0.item_size()) {
             (Kind::Signed, 1) => self.widened::<i8>(rows),
             (Kind::Signed, 2) => self.widened::<i16>(rows),
@@ -169,7 +177,7 @@ impl Cells for Column {
             (Kind::Unsigned, _) => Keys::Unsigned(self.as_they_lie(rows)),
             (Kind::Float, 4) => rows.whole(f32::MANTISSA_DIGITS, |row| self.float(row))?,
             (Kind::Float, _) => rows.whole(f64::MANTISSA_DIGITS, |row| self.float(row))?,
-            (Kind::Padded, _) => Keys::Strings(rows.map(unpadded)),
+            (Kind::Padded, _) => Keys::Strings(rows.map(|row| self.unpadded(row)).into_iter().collect::<Outcome<_>>()?),
             (Kind::Wide, _) => self.wide_strings(rows)?,
         })
     }
