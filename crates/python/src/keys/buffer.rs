@@ -177,7 +177,9 @@ impl Cells for Column {
             (Kind::Unsigned, _) => Keys::Unsigned(self.as_they_lie(rows)),
             (Kind::Float, 4) => rows.whole(f32::MANTISSA_DIGITS, |row| self.float(row))?,
             (Kind::Float, _) => rows.whole(f64::MANTISSA_DIGITS, |row| self.float(row))?,
-            (Kind::Padded, _) => Keys::Strings(rows.map(|row| self.unpadded(row)).into_iter().collect::<Outcome<_>>()?),
+            (Kind::Padded, _) => Keys::Strings(
+                rows.map(|row| self.unpadded(row)).into_iter().collect::<Outcome<_>>()?,
+            ),
             (Kind::Wide, _) => self.wide_strings(rows)?,
         })
     }
