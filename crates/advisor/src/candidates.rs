@@ -198,7 +198,7 @@ pub fn shortlist(
     let choice =
         able(choice, needs).map_err(|lacking| format!("lacks {}", text::list(&lacking)))?;
     let may_be_lavish = matches!((needs.aim, needs.max_bits), (Aim::Rate | Aim::Wire, Some(_)));
-    let (mut all, mut refusal) = (Vec::<Candidate>::new(), String::new());
+    let (mut all, mut specs, mut refusal) = (Vec::<Candidate>::new(), Vec::new(), String::new());
     for target in targets(needs) {
         let Ok(request) = target.request(needs.capacity) else { continue };
         let mut usual_bits = None;
@@ -208,8 +208,9 @@ pub fn shortlist(
                     let is_waste = new.bits > *usual_bits.get_or_insert(new.bits)
                         && new.is_lavish(needs)
                         && !may_be_lavish;
-                    if !is_waste && all.iter().all(|known| known.design.spec() != new.design.spec())
-                    {
+                    let spec = new.design.spec();
+                    if !is_waste && !specs.contains(&spec) {
+                        specs.push(spec);
                         all.push(new);
                     }
                 }

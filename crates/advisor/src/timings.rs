@@ -77,7 +77,7 @@ pub struct Timed {
 pub struct Timings {
     /// The machine.
     pub machine: String,
-    rows: Vec<(Spec, Timed, Times)>,
+    rows: Vec<(Shape, Timed, Times)>,
 }
 
 impl Timings {
@@ -98,7 +98,7 @@ impl Timings {
         }
         let (machine, table) = text.split_once('\n').unwrap_or_default();
         let both = rows::<Timed>(table)?.into_iter().zip(rows(table)?);
-        let rows = both.map(|(timed, times)| Ok((timed.design.parse()?, timed, times)));
+        let rows = both.map(|(timed, times)| Ok((Shape::of(&timed.design.parse()?), timed, times)));
         Ok(Self {
             machine: machine.trim_start_matches("# ").trim().into(),
             rows: rows.collect::<Result<_>>()?,
@@ -107,26 +107,23 @@ impl Timings {
 
     /// Whether the table has this variant. One that it lacks is taken to be as fast as the first.
     pub fn knows(&self, variant: &str) -> bool {
-        self.rows.iter().any(|row| row.0.variant() == variant)
+        self.rows.iter().any(|row| row.0.variant == variant)
     }
 
     /// The times of a design that holds this many keys.
     pub fn estimate(&self, design: &dyn AnyDesign, keys: u64) -> Times {
-        let spec = design.spec();
-        let variant = if self.knows(spec.variant()) {
-            spec.variant()
+        let shape = Shape::of(&design.spec());
+        let variant = if self.knows(&shape.variant) {
+            &shape.variant
         } else {
-            self.rows.first().map_or("", |row| row.0.variant())
+            self.rows.first().map_or("", |row| &row.0.variant)
         };
         let rows = |is_size| {
-            self.rows
-                .iter()
-                .filter(move |row| row.1.is_size == is_size && row.0.variant() == variant)
+            self.rows.iter().filter(move |row| row.1.is_size == is_size && row.0.variant == variant)
         };
         let strictness = design.predict(keys).map_or(7.0, |it| -it.fpr.log2());
-        let distance = |(other, timed, _): &(Spec, Timed, Times)| {
-            shape_distance(&spec, other)
-                + 0.2 * ((strictness + 1.0) / (timed.strictness + 1.0)).ln().abs()
+        let distance = |(other, timed, _): &(Shape, Timed, Times)| {
+            shape.distance(other) + 0.2 * ((strictness + 1.0) / (timed.strictness + 1.0)).ln().abs()
         };
         let scored = rows(false).map(|row| (distance(row), row));
         let Some((_, (_, nearest, times))) = scored.min_by(|a, b| a.0.total_cmp(&b.0)) else {
@@ -141,10 +138,22 @@ impl Timings {
 /// The parameters that decide the work for a key. The others only size the table.
 const SHAPING: [&str; 6] = ["k", "width", "fingerprint", "remainder", "arity", "slots"];
 
-fn shape_distance(a: &Spec, b: &Spec) -> f64 {
-    // Where `slots` is large it is the size of the table, and not of a bucket.
-    let value = |spec: &Spec, name| spec.count(name, 1..=63u32).ok().flatten().map(f64::from);
-    SHAPING.iter().filter_map(|name| Some((value(a, name)? / value(b, name)?).ln().abs())).sum()
+/// A design's variant, and the logarithm of each of those parameters that it has.
+struct Shape {
+    variant: String,
+    logs: [Option<f64>; SHAPING.len()],
+}
+
+impl Shape {
+    fn of(spec: &Spec) -> Self {
+        // Where `slots` is large it is the size of the table, and not of a bucket.
+        let log = |name| spec.count(name, 1..=63u32).ok().flatten().map(|it| f64::from(it).ln());
+        Self { variant: spec.variant().into(), logs: SHAPING.map(log) }
+    }
+
+    fn distance(&self, other: &Self) -> f64 {
+        self.logs.iter().zip(other.logs).filter_map(|(&a, b)| Some((a? - b?).abs())).sum()
+    }
 }
 
 /// The times at a size, from those at ascending sizes. Past either end they stay level.

@@ -4,7 +4,8 @@
 //! The exact rate sums, over the number `d` of distinct bits in a query, the chance that `d` given
 //! bits are all set. The usual alternating sum for that chance cancels to noise in `f64`. Here it
 //! comes from a Markov chain with only positive terms: the state is how many of the `d` bits are
-//! still clear, and each probe takes `j` to `j - 1` with chance `j / m`.
+//! still clear, and each probe takes `j` to `j - 1` with chance `j / m`. Only the few probes that land
+//! on the query's bits matter, so the chain runs over those, and is averaged over their binomial number.
 
 /// `1 - (1 - chance)^tries`, without cancellation.
 pub fn at_least_once(chance: f64, tries: f64) -> f64 {
@@ -50,24 +51,69 @@ pub fn exact_fpr(bits: u64, keys: u64, probes: u32) -> f64 {
 /// The mean of `fill^power` after `throws` probes. The power `2k` gives the rate's second moment.
 pub fn mean_fill_power(bits: u64, throws: u128, power: u32) -> f64 {
     let distinct = distinct_bits(bits, power);
-    dot(&distinct, &all_set_after(bits, distinct.len(), throws)).min(1.0)
+    let watched = distinct.len() as u64 - 1;
+    // So many probes among the watched bits leave none clear, to within rounding.
+    let saturating = (watched as f64 * ((watched as f64).ln() + 38.0)) as u32;
+    let throws = throws as f64;
+    let mut chain = Chain::new(watched, distinct.len());
+    if watched == bits || watched == 0 {
+        chain.throw(saturating.min(throws as u32));
+        return dot(&distinct, &chain.covered).min(1.0);
+    }
+    let share = watched as f64 / bits as f64;
+    // A weight times `e^ln_scale` is the chance that so many land, which alone could underflow.
+    let mut ln_scale = throws * (-share).ln_1p();
+    let (odds, mut weight, mut total, mut passing) = (share / (1.0 - share), 1.0, 0.0, 0.0);
+    for landed in (0..saturating).map(f64::from) {
+        total += weight;
+        passing += weight * dot(&distinct, &chain.covered);
+        let ratio = (throws - landed) / (landed + 1.0) * odds;
+        if weight * ratio <= 1e-17 * passing * (1.0 - ratio) {
+            return (passing / total).min(1.0);
+        }
+        weight *= ratio;
+        if weight > 1e100 {
+            (ln_scale, total, passing) = (ln_scale + weight.ln(), total / weight, passing / weight);
+            weight = 1.0;
+        }
+        chain.throw(1);
+    }
+    1.0 - (total - passing) * ln_scale.exp()
 }
 
 /// [`exact_fpr`] for 0, 1, 2, … keys, at a cost of `k²` for each.
 pub fn exact_fprs(bits: u64, probes: u32) -> impl Iterator<Item = f64> {
     let distinct = distinct_bits(bits, probes);
-    let mut covered = vec![0.0; distinct.len()];
-    covered[0] = 1.0;
+    let mut chain = Chain::new(bits, distinct.len());
     std::iter::repeat_with(move || {
-        let fpr = dot(&distinct, &covered).min(1.0);
-        for _ in 0..probes {
-            for clear in (1..covered.len()).rev() {
-                covered[clear] +=
-                    (covered[clear - 1] - covered[clear]) * clear as f64 / bits as f64;
-            }
-        }
+        let fpr = dot(&distinct, &chain.covered).min(1.0);
+        chain.throw(probes);
         fpr
     })
+}
+
+/// Probes that are thrown at an array.
+struct Chain {
+    /// The chance that `d` given bits are all set, for each `d` from 0.
+    covered: Vec<f64>,
+    /// The chance that a probe lands on one of `d` given bits.
+    hits: Vec<f64>,
+}
+
+impl Chain {
+    fn new(bits: u64, states: usize) -> Self {
+        let covered = (0..states).map(|clear| f64::from(clear == 0)).collect();
+        Self { covered, hits: (0..states).map(|clear| clear as f64 / bits as f64).collect() }
+    }
+
+    fn throw(&mut self, probes: u32) {
+        for _ in 0..probes {
+            let mut fewer = 1.0;
+            for (covered, hit) in self.covered.iter_mut().zip(&self.hits).skip(1) {
+                (*covered, fewer) = (*covered + (fewer - *covered) * hit, *covered);
+            }
+        }
+    }
 }
 
 /// The chance that a query's probes fall on exactly `d` distinct bits, for each `d` from 0.
@@ -82,39 +128,6 @@ fn distinct_bits(bits: u64, probes: u32) -> Vec<f64> {
         chances[0] = 0.0;
     }
     chances
-}
-
-/// The chance that `d` given bits are all set after `throws` probes, for each `d` below `states`.
-fn all_set_after(bits: u64, states: usize, throws: u128) -> Vec<f64> {
-    let hit = |clear: usize| clear as f64 / bits as f64;
-    // Row `from` holds the chances of going to 0..=from clear bits, in a doubling number of throws.
-    let mut power: Vec<Vec<f64>> = (0..states).map(|from| vec![0.0; from + 1]).collect();
-    for (from, row) in power.iter_mut().enumerate().skip(1) {
-        row[from - 1] = hit(from);
-    }
-    let (mut covered, mut squared) = (vec![0.0; states], Vec::new());
-    let ln_stay = Vec::from_iter((0..states).map(|from| (-hit(from)).ln_1p()));
-    covered[0] = 1.0;
-    for doubling in 0..u128::BITS - throws.leading_zeros() {
-        // Squaring 1 - j/m over and over would magnify its rounding error by the number of throws.
-        for (from, row) in power.iter_mut().enumerate() {
-            row[from] = ((1u128 << doubling) as f64 * ln_stay[from]).exp();
-        }
-        if throws >> doubling & 1 == 1 {
-            covered = power.iter().map(|row| dot(row, &covered)).collect();
-        }
-        for from in (1..states).rev() {
-            squared.clear();
-            squared.resize(from + 1, 0.0);
-            for (via, &first_leg) in power[from].iter().enumerate() {
-                for (sum, second_leg) in squared.iter_mut().zip(&power[via]) {
-                    *sum += first_leg * second_leg;
-                }
-            }
-            power[from].copy_from_slice(&squared);
-        }
-    }
-    covered
 }
 
 fn dot(left: &[f64], right: &[f64]) -> f64 {
@@ -197,9 +210,13 @@ mod tests {
     }
 
     #[test]
-    fn stepping_agrees_with_squaring() {
-        for (keys, fpr) in (0..200).zip(exact_fprs(512, 9)).skip(1) {
-            assert_close(fpr, exact_fpr(512, keys, 9));
+    fn following_every_probe_agrees_with_following_those_that_land() {
+        for (bits, probes) in
+            [(512, 9), (512, 64), (65, 64), (64, 64), (2, 1), (10, 9), (9_999, 40)]
+        {
+            for (keys, fpr) in (0..400).zip(exact_fprs(bits, probes)).skip(1) {
+                assert_close(fpr, exact_fpr(bits, keys, probes));
+            }
         }
     }
 }
