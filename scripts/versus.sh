@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Races our filters against other libraries: with the best kernel, with AVX2, and without huge pages. It rewrites
-# their results and the figures in the manual, takes about half an hour and 12 GB, and wants an otherwise idle machine.
+# their results and the figures in the manual, takes about 40 minutes and 12 GB, and wants an otherwise idle machine.
 #
 # BOOST_INCLUDE must name the headers of Boost 1.90 or later, unless the C++ compiler finds them.
 set -euo pipefail
