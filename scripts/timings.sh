@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Rewrites the timings that `pick` starts from, for the variants named or else for all, and then measures
 # how near it comes to the fastest design. Run it on an idle machine when a variant is added or its speed
-# changes. All of them take about fifteen minutes.
+# changes. All of them take about ten minutes. Then run scripts/build-web.sh, since the page holds them too.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -6,7 +6,6 @@
 //! `examples/one_word.rs` shows how to add a filter: implement two traits, and call [`run`].
 
 mod cli;
-mod explain;
 mod input;
 mod measure;
 mod pick;

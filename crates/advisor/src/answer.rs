@@ -145,6 +145,11 @@ impl Answer {
         }
     }
 
+    /// The places of the pick, the smallest and the fastest, with those names.
+    pub fn roles(&self) -> [(&'static str, usize); 3] {
+        [("pick", 0), ("smallest", self.smallest()), ("fastest", self.fastest())]
+    }
+
     /// Puts the candidates in order again, after their times or sizes have changed.
     pub fn rank(&mut self) {
         let eligible = self.eligible();

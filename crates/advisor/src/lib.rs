@@ -19,12 +19,16 @@ mod building;
 mod candidates;
 mod impasse;
 mod needs;
+mod remarks;
 mod repeats;
+mod sizing;
 mod timings;
 
 pub use answer::{Answer, BALANCE};
 pub use building::Building;
 pub use candidates::{Candidate, shortlist};
 pub use needs::{Aim, HIGHEST_USEFUL_FPR, Needs, Wishes};
+pub use remarks::COUNTS_OF_ONE;
 pub use repeats::Repeats;
+pub use sizing::{Given, Sizing};
 pub use timings::{Timed, Times, Timings};

@@ -4,6 +4,7 @@ use bloomlab::catalog::{Choice, Target};
 use bloomlab::{Abilities, Ability, Error, Request, Result};
 use bloomlab_core::design::hash_floor;
 use bloomlab_core::text;
+use bloomlab_interop::systems::{System, Want};
 use serde::{Deserialize, Serialize};
 
 use crate::Times;
@@ -170,6 +171,12 @@ impl Needs {
     /// The lowest rate that is worth memory, which is near the floor that 64-bit hashes set.
     pub fn lowest_fpr(&self) -> f64 {
         4.0 * hash_floor(self.grow_to.unwrap_or(self.capacity) as f64)
+    }
+
+    /// What these needs want of another system.
+    pub fn want_of(&self, system: System) -> Result<Want> {
+        let want = Want { keys: self.capacity, fpr: self.highest_fpr(), abilities: self.abilities };
+        system.within_memory(want, self.max_bits, self.fpr.is_none())
     }
 
     /// The time for a key. It is that of a lookup under the aims `speed` and `cost`, and otherwise the

@@ -60,7 +60,7 @@ pub use bloomlab_scalable as scalable;
 pub use bloomlab_spectral as spectral;
 pub use bloomlab_sync as sync;
 pub use bloomlab_window as window;
-pub use runtime::{Erased, Gathered, Loss, Recipe, RuntimeFilter, Seen, Window, load};
+pub use runtime::{Erased, Gathered, Loss, ReadOnly, Recipe, RuntimeFilter, Seen, Window, load};
 
 /// The formulas of the filters that are an array of bits.
 pub mod bloom {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bloomlab::{Gathered, KeyHasher, KeyList};
 use bloomlab_core::text;
-use bloomlab_keys::{Batch, Container, Fault, KeyFile, Tally};
+use bloomlab_keys::{Batch, Fault, KeyFile, Tally};
 use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::machine::Growth;
@@ -74,7 +74,7 @@ impl Pass {
         files.iter().try_fold(0, |keys, file| {
             let tally =
                 self.over(file, &prepare, |batch, prepared| visit(file, batch, prepared))?;
-            terminal::say(&format!("Read {}", describe(file, &tally, None)));
+            terminal::say(&format!("Read {}", file.describe(&tally, None)));
             Ok(keys + tally.keys)
         })
     }
@@ -104,37 +104,11 @@ pub fn gather(
             growth.reached(gathered.reserved_bytes())
         };
         let tally = pass.over(file, |_| (), add)?;
-        say(&describe(file, &tally, (files.len() == 1).then(|| gathered.distinct())));
+        say(&file.describe(&tally, (files.len() == 1).then(|| gathered.distinct())));
     }
     ensure_keys(&files[0], gathered.distinct())
 }
 
 pub fn ensure_keys(file: &KeyFile, keys: u64) -> Result<()> {
     if keys > 0 { Ok(()) } else { Err(file.error(Fault::NoKeys).into()) }
-}
-
-/// What was read. It holds no key, so it may go in a log or a report.
-pub fn describe(file: &KeyFile, tally: &Tally, distinct: Option<u64>) -> String {
-    let keys =
-        distinct.map_or(text::counted(tally.keys, "key"), |it| text::counted(it, "distinct key"));
-    let mut said =
-        format!("{}: {}, {keys}", file.name(), text::counted(tally.lines, file.record_noun()));
-    if tally.header_line > 1 {
-        said += &format!(", under a header on line {}", tally.header_line);
-    }
-    let is_table = file.container() == Container::Csv;
-    for (count, noun, remark) in [
-        (
-            tally.empty_cells,
-            if is_table { "empty cell" } else { "null, empty or missing value" },
-            "skipped",
-        ),
-        (tally.short_rows, "row", "with fewer cells than the header"),
-        (tally.spaced_keys, "key", "with a space at one end, which is part of the key"),
-    ] {
-        if count > 0 {
-            said += &format!(", {} {remark}", text::counted(count, noun));
-        }
-    }
-    said
 }

@@ -89,6 +89,16 @@ fn in_thousands(value: f64, units: &[&'static str]) -> (f64, &'static str) {
     (value / 1000f64.powi(power as i32), units[power])
 }
 
+/// `8% less memory`, or `3.1 times the memory`.
+pub fn change(ratio: f64, what: &str) -> String {
+    match ratio {
+        1.0 => format!("the same {what}"),
+        2.0.. => format!("{} times the {what}", significant(ratio, 2)),
+        1.0.. => format!("{}% more {what}", significant(100.0 * (ratio - 1.0), 2)),
+        _ => format!("{}% less {what}", significant(100.0 * (1.0 - ratio), 2)),
+    }
+}
+
 /// `a`, `a and b`, or `a, b and c`.
 pub fn list(items: &[impl AsRef<str>]) -> String {
     let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();

@@ -1,12 +1,13 @@
 //! A key file, and how it is written.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use bloomlab_core::{KeyType, text};
 use encoding_rs::Encoding;
 
 use crate::parquet::ParquetFile;
-use crate::{Column, Error, Fault, Reader};
+use crate::{Column, Error, Fault, Reader, Tally, source};
 
 /// What holds the keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,6 +130,41 @@ impl KeyFile {
     /// Starts reading it, in constant memory.
     pub fn open(&self) -> Result<Reader, Error> {
         Reader::new(self).map_err(|fault| self.error(fault))
+    }
+
+    /// [`open`](Self::open), for a file of text whose bytes come from elsewhere than its path.
+    pub fn read(&self, bytes: impl Read + Send + 'static) -> Result<Reader, Error> {
+        let supply = match self.container() {
+            Container::Parquet => Err(Fault::Unseekable),
+            _ => source::supply(self, Box::new(bytes), None),
+        };
+        supply.and_then(|supply| Reader::supplied(self, supply)).map_err(|fault| self.error(fault))
+    }
+
+    /// What was read. It holds no key, so it may go in a log or a report.
+    pub fn describe(&self, tally: &Tally, distinct: Option<u64>) -> String {
+        let keys = distinct
+            .map_or(text::counted(tally.keys, "key"), |it| text::counted(it, "distinct key"));
+        let mut said =
+            format!("{}: {}, {keys}", self.name(), text::counted(tally.lines, self.record_noun()));
+        if tally.header_line > 1 {
+            said += &format!(", under a header on line {}", tally.header_line);
+        }
+        let is_table = self.container() == Container::Csv;
+        for (count, noun, remark) in [
+            (
+                tally.empty_cells,
+                if is_table { "empty cell" } else { "null, empty or missing value" },
+                "skipped",
+            ),
+            (tally.short_rows, "row", "with fewer cells than the header"),
+            (tally.spaced_keys, "key", "with a space at one end, which is part of the key"),
+        ] {
+            if count > 0 {
+                said += &format!(", {} {remark}", text::counted(count, noun));
+            }
+        }
+        said
     }
 
     /// An error of the whole file.

@@ -19,8 +19,11 @@ pub struct Reader {
 /// What must be done to one piece after another as the file is read.
 pub(crate) enum Supply {
     Text { chunks: Chunks, encoding: Option<&'static Encoding>, measure: Option<(File, u64)> },
-    Parquet(Box<Cursor>),
+    Parquet(Filler),
 }
+
+/// Behind `dyn`, so that a program that reads only text links none of Parquet's code.
+type Filler = Box<dyn FnMut(&mut Batch) -> Result<bool, Fault> + Send>;
 
 /// What must be done to one piece after another once they have been read.
 pub(crate) struct Sequence {
@@ -38,7 +41,7 @@ impl Supply {
     pub fn fill(&mut self, batch: &mut Batch) -> Result<bool, Fault> {
         batch.reset();
         match self {
-            Self::Parquet(cursor) => cursor.fill(batch),
+            Self::Parquet(fill) => fill(batch),
             Self::Text { chunks, encoding, measure } => {
                 let share = |(file, length): &mut (File, u64)| {
                     Some(file.stream_position().ok()? as f64 / *length as f64)
@@ -158,9 +161,16 @@ impl Sequence {
 impl Reader {
     pub(crate) fn new(file: &KeyFile) -> Result<Self, Fault> {
         let supply = match file.container() {
-            Container::Parquet => Supply::Parquet(Box::new(Cursor::new(file)?)),
+            Container::Parquet => {
+                let mut cursor = Cursor::new(file)?;
+                Supply::Parquet(Box::new(move |batch| cursor.fill(batch)))
+            }
             _ => source::open(file)?,
         };
+        Self::supplied(file, supply)
+    }
+
+    pub(crate) fn supplied(file: &KeyFile, supply: Supply) -> Result<Self, Fault> {
         let sequence = Sequence {
             file: file.clone(),
             parser: Parser::new(file)?,

@@ -47,16 +47,27 @@ fn handle(file: &KeyFile) -> io::Result<Option<File>> {
 }
 
 pub fn open(file: &KeyFile) -> Result<Supply, Fault> {
-    let (handle, format) = (handle(file).map_err(Fault::Unopened)?, &file.format);
+    let handle = handle(file).map_err(Fault::Unopened)?;
     let measure = handle.as_ref().and_then(|handle| {
         let length = handle.metadata().ok().filter(|it| it.is_file())?.len();
         Some((handle.try_clone().ok()?, length))
     });
     let source = handle.map_or::<Box<dyn Read + Send>, _>(Box::new(io::stdin()), |it| Box::new(it));
+    supply(file, source, measure)
+}
+
+/// The text in a source that holds the file's bytes. A `measure` is its handle and its length.
+pub fn supply(
+    file: &KeyFile,
+    source: Box<dyn Read + Send>,
+    measure: Option<(File, u64)>,
+) -> Result<Supply, Fault> {
+    let format = &file.format;
     let mut source = BufReader::<Box<dyn Read + Send>>::new(match extensions(&file.path).1 {
         Some(Compression::Gzip) => Box::new(MultiGzDecoder::new(source)),
+        #[cfg(not(target_family = "wasm"))]
         Some(Compression::Zstd) => Box::new(zstd::Decoder::new(source)?),
-        None => source,
+        _ => source,
     });
     let start = source.fill_buf()?;
     announced(start).map_or(Ok(()), Err)?;

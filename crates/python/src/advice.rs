@@ -4,7 +4,7 @@ use bloomlab::catalog::{self, Choice};
 use bloomlab::{Ability, Error};
 use bloomlab_advisor::{Answer, Building, Repeats, Timings, Wishes};
 use bloomlab_core::design::number::parse_bytes;
-use bloomlab_interop::systems::{System, Want};
+use bloomlab_interop::systems::System;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -152,7 +152,7 @@ pub fn pick<'py>(
 }
 
 fn ranked(answer: &Answer) -> Vec<Value> {
-    let roles = [("pick", 0), ("smallest", answer.smallest()), ("fastest", answer.fastest())];
+    let roles = answer.roles();
     let per_key = |bits| bits as f64 / answer.needs.capacity as f64;
     let able = answer
         .candidates
@@ -181,13 +181,9 @@ fn ranked(answer: &Answer) -> Vec<Value> {
 }
 
 fn settings(system: System, needs: &bloomlab_advisor::Needs) -> Result<Vec<Value>, Error> {
-    let want = Want { keys: needs.capacity, fpr: needs.highest_fpr(), abilities: needs.abilities };
-    let advice =
-        system.advise(system.within_memory(want, needs.max_bits, needs.fpr.is_none())?)?;
-    let all = [("advised", advice.advised?)]
-        .into_iter()
-        .chain(advice.obvious.map(|it| ("obvious", it)))
-        .chain(advice.others);
+    let advice = system.advise(needs.want_of(system)?)?;
+    advice.advised.clone()?;
+    let all = advice.by_role().into_iter().filter_map(|(role, it)| Some((role, it.ok()?)));
     let row = |(role, setting): (_, bloomlab_interop::systems::Setting)| {
         json!({
             "role": role,

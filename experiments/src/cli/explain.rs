@@ -1,16 +1,13 @@
 //! `explain`.
 
 use anyhow::{Result, ensure};
+use bloomlab_exhibits::walkthrough::{MOST_CELLS, MOST_KEYS, MOST_PROBES, Script, Step};
 use clap::Args;
 use serde::Serialize;
 
 use super::options::up_to;
 use super::{Session, terminal};
-use crate::explain::{Script, Step};
-
-const MOST_CELLS: u64 = 64;
-const MOST_PROBES: u64 = 16;
-const MOST_KEYS: usize = 32;
+use crate::report::walkthrough::{to_svg, to_text};
 
 #[derive(Args)]
 pub struct Options {
@@ -49,11 +46,15 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         .bits
         .or(spec.count(choice.entry.parameters().first().unwrap_or(&""), 1..=MOST_CELLS)?);
     let probes = options.k.or(spec.count("k", 1..=MOST_PROBES)?);
-    let script =
-        Script { keys: &options.keys, queries: &options.query, hasher: session.seeding.hasher() };
+    let script = Script {
+        keys: &options.keys,
+        queries: &options.query,
+        hasher: session.seeding.hasher(),
+        searches: true,
+    };
     let walkthrough = script.run(spec, cells.unwrap_or(20), probes.unwrap_or(3))?;
 
-    let path = session.folder().write_picture("explain.svg", &walkthrough.to_svg()?)?;
+    let path = session.folder().write_picture("explain.svg", &to_svg(&walkthrough)?)?;
     terminal::say(&format!("Wrote {}.", path.display()));
     let spaced = |numbers: &[u64]| numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
     let line = |step: &Step| Line {
@@ -63,5 +64,5 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         cells: spaced(&step.cells),
         answer: step.answer(),
     };
-    session.print(&Vec::from_iter(walkthrough.steps.iter().map(line)), || walkthrough.to_text())
+    session.print(&Vec::from_iter(walkthrough.steps.iter().map(line)), || to_text(&walkthrough))
 }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use bloomlab::Spec;
 pub use bloomlab_cli::flags::{Format, Reading, up_to};
 use bloomlab_cli::flags::{Hashing, above_zero};
-use bloomlab_core::design::number::{parse_rate, quantity};
+use bloomlab_core::design::number::parse_rate;
 use clap::Args;
 
 use super::ranges::{self, Spacing, Values};
@@ -83,21 +83,4 @@ pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
         }
         kept
     })
-}
-
-pub fn duration_ns(text: &str) -> Result<f64> {
-    let units = [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("μs", 1e3), ("ms", 1e6), ("s", 1e9)];
-    quantity(text, &units)
-        .filter(|time| time.is_finite())
-        .context("it must be a time with its unit, such as 500ns, 100us or 5ms")
-}
-
-/// A rate that may also be none or all.
-pub fn share(text: &str) -> Result<f64> {
-    match text.trim() {
-        "100%" => Ok(1.0),
-        "0%" => Ok(0.0),
-        number if let Ok(end @ (0.0 | 1.0)) = number.parse() => Ok(end),
-        _ => Ok(parse_rate(text)?),
-    }
 }

@@ -7,13 +7,13 @@ use bloomlab::{Abilities, Ability, Gathered, KeyList, KeyType};
 use bloomlab_advisor::{Aim, Answer, Building, Needs, Repeats, Timings, Wishes};
 use bloomlab_cli::reading;
 use bloomlab_cli::terminal::shell_command;
-use bloomlab_core::design::number::{parse_bytes, parse_rate};
-use bloomlab_interop::systems::{System, Want};
+use bloomlab_core::design::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
+use bloomlab_interop::systems::System;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::Session;
-use super::options::{Reading, duration_ns, share, up_to};
+use super::options::{Reading, up_to};
 use super::terminal::{Meter, Remarks};
 use crate::input::KeyFile;
 use crate::input::scenario::{Field, Scenario};
@@ -58,10 +58,10 @@ pub struct Options {
     #[arg(long)]
     rough_counts: bool,
     /// The share of lookups that are for members [default: 10%, or the workload's]
-    #[arg(long, value_name = "SHARE", value_parser = share, allow_negative_numbers = true)]
+    #[arg(long, value_name = "SHARE", value_parser = parse_share, allow_negative_numbers = true)]
     hit_rate: Option<f64>,
     /// What a false positive costs, as in 100us or 5ms
-    #[arg(long, value_name = "TIME", value_parser = duration_ns)]
+    #[arg(long, value_name = "TIME", value_parser = parse_nanoseconds)]
     miss_cost: Option<f64>,
     /// What to make least [default: balanced, or cost with --miss-cost]
     #[arg(long, value_parser = aim_parser(), value_name = "GOAL")]
@@ -208,8 +208,7 @@ fn advise(
 ) -> Result<()> {
     session.common.hashing.ensure_no_design(system, &session.common.variant)?;
     session.folder().prepare(advice::KIND)?;
-    let want = Want { keys: needs.capacity, fpr: needs.highest_fpr(), abilities: needs.abilities };
-    let want = system.within_memory(want, needs.max_bits, needs.fpr.is_none())?;
+    let want = needs.want_of(system)?;
     let probes = if instant { 0 } else { PROBES_OF_A_SETTING };
     let rows = downstream::deliveries(system, want, session.seeding.seed, probes)?;
     let refusal = &rows[0].skipped_reason;

@@ -38,7 +38,7 @@ fn read_distinct(files: &[KeyFile], say: &dyn Fn(&str)) -> Result<(KeySet, Vec<u
             }
             Ok(())
         })?;
-        say(&reading::describe(file, &tally, (files.len() == 1).then_some(set.keys.len() as u64)));
+        say(&file.describe(&tally, (files.len() == 1).then_some(set.keys.len() as u64)));
     }
     reading::ensure_keys(&files[0], set.keys.len() as u64)?;
     Ok((set, stream))

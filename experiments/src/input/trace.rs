@@ -113,7 +113,7 @@ impl Trace {
         if trace.count_of(&[Action::Enter]) == 0 {
             bail!("{} inserts no keys; write an insert as +key", file.name());
         }
-        say(&reading::describe(file, &tally, Some(known.keys.len() as u64)));
+        say(&file.describe(&tally, Some(known.keys.len() as u64)));
         Ok(Self { keys: known.keys, ..trace })
     }
 

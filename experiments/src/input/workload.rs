@@ -81,7 +81,7 @@ fn read_strangers(file: &KeyFile, members: &KeySet, say: &dyn Fn(&str)) -> Resul
     );
     say(&format!(
         "{}; {} left out as members or repeats",
-        reading::describe(file, &tally, None),
+        file.describe(&tally, None),
         text::count(tally.keys - kept)
     ));
     Ok(strangers.keys)

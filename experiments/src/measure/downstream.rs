@@ -2,12 +2,11 @@
 
 use anyhow::Result;
 use bloomlab::hashing::random_words;
+use bloomlab_exhibits::binomial::rate_interval;
 use bloomlab_interop::Foreign;
 use bloomlab_interop::systems::{Extras, Setting, System, Want};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-
-use super::stats::rate_interval;
 
 /// Past this, a setting is only modelled.
 pub const MOST_BUILT_KEYS: u64 = 2_000_000;
@@ -49,10 +48,6 @@ pub fn deliveries(
     most_probes: u64,
 ) -> Result<Vec<Delivery>> {
     let advice = system.advise(want)?;
-    let others = advice.others.into_iter().map(|(role, setting)| (role, Ok(setting)));
-    let settings = Vec::from_iter(
-        [(ADVISED, advice.advised), (OBVIOUS, advice.obvious)].into_iter().chain(others),
-    );
     let deliver = |(index, (role, setting)): (usize, (&str, bloomlab::Result<Setting>))| {
         let mut row = Delivery {
             rank: index + 1,
@@ -68,7 +63,7 @@ pub fn deliveries(
         }
         row
     };
-    Ok(settings.into_par_iter().enumerate().map(deliver).collect())
+    Ok(advice.by_role().into_par_iter().enumerate().map(deliver).collect())
 }
 
 impl Delivery {

@@ -2,9 +2,10 @@
 
 use super::{Choice, Plan, Sweep, Target};
 use bloomlab::Ability;
+use bloomlab_exhibits::curves;
 
 /// The sweep of memory halves the rate this many times.
-const HALVINGS: i32 = 14;
+const HALVINGS: u32 = 14;
 
 /// Every sweep that applies to each variant, around a filter of `keys` keys sized for `target`.
 pub fn standard(choices: &[Choice], keys: u64, target: Target) -> Vec<Plan> {
@@ -28,9 +29,8 @@ pub fn standard(choices: &[Choice], keys: u64, target: Target) -> Vec<Plan> {
     plans
 }
 
-/// Powers of two waste nothing in whole fingerprints, so each variant is met at its best.
 fn by_memory(choice: &Choice, keys: u64) -> Vec<Plan> {
-    let targets = (1..=HALVINGS).map(|halvings| Target::Fpr(0.5f64.powi(halvings)));
+    let targets = curves::halved_rates(HALVINGS);
     let mut plans = Vec::from_iter(targets.map(|target| Plan::new(choice, keys, target)));
     plans.retain(|plan| plan.design.is_some());
     plans.dedup_by(|a, b| a.row.design == b.row.design);
@@ -39,17 +39,15 @@ fn by_memory(choice: &Choice, keys: u64) -> Vec<Plan> {
 
 /// Keeps the size, and tries each `k` up to twice the best.
 fn by_probes(choice: &Choice, base: &Plan) -> Vec<Plan> {
-    let (Some(design), Some(chosen), None) = (&base.design, base.row.k, choice.spec.get("k"))
-    else {
+    let (Some(design), None) = (&base.design, choice.spec.get("k")) else {
         return Vec::new();
     };
-    let with_probes = |probes| {
-        let fixed = Choice { spec: design.spec().with("k", probes), entry: choice.entry.clone() };
-        let mut plan = Plan::new(&fixed, base.row.n, Target::Unstated);
+    let with_probes = |fixed| {
+        let mut plan = Plan::new(fixed, base.row.n, Target::Unstated);
         (plan.row.target_fpr, plan.row.asked) = (None, base.row.asked.clone());
         plan
     };
-    (1..=(2 * chosen).clamp(14, bloomlab_core::hashing::MAX_PROBES)).map(with_probes).collect()
+    curves::with_each_k(choice, &**design).iter().map(with_probes).collect()
 }
 
 fn by_load(choice: &Choice, base: &Plan) -> Vec<Plan> {

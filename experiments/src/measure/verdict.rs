@@ -1,10 +1,11 @@
 //! Whether measurement and theory agree.
 
 use bloomlab::{Accuracy, Prediction};
+use bloomlab_exhibits::binomial;
 use serde::{Deserialize, Serialize};
 
 use super::Row;
-use super::stats::{self, Sample};
+use super::stats::Sample;
 
 /// The most chance that a run of sound filters has any verdict of `differs`.
 pub const FALSE_ALARM_RATE: f64 = 1e-3;
@@ -63,8 +64,8 @@ impl Evidence {
     fn probes_differ(&self, chance: f64) -> bool {
         let (hits, probes, rate) = (self.false_positives, self.probes, self.implied.mean);
         !(0.0..=1.0).contains(&rate)
-            || stats::chance_of_at_least(hits, probes, rate) < chance
-            || stats::chance_of_at_most(hits, probes, rate) < chance
+            || binomial::chance_of_at_least(hits, probes, rate) < chance
+            || binomial::chance_of_at_most(hits, probes, rate) < chance
     }
 
     fn model_differs(&self, chance: f64) -> bool {
@@ -102,7 +103,7 @@ impl Point {
         (row.probes, row.false_positives) = (Some(probes), Some(false_positives));
         row.probed_fpr = Some(false_positives as f64 / probes as f64);
         (row.probed_low, row.probed_high) =
-            Some(stats::rate_interval(false_positives, probes)).unzip();
+            Some(binomial::rate_interval(false_positives, probes)).unzip();
         Self { row, evidence: Some(evidence) }
     }
 

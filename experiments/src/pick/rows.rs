@@ -18,8 +18,6 @@ pub enum Role {
 }
 
 impl Role {
-    pub const ALL: [Self; 3] = [Self::Pick, Self::Smallest, Self::Fastest];
-
     pub fn name(self) -> &'static str {
         ["pick", "smallest", "fastest"][self as usize]
     }
@@ -115,12 +113,11 @@ pub fn rows(answer: &Answer, repeats: &Repeats, tried: &Tried) -> Vec<Ranked> {
         miss_cost_ns: needs.price_ns,
         ..Standing::default()
     };
-    let places = [0, answer.smallest(), answer.fastest()];
+    let roles = answer.roles();
     let ranked = answer.candidates.iter().enumerate().map(|(place, candidate)| {
         let (row, building) =
             (row(candidate, answer, tried), Building::new(candidate, needs, repeats));
-        let roles =
-            Role::ALL.into_iter().filter(|&role| places[role as usize] == place).map(Role::name);
+        let roles = roles.iter().filter(|role| role.1 == place).map(|role| role.0);
         let is_close = |share: f64, figure: &dyn Fn(&Candidate) -> f64| {
             figure(candidate) <= (1.0 + share) * figure(pick)
         };

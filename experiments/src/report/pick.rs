@@ -1,7 +1,7 @@
 //! The answer of `pick`.
 
 use anyhow::{Context, Result};
-use bloomlab_advisor::Aim;
+use bloomlab_advisor::{Aim, Needs};
 
 use super::chart::{Axis, Chart, Dot, Kind, Marker, Plot, Series, Style, Unit};
 use super::{Part, Section, Table, frontier, rate_charts, rows};
@@ -98,15 +98,14 @@ fn score(ranked: &Ranked) -> String {
     }
 }
 
-/// What the time for a key is the time of.
-fn timed_calls(ranked: &Ranked) -> String {
-    let is_mixed = !matches!(ranked.standing.goal, Aim::Speed | Aim::Cost);
-    let lookup = if needs(ranked, "count") { "a count" } else { "a lookup" };
-    let changes = [("insert", "an insert"), ("remove", "a removal")].into_iter();
-    let changes = changes.filter(|(need, _)| is_mixed && needs(ranked, need)).map(|it| it.1);
-    match Vec::from_iter([lookup].into_iter().chain(changes)) {
-        calls if calls.len() > 1 => format!("the mean of {}", text::list(&calls)),
-        _ => lookup.into(),
+/// As much of the needs as the remarks on them take.
+fn needs_of(Ranked { row, standing }: &Ranked) -> Needs {
+    Needs {
+        keys: standing.keys_today,
+        capacity: row.n,
+        abilities: standing.needs.split(' ').flat_map(str::parse).collect(),
+        aim: standing.goal,
+        ..Needs::default()
     }
 }
 
@@ -138,15 +137,6 @@ fn description(winner: &Ranked) -> Vec<String> {
     ]
 }
 
-/// `8% less memory`, or `3.1 times the memory`.
-fn change(theirs: Option<f64>, ours: Option<f64>, what: &str) -> Option<String> {
-    Some(match theirs? / ours? {
-        ratio @ 2.0.. => format!("{} times the {what}", text::significant(ratio, 2)),
-        ratio @ 1.0.. => format!("{}% more {what}", text::significant(100.0 * (ratio - 1.0), 2)),
-        ratio => format!("{}% less {what}", text::significant(100.0 * (1.0 - ratio), 2)),
-    })
-}
-
 /// What the smallest and the fastest would gain, and for what.
 fn trades(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
     let trade = |role: Role| {
@@ -160,8 +150,8 @@ fn trades(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
                 if is_outrun { " of those that take less memory than a hash set" } else { "" };
             return Some(format!("It is also the {}{among}.", role.name()));
         }
-        let memory = change(other.row.bits_per_key, winner.row.bits_per_key, "memory")?;
-        let time = change(other.standing.time_ns, winner.standing.time_ns, "time")?;
+        let memory = text::change(other.row.bits_per_key? / winner.row.bits_per_key?, "memory");
+        let time = text::change(other.standing.time_ns? / winner.standing.time_ns?, "time");
         let [gain, price] = if role == Role::Smallest { [memory, time] } else { [time, memory] };
         let (theirs, ours) = (other.standing.highest_fpr?, winner.standing.highest_fpr?);
         let rate = (winner.row.target_fpr.is_none() && theirs != ours)
@@ -186,8 +176,6 @@ fn trades(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
 /// What the user must know before relying on it.
 fn limits(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
     let Ranked { row, standing } = winner;
-    let (needs, highest) =
-        (|ability| needs(winner, ability), text::rate(standing.highest_fpr.unwrap_or(f64::NAN)));
     let mut lines = Vec::new();
     if standing.needs.is_empty() {
         let inserting = match ranked.iter().find(|it| it.row.abilities.contains("insert")) {
@@ -200,29 +188,11 @@ fn limits(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
             None => "No variant that takes inserts fits.".into(),
         };
         lines.push(format!("With no --needs, the set is taken as static. {inserting}"));
-    } else if let Some(cap) = standing.most_keys {
-        lines.push(format!(
-            "It doubles as it fills, up to a cap of {}, where its rate is {highest}. Soon after that it refuses keys. --grow-to sets the cap, and each doubling that is reserved costs about a bit a key.",
-            text::counted(cap, "key")
-        ));
-    } else if needs("expire") {
-        lines.push("It always holds the last inserts of that number, repeats included, and forgets older ones. That rate is its worst.".into());
-    } else if needs("grow") {
-        lines.push(format!("Past that many keys it takes more memory, and its rate rises towards {highest} but stays under it."));
-    } else if needs("insert") || needs("merge") {
-        lines.push(match row.n.saturating_sub(standing.keys_today) {
-            0 => "There is no room past that many keys; --capacity leaves some.".into(),
-            room => format!(
-                "There is room for {} more than today's {}.",
-                text::count(room),
-                text::counted(standing.keys_today, "key")
-            ),
-        });
     }
-    if needs("remove") {
-        lines.push("Remove only keys that were inserted: removing a stranger that tests present cannot be detected.".into());
-    }
-    if needs("count") && row.keys != "file" {
+    lines.extend(
+        needs_of(winner).cautions(standing.most_keys, standing.highest_fpr.unwrap_or(f64::NAN)),
+    );
+    if needs(winner, "count") && row.keys != "file" {
         lines.push(
             "The size assumes that every count is 1; give --keys, with repeats, to measure it."
                 .into(),
@@ -248,7 +218,7 @@ fn provenance(winner: &Ranked) -> String {
     };
     format!(
         "Times are ns a key, in a batch and before hashing, for {}. {source}",
-        timed_calls(winner)
+        needs_of(winner).timed_calls()
     )
 }
 

@@ -38,5 +38,5 @@ fn part(group: &[&Row]) -> Part {
 /// What the sizes of these rows assume, if anything.
 pub fn caveat<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Option<&'static str> {
     let counts = rows.into_iter().any(|row| row.is_filter() && row.abilities.contains("count"));
-    counts.then_some("The sizes of the variants that count assume that every count is 1.")
+    counts.then_some(bloomlab_advisor::COUNTS_OF_ONE)
 }

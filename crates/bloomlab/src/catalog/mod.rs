@@ -32,6 +32,7 @@ use crate::cuckoo::{CuckooDesign, SemiSortedDesign, WindowedDesign};
 use crate::fuse::FuseDesign;
 use crate::quotient::QuotientDesign;
 use crate::ribbon::{ExactDesign, RibbonDesign};
+use crate::runtime::Decoder;
 use crate::scalable::ScalableDesign;
 use crate::spectral::{
     BandedDesign, MinimalIncreaseDesign, RecurringMinimumDesign, SpectralDesign,
@@ -39,33 +40,45 @@ use crate::spectral::{
 use crate::window::{AgePartitionedDesign, WindowDesign};
 use crate::{BlockedDesign, PartitionedDesign, Result, SplitBlockDesign, StandardDesign};
 
-/// Every variant. New ones go at the end, since a variant's place gives it its colour in charts.
-#[rustfmt::skip]
-pub fn entries() -> &'static [Entry] {
-    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| vec![
-        Entry::of::<StandardDesign>().insert().merge().intersect().about("k bits anywhere in one array").typed("StandardBloom"),
-        Entry::of::<PartitionedDesign>().insert().merge().intersect().about("one bit in each of k arrays").typed("PartitionedBloom"),
-        Entry::of::<BlockedDesign>().insert().merge().intersect().about("k bits in one cache line").typed("BlockedBloom"),
-        Entry::of::<SplitBlockDesign>().insert().merge().intersect().about("8 bits in one SIMD register").typed("SplitBlockBloom"),
-        Entry::of::<CountingDesign>().insert().remove().merge().about("small counters for bits").typed("CountingBloom"),
-        Entry::of::<ScalableDesign>().grow().about("ever larger, stricter stages").typed("ScalableBloom"),
-        Entry::of::<SpectralDesign>().weighted().remove().merge().about("counts, by the least counter").typed("SpectralBloom"),
-        Entry::of::<MinimalIncreaseDesign>().weighted().merge().about("counts, by minimal increase").typed("MinimalIncreaseBloom"),
-        Entry::of::<RecurringMinimumDesign>().count().about("counts, by recurring minimum").typed("RecurringMinimumBloom"),
-        Entry::of::<BandedDesign>().count().about("counts, to a power of two").typed("BandedBloom"),
-        Entry::of::<GolombDesign>().about("sorted hashes, as coded gaps").typed("GolombSet"),
-        Entry::of::<CompressedDesign>().insert().merge().intersect().about("sparse, and small on the wire").typed("CompressedBloom"),
-        Entry::of::<CuckooDesign>().insert().remove().count().about("fingerprints in two buckets").typed("CuckooSet"),
-        Entry::of::<SemiSortedDesign>().insert().remove().count().about("cuckoo, with sorted buckets").typed("SemiSortedSet"),
-        Entry::of::<WindowedDesign>().insert().remove().count().about("cuckoo, with shared slots").typed("WindowedSet"),
-        Entry::of::<QuotientDesign>().insert().remove().count().merge().about("sorted hashes in a ring").typed("QuotientSet"),
-        Entry::of::<FuseDesign>().about("3 or 4 slots XOR to a fingerprint").typed("FuseSet"),
-        Entry::of::<RibbonDesign>().about("an equation for each key").typed("RibbonSet"),
-        Entry::of::<ExactDesign>().about("a ribbon, and a veto on known keys").typed("ExactSet"),
-        Entry::of::<WindowDesign>().expire().about("eight filters in rotation, interleaved").typed("WindowBloom"),
-        Entry::of::<AgePartitionedDesign>().expire().about("k adjacent slices of a ring").typed("AgePartitionedBloom"),
-    ]);
-    &ENTRIES
+/// Makes both tables from one list: each design, with its abilities, its type and its summary.
+macro_rules! catalog {
+    ($($design:ty [$($ability:ident)*] $typed:literal $summary:literal,)*) => {
+        /// Every variant.
+        pub fn entries() -> &'static [Entry] {
+            static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+                vec![$(Entry::of::<$design>()$(.$ability())*.about($summary).typed($typed)),*]
+            });
+            &ENTRIES
+        }
+
+        /// An entry links all of its variant's code, and a decoder only what answers a query.
+        pub(crate) const DECODERS: &[Decoder] = &[$(Decoder::of::<$design>()),*];
+    };
+}
+
+// New ones go at the end, since a variant's place gives it its colour in charts.
+catalog! {
+    StandardDesign [insert merge intersect] "StandardBloom" "k bits anywhere in one array",
+    PartitionedDesign [insert merge intersect] "PartitionedBloom" "one bit in each of k arrays",
+    BlockedDesign [insert merge intersect] "BlockedBloom" "k bits in one cache line",
+    SplitBlockDesign [insert merge intersect] "SplitBlockBloom" "8 bits in one SIMD register",
+    CountingDesign [insert remove merge] "CountingBloom" "small counters for bits",
+    ScalableDesign [grow] "ScalableBloom" "ever larger, stricter stages",
+    SpectralDesign [weighted remove merge] "SpectralBloom" "counts, by the least counter",
+    MinimalIncreaseDesign [weighted merge] "MinimalIncreaseBloom" "counts, by minimal increase",
+    RecurringMinimumDesign [count] "RecurringMinimumBloom" "counts, by recurring minimum",
+    BandedDesign [count] "BandedBloom" "counts, to a power of two",
+    GolombDesign [] "GolombSet" "sorted hashes, as coded gaps",
+    CompressedDesign [insert merge intersect] "CompressedBloom" "sparse, and small on the wire",
+    CuckooDesign [insert remove count] "CuckooSet" "fingerprints in two buckets",
+    SemiSortedDesign [insert remove count] "SemiSortedSet" "cuckoo, with sorted buckets",
+    WindowedDesign [insert remove count] "WindowedSet" "cuckoo, with shared slots",
+    QuotientDesign [insert remove count merge] "QuotientSet" "sorted hashes in a ring",
+    FuseDesign [] "FuseSet" "3 or 4 slots XOR to a fingerprint",
+    RibbonDesign [] "RibbonSet" "an equation for each key",
+    ExactDesign [] "ExactSet" "a ribbon, and a veto on known keys",
+    WindowDesign [expire] "WindowBloom" "eight filters in rotation, interleaved",
+    AgePartitionedDesign [expire] "AgePartitionedBloom" "k adjacent slices of a ring",
 }
 
 /// The variant of this name. The error suggests the nearest.

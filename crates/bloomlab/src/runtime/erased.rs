@@ -17,6 +17,14 @@ use crate::{
 
 const CHECKED: &str = "the run-time filter has checked for this ability";
 
+pub(super) fn unknown_variant(envelope: Envelope) -> Error {
+    let unknown = match envelope.spec.variant() {
+        RibbonMap::NAME => "this is a RibbonMap, and not a filter".into(),
+        variant => format!("this release has no variant {variant:?}; upgrade bloomlab"),
+    };
+    envelope.blame(Error::Mismatch(unknown))
+}
+
 /// The filter on hashes inside a [`RuntimeFilter`](super::RuntimeFilter).
 #[derive(Debug)]
 pub struct Erased(Box<dyn AnyFilter>);
@@ -33,11 +41,7 @@ impl Erased {
         let variant = envelope.spec.variant();
         let unlisted = [super::seen::whole_hashes()];
         let Some(entry) = entries.iter().chain(&unlisted).find(|it| it.name() == variant) else {
-            let unknown = match variant {
-                RibbonMap::NAME => "this is a RibbonMap, and not a filter".into(),
-                _ => format!("this release has no variant {variant:?}; upgrade bloomlab"),
-            };
-            return Err(envelope.blame(Error::Mismatch(unknown)));
+            return Err(unknown_variant(envelope));
         };
         Self::new(entry.decode(envelope)?)
     }

@@ -5,6 +5,7 @@ mod fed;
 mod gathered;
 mod hashes;
 mod lists;
+mod read_only;
 mod recipe;
 mod seen;
 
@@ -15,6 +16,8 @@ use bloomlab_core::batch;
 use bloomlab_core::format::Envelope;
 pub use erased::Erased;
 pub use gathered::Gathered;
+pub(crate) use read_only::Decoder;
+pub use read_only::ReadOnly;
 pub use recipe::Recipe;
 pub use seen::{Loss, Seen, Window};
 
@@ -26,6 +29,10 @@ use crate::{Abilities, Ability, Bytes, Error, Key, KeyKind, Keyed, Refused, Resu
 /// The kind of key is inferred from its use, and must be the kind that was saved.
 pub fn load<K: KeyKind>(bytes: &[u8]) -> Result<RuntimeFilter<K>> {
     RuntimeFilter::from_bytes(bytes)
+}
+
+fn span_of(design: &Spec) -> Option<Duration> {
+    design.count("ms", 1..=u64::MAX).ok().flatten().map(Duration::from_millis)
 }
 
 fn one_at_a_time() -> Error {
@@ -118,7 +125,7 @@ impl<K: KeyKind> RuntimeFilter<K> {
 
     /// How long it holds a key, if it is a window by clock.
     pub fn span(&self) -> Option<Duration> {
-        self.design().count("ms", 1..=u64::MAX).ok().flatten().map(Duration::from_millis)
+        span_of(&self.design())
     }
 
     /// What its variant can do.

@@ -7,8 +7,7 @@ mod system;
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab::Spec;
 use bloomlab::catalog::{Choice, Entry};
-use bloomlab_core::design::number::parse_count;
-use bloomlab_core::text;
+use bloomlab_core::design::number::parse_count_up_to;
 use clap::ValueEnum;
 pub use hashing::Hashing;
 pub use reading::Reading;
@@ -39,10 +38,7 @@ pub fn up_to(most: u64) -> impl Fn(&str) -> Result<u64> + Clone {
                 && text.bytes().all(|it| it.is_ascii_digit())),
             "commas separate the numbers of a list; write a million as 1000000, 1e6 or 1M"
         );
-        let count = parse_count(text)?;
-        ensure!(count > 0, "it must be at least 1");
-        ensure!(count <= most, "it must be at most {}", text::count(most));
-        Ok(count)
+        Ok(parse_count_up_to(text, most)?)
     }
 }
 

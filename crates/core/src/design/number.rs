@@ -2,13 +2,33 @@
 
 use crate::{Error, Result};
 
-/// Reads a whole number such as `1000000`, `1e6`, `1_000_000`, `1.5M` or `10B`, exactly.
+/// Reads a whole number such as `1000000`, `1e6`, `1_000_000`, `1,000,000`, `1.5M` or `10B`, exactly.
 pub fn parse_count(text: &str) -> Result<u64> {
-    exact_count(&text.trim().replace('_', "").to_ascii_lowercase()).ok_or_else(|| {
+    exact_count(&ungrouped(text).to_ascii_lowercase()).ok_or_else(|| {
         Error::Invalid(format!(
             "{text:?} is not a whole number from 0 to 2^64 - 1; write it like 1000000, 1e6 or 1M"
         ))
     })
+}
+
+/// [`parse_count`], for a number from 1 to `most`.
+pub fn parse_count_up_to(text: &str, most: u64) -> Result<u64> {
+    match parse_count(text)? {
+        0 => Err(Error::Invalid("it must be at least 1".into())),
+        count if count <= most => Ok(count),
+        _ => Err(Error::Invalid(format!("it must be at most {}", crate::text::count(most)))),
+    }
+}
+
+/// The text less the marks that group its digits. A comma that could be a decimal point stays.
+fn ungrouped(text: &str) -> String {
+    let text = text.trim().replace('_', "");
+    let is_group = |digits: &str| digits.len() == 3 && digits.bytes().all(|it| it.is_ascii_digit());
+    let is_grouped = text.contains(',')
+        && text.split(',').skip(1).all(is_group)
+        && !text.starts_with(['0', ','])
+        && !text.contains('.');
+    if is_grouped { text.replace(',', "") } else { text }
 }
 
 fn exact_count(text: &str) -> Option<u64> {
@@ -27,9 +47,17 @@ fn exact_count(text: &str) -> Option<u64> {
     value.try_into().ok()
 }
 
-/// Reads a share strictly between 0 and 1, such as `0.01`, `1e-6` or `1%`.
+/// Reads a share strictly between 0 and 1, such as `0.01`, `1e-6`, `1%` or `1 in 10,000`.
 pub fn parse_rate(text: &str) -> Result<f64> {
     let trimmed = text.trim();
+    if let Some((few, many)) = trimmed.to_ascii_lowercase().split_once(" in ") {
+        return match (parse_count(few), parse_count(many)) {
+            (Ok(few @ 1..), Ok(many)) if few < many => Ok(few as f64 / many as f64),
+            _ => Err(Error::Invalid(format!(
+                "{text:?} is not a rate above 0 and below 1; write it like 1 in 10000"
+            ))),
+        };
+    }
     let value = match trimmed.strip_suffix('%').map(str::trim_end) {
         // Moving the point in the text, where it can be, makes 0.1% the very number that 0.001 is.
         Some(percent) => {
@@ -48,6 +76,24 @@ pub fn parse_rate(text: &str) -> Result<f64> {
     }
 }
 
+/// Reads a rate that may also be none or all.
+pub fn parse_share(text: &str) -> Result<f64> {
+    match text.trim() {
+        "100%" => Ok(1.0),
+        "0%" => Ok(0.0),
+        number if let Ok(end @ (0.0 | 1.0)) = number.parse() => Ok(end),
+        _ => parse_rate(text),
+    }
+}
+
+/// Reads a time such as `100us`, as nanoseconds.
+pub fn parse_nanoseconds(text: &str) -> Result<f64> {
+    let units = [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("μs", 1e3), ("ms", 1e6), ("s", 1e9)];
+    quantity(text, &units).filter(|time| time.is_finite()).ok_or_else(|| {
+        Error::Invalid("it must be a time with its unit, such as 500ns, 100us or 5ms".into())
+    })
+}
+
 /// Reads a number above 0 that is followed by one of these units, each of which has its size.
 pub fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let text = text.trim().replace('_', "").to_lowercase();
@@ -57,7 +103,7 @@ pub fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
 
 /// Reads a size such as `64MB` or `64MiB`.
 pub fn parse_bytes(text: &str) -> Result<u64> {
-    if text.ends_with("Mb") || text.ends_with("Gb") {
+    if text.trim_end().ends_with("Mb") || text.trim_end().ends_with("Gb") {
         return Err(Error::Invalid("write MB or GB for bytes; a small b could mean bits".into()));
     }
     let decimal = [
@@ -89,21 +135,28 @@ mod tests {
 
     #[test]
     fn counts_are_read_exactly() {
-        for text in ["1000000", "1e6", "1E+6", "1_000_000", "1M", "1000k", "0.001B", " 1.0e6 "] {
+        for text in
+            ["1000000", "1e6", "1E+6", "1_000_000", "1,000,000", "1M", "1000k", "0.001B", " 1.0e6 "]
+        {
             assert_eq!(parse_count(text), Ok(1_000_000), "{text}");
         }
         assert_eq!(parse_count("18446744073709551615"), Ok(u64::MAX));
         for text in ["", "M", "-1", "1.5", "1e-3", "1e20", "1e99999", "NaN", "1MB", "1 000", "é"] {
             assert!(parse_count(text).is_err(), "{text}");
         }
+        for decimal_comma in ["1,5", "1,500k", "0,500", "1.000,000", "1,00,000", "1,000,"] {
+            assert!(parse_count(decimal_comma).is_err(), "{decimal_comma}");
+        }
     }
 
     #[test]
     fn rates_are_shares_or_percentages() {
-        for text in ["0.001", "1e-3", "0.1%", "0.1 %", "1e-1%"] {
+        for text in ["0.001", "1e-3", "0.1%", "0.1 %", "1e-1%", "1 in 1,000", "2 IN 2k"] {
             assert_eq!(parse_rate(text), Ok(0.001), "{text}");
         }
-        for text in ["0", "-0.1", "NaN", "inf", "100%", "%", "one"] {
+        for text in
+            ["0", "-0.1", "NaN", "inf", "100%", "%", "one", "1 in 1", "0 in 9", "1 in 0", "1 in"]
+        {
             assert!(parse_rate(text).is_err(), "{text}");
         }
         assert!(parse_rate("1").unwrap_err().to_string().contains("1%"));

@@ -92,6 +92,15 @@ pub struct Advice {
     pub notes: Vec<String>,
 }
 
+impl Advice {
+    /// Each setting with its role: `advised`, `obvious`, and then the others.
+    pub fn by_role(&self) -> Vec<(&'static str, Result<Setting>)> {
+        let usual = [("advised", self.advised.clone()), ("obvious", self.obvious.clone())];
+        let others = self.others.iter().map(|(role, setting)| (*role, Ok(setting.clone())));
+        usual.into_iter().chain(others).collect()
+    }
+}
+
 fn only_modelled() -> Error {
     Error::Mismatch("this system's filters are only modelled, so none can be read or built".into())
 }

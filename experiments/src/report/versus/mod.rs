@@ -9,11 +9,12 @@ use serde::Deserialize;
 use super::{Part, Section, rows};
 use crate::text;
 
-pub const KINDS: [super::Kind; 4] = [
+pub const KINDS: [super::Kind; 5] = [
     super::Kind { name: "versus", present },
     super::Kind { name: "versus-avx2", present: present_avx2 },
     super::Kind { name: "versus-small-pages", present: present_small_pages },
     super::Kind { name: "python", present: present_python },
+    super::Kind { name: "javascript", present: present_javascript },
 ];
 
 /// Below this a ratio is a loss, and not the noise of a shared machine.
@@ -96,7 +97,11 @@ fn findings(races: &[Vec<&Row>]) -> Vec<String> {
             batch?, single?
         ))
     };
-    [("integers", false), ("URLs and words", true)].into_iter().flat_map(of_keys).collect()
+    let has_words = races.iter().any(|race| race[0].keys == "word");
+    [("integers", false), (if has_words { "URLs and words" } else { "URLs" }, true)]
+        .into_iter()
+        .flat_map(of_keys)
+        .collect()
 }
 
 fn present(csv: &[u8]) -> Result<Section> {
@@ -141,14 +146,26 @@ fn present_small_pages(csv: &[u8]) -> Result<Section> {
     present_without(csv, "huge pages")
 }
 
-fn present_python(csv: &[u8]) -> Result<Section> {
+fn present_package(csv: &[u8], title: &str, question: &str) -> Result<Section> {
     let tables = vec![
-        tables::python(&rows::from_csv(csv)?).captioned("Speed-ups, and our nanoseconds a key"),
+        tables::calls(&rows::from_csv(csv)?).captioned("Speed-ups, and our nanoseconds a key"),
     ];
     Ok(Section {
-        title: "From Python".into(),
-        question: "Is the package faster than the others, and nearly as fast as Rust?".into(),
+        title: title.into(),
+        question: question.into(),
         parts: vec![Part { tables, ..Part::default() }],
         ..Section::default()
     })
+}
+
+fn present_python(csv: &[u8]) -> Result<Section> {
+    present_package(
+        csv,
+        "From Python",
+        "Is the package faster than the others, and nearly as fast as Rust?",
+    )
+}
+
+fn present_javascript(csv: &[u8]) -> Result<Section> {
+    present_package(csv, "From JavaScript", "Is the package faster than npm's bloomfilter?")
 }

@@ -146,7 +146,7 @@ pub fn yardsticks(all: &[&Row]) -> Table {
 }
 
 /// A line for each call and peer, and a column for each size and kind of key.
-pub fn python(all: &[Row]) -> Table {
+pub fn calls(all: &[Row]) -> Table {
     let case = |row: &Row| format!("{} {}", text::short_count(row.n as f64), row.keys);
     let cases = distinct(&Vec::from_iter(all), case);
     let line = |group: &Group| {

@@ -77,7 +77,7 @@ impl Figure {
     #[must_use]
     pub fn counting(self, hits: u64, tries: u64) -> Self {
         let (measured_low, measured_high) =
-            Some(crate::measure::stats::rate_interval(hits, tries)).unzip();
+            Some(bloomlab_exhibits::binomial::rate_interval(hits, tries)).unzip();
         Self { measured: Some(hits as f64 / tries as f64), measured_low, measured_high, ..self }
     }
 }

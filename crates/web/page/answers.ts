@@ -1,0 +1,150 @@
+// The shapes of what src/calculator/ gives.
+
+/** The text of each field, by the name that it has in the address. */
+export type Fields = Readonly<Record<string, string>>;
+
+export interface Fault {
+  field: string;
+  message: string;
+  /** Its remedies are written as the command's flags, which are the fields' names. */
+  namesFlags?: boolean;
+}
+
+export type Reply<T> = { answer: T; faults?: undefined } | { answer?: undefined; faults: Fault[] };
+
+export interface Variant {
+  name: string;
+  summary: string;
+  parameters: string[];
+  colour: [number, number, number];
+  shape: "Circle" | "Square" | "Triangle" | "Diamond" | "Cross";
+}
+
+export interface About {
+  version: string;
+  variants: Variant[];
+  abilities: string[];
+  systems: string[];
+  machine: string;
+}
+
+export interface Figure {
+  value: number;
+  text: string;
+}
+
+export interface Reason {
+  variant: string;
+  reason: string;
+}
+
+export interface Row {
+  variant: string;
+  design: string;
+  abilities: string[];
+  n: Figure;
+  memory: Figure;
+  bitsPerKey: Figure;
+  fpr: Figure;
+}
+
+export interface Formula {
+  fpr: Figure;
+  gap: string;
+}
+
+export interface Sizes {
+  found: "n" | "fpr" | "memory";
+  rows: Row[];
+  skipped: Reason[];
+  textbook: { design: string; exact: Figure; classic: Formula; asymptotic: Formula } | null;
+  caveat: string | null;
+}
+
+export interface Card {
+  role: string;
+  variant: string;
+  design: string;
+  memory: Figure;
+  wire: Figure | null;
+  bitsPerKey: Figure;
+  fpr: Figure;
+  ns: Figure;
+  trade: string | null;
+  cautions: string[];
+  code: Record<string, string>;
+}
+
+export interface Ranking {
+  goal: string;
+  cards: [Card, Card, Card];
+  beaten: Reason[];
+  dropped: Reason[];
+  timedCalls: string;
+}
+
+export interface Setting {
+  role: string;
+  failure?: string;
+  setting?: string;
+  memory?: Figure | null;
+  fpr?: Figure | null;
+  isBound?: boolean;
+  misses?: boolean;
+}
+
+export interface Settings {
+  system: string;
+  request: string;
+  settings: Setting[];
+  notes: string[];
+}
+
+export type Curve = [number, number][];
+
+export interface Series {
+  own: Row;
+  k: number | null;
+  byMemory: Curve;
+  byLoad: Curve;
+  byProbes: Curve;
+}
+
+export interface Curves {
+  series: Series[];
+  request: string;
+  bound: Curve;
+  skipped: Reason[];
+}
+
+export interface Survey {
+  keys: number;
+  said: string;
+}
+
+export interface Measured {
+  variant: string;
+  bitsPerKey: Figure;
+  implied: Figure;
+  fpr: Figure;
+  low: Figure;
+  high: Figure;
+  probes: Figure;
+}
+
+export interface Step {
+  key: string;
+  outcome: "Inserted" | "Absent" | "Member" | "FalsePositive";
+  caption: string;
+  slots: number[];
+  cells: number[];
+}
+
+export interface Walkthrough {
+  size: number;
+  slice: number;
+  steps: Step[];
+  fpr: Figure;
+  found: string | null;
+  search: string | null;
+}

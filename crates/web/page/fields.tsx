@@ -1,0 +1,223 @@
+// Inputs that live in the address, each with its fault beside it.
+
+import type { ComponentChildren } from "preact";
+import { useContext, useRef } from "preact/hooks";
+
+import type { Fault } from "./answers.js";
+import { FaultContext, usePage } from "./context.js";
+
+const LABELS = new Map([
+  ["n", "Keys"],
+  ["fpr", "False-positive rate"],
+  ["memory", "Memory"],
+  ["find", "Find"],
+  ["max-memory", "Memory limit"],
+  ["needs", "Needs"],
+  ["rough-counts", "Rough counts"],
+  ["optimize", "Goal"],
+  ["miss-cost", "Cost of a false positive"],
+  ["capacity", "Capacity"],
+  ["grow-to", "Growth limit"],
+  ["hit-rate", "Share of hits"],
+  ["for", "System"],
+  ["code", "Code for the"],
+  ["fix", "Variant"],
+  ["variants", "Variants"],
+  ["file", "Your keys"],
+  ["build", "Build"],
+  ["column", "Column or field"],
+  ["whole-line", "Each line is a key"],
+  ["key-type", "Key type"],
+  ["encoding", "Encoding"],
+  ["layout", "Variant"],
+  ["bits", "Cells, m"],
+  ["k", "Probes, k"],
+  ["words", "Words to add"],
+  ["ask", "Word to ask about"],
+]);
+
+export const labelOf = (name: string) => LABELS.get(name) ?? name;
+
+const FLAG = /(no )?--([a-z-]+)(?: (\d[\w.%-]*[\w%]|\d|(?<=--needs )(?!binds)[a-z]+(?:,[a-z]+)*))?/;
+
+/** Text that names the command's flags, with their fields' labels. A remedy's are buttons that apply it. */
+export function Advice({ text, isRemedy }: { text: string; isRemedy?: boolean }) {
+  const { change } = usePage();
+  const match = FLAG.exec(text);
+  if (!match) return <>{text}</>;
+  const [whole, none, name = "", value] = match;
+  const label = [none?.trim(), labelOf(name).toLowerCase(), value].filter(Boolean).join(" ");
+  const setting = none ? "" : name === "rough-counts" ? "on" : value;
+  return (
+    <>
+      {text.slice(0, match.index)}
+      {isRemedy && setting !== undefined ? (
+        <button type="button" class="inline" onClick={() => change({ [name]: setting })}>
+          {label}
+        </button>
+      ) : (
+        `“${label}”`
+      )}
+      <Advice text={text.slice(match.index + whole.length)} isRemedy={isRemedy} />
+    </>
+  );
+}
+
+export function Cause({ fault }: { fault: Fault }) {
+  return fault.namesFlags ? <Advice text={fault.message} isRemedy /> : <>{fault.message}</>;
+}
+
+const useFault = (name: string) => useContext(FaultContext).find((fault) => fault.field === name);
+
+export function FaultOf({ name }: { name: string }) {
+  const fault = useFault(name);
+  return (
+    <p class="fault" id={`${name}-fault`} aria-live="polite">
+      {fault && <Cause fault={fault} />}
+    </p>
+  );
+}
+
+interface TextProps {
+  name: string;
+  label?: string;
+  hint?: string;
+  placeholder?: string;
+  disabled?: boolean;
+  isWide?: boolean;
+}
+
+export function Text({ name, label, hint, placeholder, disabled, isWide }: TextProps) {
+  const { fields, change } = usePage();
+  const spell = useRef({});
+  return (
+    <div class={isWide ? "field wide" : "field"}>
+      <label for={name}>{label ?? labelOf(name)}</label>
+      <input
+        id={name}
+        type="text"
+        value={disabled ? "" : (fields[name] ?? "")}
+        placeholder={placeholder}
+        disabled={disabled}
+        autocomplete="off"
+        autocapitalize="off"
+        spellcheck={false}
+        aria-invalid={useFault(name) !== undefined}
+        aria-describedby={`${name}-fault ${name}-hint`}
+        onFocus={() => (spell.current = {})}
+        onKeyDown={({ key }) => key === "Enter" && (spell.current = {})}
+        onInput={({ currentTarget }) => change({ [name]: currentTarget.value }, spell.current)}
+      />
+      <FaultOf name={name} />
+      <p class="hint" id={`${name}-hint`}>
+        {hint}
+      </p>
+    </div>
+  );
+}
+
+export type Options = [value: string, label: ComponentChildren][];
+
+interface SelectProps {
+  name: string;
+  options: [string, string][];
+  value?: string;
+}
+
+export function Select({ name, options, value }: SelectProps) {
+  const { fields, change } = usePage();
+  return (
+    <div class="field">
+      <label for={name}>{labelOf(name)}</label>
+      <select
+        id={name}
+        value={value ?? fields[name] ?? ""}
+        aria-describedby={`${name}-fault`}
+        onChange={({ currentTarget }) => change({ [name]: currentTarget.value })}
+      >
+        {options.map(([value, label]) => (
+          <option value={value}>{label}</option>
+        ))}
+      </select>
+      <FaultOf name={name} />
+    </div>
+  );
+}
+
+export function Radios({ name, options }: { name: string; options: Options }) {
+  const { fields, change } = usePage();
+  return (
+    <Group name={name}>
+      {options.map(([value, label]) => (
+        <label>
+          <input
+            type="radio"
+            name={name}
+            value={value}
+            checked={fields[name] === value}
+            onChange={() => change({ [name]: value })}
+          />
+          {label}
+        </label>
+      ))}
+    </Group>
+  );
+}
+
+interface TicksProps {
+  name: string;
+  options: Options;
+  children?: ComponentChildren;
+}
+
+/** The field is the values that are ticked, with commas between. */
+export function Ticks({ name, options, children }: TicksProps) {
+  const { fields, change } = usePage();
+  const ticked = (fields[name] ?? "").split(",");
+  const toggle = (toggled: string) => {
+    const values = options.map(([value]) => value);
+    change({ [name]: values.filter((it) => ticked.includes(it) !== (it === toggled)).join(",") });
+  };
+  return (
+    <Group name={name}>
+      {options.map(([value, label]) => (
+        <label>
+          <input
+            type="checkbox"
+            name={name}
+            value={value}
+            checked={ticked.includes(value)}
+            onChange={() => toggle(value)}
+          />
+          {label}
+        </label>
+      ))}
+      {children}
+    </Group>
+  );
+}
+
+export function Tick({ name, label }: { name: string; label?: string }) {
+  const { fields, change } = usePage();
+  return (
+    <label class="tick">
+      <input
+        id={name}
+        type="checkbox"
+        checked={Boolean(fields[name])}
+        onChange={({ currentTarget }) => change({ [name]: currentTarget.checked ? "on" : "" })}
+      />
+      {label ?? labelOf(name)}
+    </label>
+  );
+}
+
+function Group({ name, children }: { name: string; children: ComponentChildren }) {
+  return (
+    <fieldset id={name} aria-describedby={`${name}-fault`}>
+      <legend>{labelOf(name)}</legend>
+      <div class="options">{children}</div>
+      <FaultOf name={name} />
+    </fieldset>
+  );
+}

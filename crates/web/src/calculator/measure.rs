@@ -1,0 +1,165 @@
+//! A real filter, built from made-up keys or from a file, and its measured rate.
+
+use bloomlab::{Error, Gathered, KeyHasher, KeyType, Recipe, RuntimeFilter, Written, catalog};
+use bloomlab_core::{batch, text};
+use bloomlab_exhibits::probing::Probed;
+use bloomlab_keys::{Column, Encoding, Fault, KeyFile, KeyFormat, Tally};
+use serde_json::{Value, json};
+use wasm_bindgen::prelude::*;
+
+use super::inputs::{Faults, Inputs};
+use super::reply;
+use super::size::{count, given, per_key, rate};
+use crate::source::Source;
+
+/// A browser gives a page at most 4 GB, and a phone far less.
+const MOST_KEYS: u64 = 10_000_000;
+const MOST_BYTES: u64 = 500_000_000;
+
+fn key_file(inputs: &mut Inputs) -> Result<KeyFile, Faults> {
+    let unknown = || Error::Invalid("no encoding has that name; write it like windows-1252".into());
+    let format = KeyFormat {
+        key_type: inputs.optional("key-type", str::parse).unwrap_or_default(),
+        encoding: inputs.optional("encoding", |name| {
+            Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(unknown)
+        }),
+        column: inputs.optional("column", |name| Ok(Column::Named(name.into(), None))),
+        whole_line: !inputs.text("whole-line").is_empty() && inputs.text("column").is_empty(),
+        ..KeyFormat::default()
+    };
+    // A file may be named as standard input is.
+    let path = match inputs.text("file") {
+        "-" => "./-",
+        name => name,
+    };
+    let file = KeyFile { path: path.into(), format };
+    inputs.check().map(|()| file)
+}
+
+/// The fault, beside the field that mends it.
+fn placed(mut error: bloomlab_keys::Error) -> Faults {
+    use bloomlab::Misspelling::{NotUtf8, Nul};
+    let (field, remedy) = match error.fault {
+        Fault::UndeclaredTable | Fault::UndeclaredField => {
+            ("column", "name the column, or tick that each line is a key")
+        }
+        Fault::NoSuchColumn(_) | Fault::EmptyColumn | Fault::CompoundField => {
+            ("column", "check the name")
+        }
+        Fault::Undecodable(_) | Fault::Misspelt(NotUtf8 | Nul) => {
+            ("encoding", "name its encoding, such as windows-1252 or utf-16le")
+        }
+        Fault::Misspelt(_) => {
+            ("key-type", "choose another type, or name the column if that line is a heading")
+        }
+        Fault::Unseekable | Fault::UndeclaredParquet => {
+            error.fault = Fault::OtherFormat("a Parquet file");
+            ("file", "the bloomlab command reads it")
+        }
+        Fault::Compressed { .. } => ("file", "unpack it first"),
+        _ => (
+            "file",
+            "choose a file with a key on each line or row. The bloomlab command says more, and reads more kinds",
+        ),
+    };
+    Faults::of(field, format!("{error}; {remedy}"))
+}
+
+fn too_many(field: &str) -> Faults {
+    let most = text::counted(MOST_KEYS, "key");
+    Faults::of(
+        field,
+        format!("this page builds from at most {most}; the bloomlab command has no limit"),
+    )
+}
+
+fn gather(file: &KeyFile, source: Source, gathered: &mut Gathered) -> Result<Tally, Faults> {
+    let (mut reader, mut keys) = (file.read(source).map_err(placed)?, 0);
+    while let Some(batch) = reader.next_batch().map_err(placed)? {
+        keys += batch.keys().len() as u64;
+        if keys > MOST_KEYS {
+            return Err(too_many("file"));
+        }
+        gathered.add(batch.keys()).map_err(|cause| Faults::of("file", cause))?;
+    }
+    if keys == 0 { Err(placed(file.error(Fault::NoKeys))) } else { Ok(reader.tally()) }
+}
+
+/// Says what a file holds.
+#[wasm_bindgen]
+pub fn survey(fields: &str, source: Source) -> Result<String, JsError> {
+    let survey = |file: KeyFile| {
+        let mut gathered = Gathered::new(KeyHasher::default(), false);
+        let (tally, keys) = (gather(&file, source, &mut gathered)?, gathered.distinct());
+        let said =
+            format!("Read {}. The first is {}.", file.describe(&tally, Some(keys)), tally.first);
+        Ok(json!({ "keys": keys, "said": said }))
+    };
+    Ok(reply(key_file(&mut Inputs::new(fields)?).and_then(survey)))
+}
+
+fn build(
+    mut inputs: Inputs,
+    variant: &str,
+    source: Option<Source>,
+) -> Result<(RuntimeFilter<Written>, u64), Faults> {
+    let failed = |cause: Error| Faults::of("build", format!("{variant}: {cause}"));
+    let choice = inputs.choice(catalog::find(variant).map_err(failed)?);
+    let own = given(&mut inputs)?.size(&choice).map_err(failed)?;
+    if own.keys > MOST_KEYS {
+        return Err(too_many("build"));
+    }
+    if own.bits() / 8 > MOST_BYTES {
+        let most = text::bytes(MOST_BYTES as f64);
+        return Err(Faults::of(
+            "build",
+            format!("this page builds no filter of over {most}, as {variant} would be"),
+        ));
+    }
+    let hasher = KeyHasher::default();
+    let mut recipe = Recipe { choice, target: own.target, hasher, key_type: Some(KeyType::Int) };
+    let mut gathered = recipe.gather();
+    match source {
+        Some(source) => {
+            let file = key_file(&mut inputs)?;
+            recipe.key_type = Some(file.format.key_type);
+            gather(&file, source, &mut gathered)?;
+        }
+        None => {
+            let hashes = Vec::from_iter((0..own.keys).map(|key| hasher.hash(key)));
+            gathered.add_fed(hashes.len(), &batch::ready(&hashes), &[]).map_err(failed)?;
+        }
+    }
+    let keys = gathered.distinct();
+    Ok((recipe.build(gathered).map_err(failed)?, keys))
+}
+
+fn measured(filter: &RuntimeFilter<Written>, keys: u64) -> Value {
+    let probed = Probed::of(&***filter, filter.label().hasher);
+    let (low, high) = probed.interval();
+    json!({
+        "variant": filter.variant(),
+        "bitsPerKey": per_key(filter.bits() as f64 / keys as f64),
+        "implied": rate(filter.implied_fpr()),
+        "fpr": rate(probed.rate()),
+        "low": rate(low),
+        "high": rate(high),
+        "probes": count(probed.probes),
+    })
+}
+
+#[wasm_bindgen(getter_with_clone)]
+pub struct Built {
+    pub reply: String,
+    /// The saved filter, if it is of a file's keys.
+    pub bytes: Option<Vec<u8>>,
+}
+
+/// Builds one variant as the fields size it, and probes it.
+#[wasm_bindgen]
+pub fn measure(fields: &str, variant: &str, source: Option<Source>) -> Result<Built, JsError> {
+    let is_worth_saving = source.is_some();
+    let filter = build(Inputs::new(fields)?, variant, source);
+    let bytes = filter.as_ref().ok().filter(|_| is_worth_saving).map(|it| it.0.to_bytes());
+    Ok(Built { reply: reply(filter.map(|(filter, keys)| measured(&filter, keys))), bytes })
+}

@@ -1,0 +1,7 @@
+//! What the JavaScript package and the calculator page call. It parses, calls and formats.
+
+#[cfg(feature = "calculator")]
+mod calculator;
+#[cfg(not(feature = "calculator"))]
+mod filter;
+mod source;
