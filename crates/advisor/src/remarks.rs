@@ -26,18 +26,19 @@ impl Needs {
     /// rate when fullest.
     pub fn cautions(&self, cap: Option<u64>, highest_fpr: f64) -> Vec<String> {
         let (highest, mut lines) = (text::rate(highest_fpr), Vec::new());
+        let keys = text::counted(self.capacity, "key");
         if let Some(cap) = cap {
             lines.push(format!(
                 "It doubles as it fills, up to a cap of {}, where its rate is {highest}. Soon after that it refuses keys. --grow-to sets the cap, and each doubling that is reserved costs about a bit a key.",
                 text::counted(cap, "key")
             ));
         } else if self.has(Ability::Expire) {
-            lines.push("It always holds the last inserts of that number, repeats included, and forgets older ones. That rate is its worst.".into());
+            lines.push(format!("It always holds the last {}, repeats included, and forgets older ones. That rate is its worst.", text::counted(self.capacity, "insert")));
         } else if self.has(Ability::Grow) {
-            lines.push(format!("Past that many keys it takes more memory, and its rate rises towards {highest} but stays under it."));
+            lines.push(format!("Past {keys} it takes more memory, and its rate rises towards {highest} but stays under it."));
         } else if self.has(Ability::Insert) || self.has(Ability::Merge) {
             lines.push(match self.capacity.saturating_sub(self.keys) {
-                0 => "There is no room past that many keys; --capacity leaves some.".into(),
+                0 => format!("There is no room past {keys}; --capacity leaves some."),
                 room => format!(
                     "There is room for {} more than today's {}.",
                     text::count(room),

@@ -59,6 +59,17 @@ impl Given {
         }
     }
 
+    /// The same rate, or else the same memory, for so many keys.
+    #[must_use]
+    pub fn for_keys(self, keys: u64) -> Self {
+        match self {
+            Self::KeysAndMemory { bytes, .. } => Self::KeysAndMemory { keys, bytes },
+            Self::KeysAndRate { fpr, .. } | Self::RateAndMemory { fpr, .. } => {
+                Self::KeysAndRate { keys, fpr }
+            }
+        }
+    }
+
     /// Fails if no filter could meet it.
     pub fn check(self) -> Result<()> {
         let (keys, target) = self.keys_and_target();

@@ -56,47 +56,22 @@ fn for_key_file(fault: &Fault, key_type: KeyTypeIs) -> Option<String> {
         Fault::Compressed { unpacker, .. } => {
             return Some(format!("pipe it through {unpacker}, and give - as the file"));
         }
-        Fault::Unreadable(_) => return None,
-        Fault::Unopened(_) => "check the path",
-        Fault::OtherFormat(_) => "save the keys as lines, CSV, JSON lines or Parquet",
         Fault::UndeclaredParquet => "give --input-format parquet",
-        Fault::BadParquet(_) => "copy it again if it was cut short",
-        Fault::Unseekable => "save it to one first, uncompressed",
         Fault::WhichColumn(_) | Fault::UnknownColumn { .. } => "give one as --column",
         Fault::OddColumn(_) => "cast it to integers or text first, or give another --column",
-        Fault::NotOfColumn(_) | Fault::BadWeight | Fault::FieldTwice | Fault::DeepJson => {
-            return None;
-        }
         Fault::UndeclaredField => "give --column FIELD, or --whole-line if each line is a key",
-        Fault::BadJson(_) => {
-            "put each object on a line of its own, as jq -c '.[]' does with an array"
-        }
         Fault::CompoundField => "name a field within it, as in --column user.id",
-        Fault::UnlikeRows(_) => "run it on each file in turn",
         Fault::UndeclaredTable => "give --column NAME, or --whole-line if each line is a key",
         Fault::AmbiguousMark => "if it is a text file, give --key-type text",
         Fault::Undecodable(_) => "copy it again if it was cut short, or name its real --encoding",
-        Fault::LongLine | Fault::NoKeys => "put one key on each line or row",
         Fault::Weighted => "give --weight-column 2, or --whole-line if each line is a key",
         Fault::Comment => "give --comment '#' to skip such lines, or --comment '' if they are rows",
         Fault::MixedSpacing => "give --delimiter whitespace",
         Fault::NoSuchColumn(_) => {
             "check the name, or give --delimiter if it is not a comma, semicolon or tab"
         }
-        Fault::SameName { .. } => "rename all but one",
-        Fault::SecondHeader(_) => {
-            "give joined tables as separate files, delete any title above the header, or if this line \
-             is data, rename the column"
-        }
-        Fault::LongRow { .. } => {
-            "quote cells that hold the delimiter, and delete any title above the header"
-        }
-        Fault::StrayQuote(_) | Fault::OpenQuote(_) => {
-            "put the whole cell in quotes, and double those inside it"
-        }
-        Fault::SpaceBeforeQuote => "save the table without it",
-        Fault::BrokenKey(_) => "take the break out, or close the quote if it is a stray",
         Fault::EmptyColumn => "check --column and --delimiter",
+        _ => fault.remedy()?,
     };
     Some(remedy.into())
 }

@@ -96,6 +96,37 @@ pub enum Fault {
     NoKeys,
 }
 
+impl Fault {
+    /// What mends it, if that is a change to the file and not to how it is read.
+    pub fn remedy(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Unopened(_) => "check the path",
+            Self::OtherFormat(_) => "save the keys as lines, CSV, JSON lines or Parquet",
+            Self::BadParquet(_) => "copy it again if it was cut short",
+            Self::Unseekable => "save it to one first, uncompressed",
+            Self::BadJson(_) => {
+                "put each object on a line of its own, as jq -c '.[]' does with an array"
+            }
+            Self::UnlikeRows(_) => "run it on each file in turn",
+            Self::LongLine | Self::NoKeys => "put one key on each line or row",
+            Self::SameName { .. } => "rename all but one",
+            Self::SecondHeader(_) => {
+                "give joined tables as separate files, delete any title above the header, or if this line \
+             is data, rename the column"
+            }
+            Self::LongRow { .. } => {
+                "quote cells that hold the delimiter, and delete any title above the header"
+            }
+            Self::StrayQuote(_) | Self::OpenQuote(_) => {
+                "put the whole cell in quotes, and double those inside it"
+            }
+            Self::SpaceBeforeQuote => "save the table without it",
+            Self::BrokenKey(_) => "take the break out, or close the quote if it is a stray",
+            _ => return None,
+        })
+    }
+}
+
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(Self::Unreadable)

@@ -8,6 +8,8 @@ export type Saved = ArrayBuffer | ArrayBufferView | Blob | Response;
 export interface Options {
   /** The time for a window by clock, in milliseconds since 1970. The default is `Date.now`. */
   clock?: () => number;
+  /** The contents of `bloomlab/bloomlab.wasm`, if a bundle cannot find it. Only the first load uses them. */
+  wasm?: Saved | PromiseLike<Saved>;
 }
 
 async function bytesOf(saved: Saved): Promise<Uint8Array> {
@@ -37,9 +39,11 @@ let started: Promise<unknown> | undefined;
 export async function loadWith(
   module: () => URL | Promise<Uint8Array>,
   saved: Saved | PromiseLike<Saved>,
-  { clock = Date.now }: Options,
+  { clock = Date.now, wasm }: Options,
 ): Promise<Filter> {
-  started ??= start({ module_or_path: module() }).catch((cause: unknown) => {
+  started ??= start({
+    module_or_path: wasm ? Promise.resolve(wasm).then(bytesOf) : module(),
+  }).catch((cause: unknown) => {
     // A download that failed may work next time.
     started = undefined;
     throw cause;

@@ -57,7 +57,13 @@ export interface Sizes {
   found: "n" | "fpr" | "memory";
   rows: Row[];
   skipped: Reason[];
-  textbook: { design: string; exact: Figure; classic: Formula; asymptotic: Formula } | null;
+  textbook: {
+    design: string;
+    exact: Figure;
+    floored: Figure;
+    classic: Formula;
+    asymptotic: Formula;
+  } | null;
   caveat: string | null;
 }
 
@@ -125,6 +131,7 @@ export interface Survey {
 export interface Measured {
   variant: string;
   bitsPerKey: Figure;
+  predicted: Figure | null;
   implied: Figure;
   fpr: Figure;
   low: Figure;

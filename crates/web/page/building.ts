@@ -30,8 +30,8 @@ function requestOf(fields: Fields): string {
   );
 }
 
-export function useBuilding(file: File | undefined) {
-  const { fields, change } = usePage();
+export function useBuilding() {
+  const { fields, change, file } = usePage();
   const engine = useMemo(() => new Engine(), []);
   const [run, setRun] = useState({ request: "", file, progress: NOTHING });
   const isCurrent = run.request === requestOf(fields) && run.file === file;

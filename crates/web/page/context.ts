@@ -9,6 +9,9 @@ export interface Page {
   about: About;
   fields: Fields;
   change: Change;
+  /** The one input that an address cannot hold. */
+  file: File | undefined;
+  setFile: (file?: File) => void;
 }
 
 export const PageContext = createContext<Page>(null as never);

@@ -48,11 +48,16 @@ export function Advice({ text, isRemedy }: { text: string; isRemedy?: boolean })
   const [whole, none, name = "", value] = match;
   const label = [none?.trim(), labelOf(name).toLowerCase(), value].filter(Boolean).join(" ");
   const setting = none ? "" : name === "rough-counts" ? "on" : value;
+  const apply = () => {
+    change({ [name]: setting ?? "" });
+    // This button is about to go.
+    document.querySelector<HTMLElement>(`input#${name}, #${name} input`)?.focus();
+  };
   return (
     <>
       {text.slice(0, match.index)}
       {isRemedy && setting !== undefined ? (
-        <button type="button" class="inline" onClick={() => change({ [name]: setting })}>
+        <button type="button" class="inline" onClick={apply}>
           {label}
         </button>
       ) : (
@@ -118,26 +123,22 @@ export function Text({ name, label, hint, placeholder, disabled, isWide }: TextP
 
 export type Options = [value: string, label: ComponentChildren][];
 
-interface SelectProps {
-  name: string;
-  options: [string, string][];
-  value?: string;
-}
-
-export function Select({ name, options, value }: SelectProps) {
+export function Select({ name, options }: { name: string; options: [string, string][] }) {
   const { fields, change } = usePage();
+  const chosen = fields[name] ?? "";
   return (
     <div class="field">
       <label for={name}>{labelOf(name)}</label>
       <select
         id={name}
-        value={value ?? fields[name] ?? ""}
+        value={chosen}
         aria-describedby={`${name}-fault`}
         onChange={({ currentTarget }) => change({ [name]: currentTarget.value })}
       >
         {options.map(([value, label]) => (
           <option value={value}>{label}</option>
         ))}
+        {options.every(([value]) => value !== chosen) && <option value={chosen}>{chosen}</option>}
       </select>
       <FaultOf name={name} />
     </div>
@@ -204,7 +205,7 @@ export function Tick({ name, label }: { name: string; label?: string }) {
       <input
         id={name}
         type="checkbox"
-        checked={Boolean(fields[name])}
+        checked={fields[name] === "on"}
         onChange={({ currentTarget }) => change({ [name]: currentTarget.checked ? "on" : "" })}
       />
       {label ?? labelOf(name)}

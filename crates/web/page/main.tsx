@@ -1,4 +1,5 @@
 import { render } from "preact";
+import { useState } from "preact/hooks";
 
 import { addressOf, useAddress } from "./address.js";
 import type { About } from "./answers.js";
@@ -18,9 +19,10 @@ const VIEWS = [
 
 function Calculator({ about }: { about: About }) {
   const [fields, change] = useAddress();
+  const [file, setFile] = useState<File>();
   const shown = VIEWS.find((view) => view.name === fields.view) ?? VIEWS[0];
   return (
-    <PageContext.Provider value={{ about, fields, change }}>
+    <PageContext.Provider value={{ about, fields, change, file, setFile }}>
       <header>
         <h1>
           Bloom filter calculator <small>for {about.variants.length} variants</small>

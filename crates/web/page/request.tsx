@@ -2,9 +2,9 @@
 
 import { useContext, useState } from "preact/hooks";
 
-import type { Row } from "./answers.js";
+import type { Reason, Row } from "./answers.js";
 import { FaultContext, usePage, useVariants } from "./context.js";
-import { Radios, Select, Text } from "./fields.js";
+import { FaultOf, Radios, Select, Text } from "./fields.js";
 
 export const HINTS = {
   n: "1M, 2.5e6 or 40,000",
@@ -12,7 +12,12 @@ export const HINTS = {
   memory: "64MB or 2GiB",
 };
 
-export function Request({ rows = [] }: { rows: Row[] | undefined }) {
+interface Props {
+  rows: Row[] | undefined;
+  skipped: Reason[] | undefined;
+}
+
+export function Request(props: Props) {
   const { find } = usePage().fields;
   return (
     <>
@@ -33,30 +38,31 @@ export function Request({ rows = [] }: { rows: Row[] | undefined }) {
           ),
         )}
       </div>
-      <Parameters rows={rows} />
+      <Parameters {...props} />
     </>
   );
 }
 
-function Parameters({ rows }: { rows: Row[] }) {
+function Parameters({ rows = [], skipped = [] }: Props) {
   const { about, fields, change } = usePage();
   const all = about.variants.flatMap((it) => it.parameters.map((name) => `${it.name}.${name}`));
   const fixed = all.filter((name) => fields[name]);
   const [isOpen, setOpen] = useState(fixed.length > 0);
-  const faulty = useContext(FaultContext).find((fault) => all.includes(fault.field))?.field;
-  const variant = useVariants()(faulty?.split(".")[0] ?? fields.fix ?? "");
+  const variant = useVariants()(fields.fix ?? "");
+  const unmet = skipped.filter((it) => fixed.some((name) => name.startsWith(`${it.variant}.`)));
+  const hasFault = useContext(FaultContext).some((fault) => all.includes(fault.field));
   const design = rows.find((row) => row.variant === variant.name)?.design ?? "";
   const chosen = new URLSearchParams(design.split(":")[1]?.replaceAll(",", "&"));
   return (
     <details
-      open={isOpen || faulty !== undefined}
+      open={isOpen || hasFault || unmet.length > 0}
       onToggle={(event) => setOpen(event.currentTarget.open)}
     >
       <summary>Fix a variant's parameters{fixed.length > 0 && ` (${fixed.length} fixed)`}</summary>
       <div class="fields">
         <Select
           name="fix"
-          value={variant.name}
+
           options={about.variants.map(({ name }) => [name, name])}
         />
         {variant.parameters.map((name) => (
@@ -68,6 +74,14 @@ function Parameters({ rows }: { rows: Row[] }) {
           />
         ))}
       </div>
+      {fixed
+        .filter((name) => !name.startsWith(`${variant.name}.`))
+        .map((name) => (
+          <FaultOf name={name} />
+        ))}
+      {unmet.map(({ reason }) => (
+        <p class="fault">{reason}</p>
+      ))}
       <p class="options">
         {fixed.map((name) => (
           <button type="button" onClick={() => change({ [name]: "" })}>

@@ -1,4 +1,4 @@
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 
 import type { Curves } from "./answers.js";
 import { useBuilding, type Built } from "./building.js";
@@ -13,19 +13,21 @@ import { useDark } from "./theme.js";
 const KEY_TYPES = ["text", "int", "hex", "uuid", "ip", "bytes"];
 
 export function See() {
-  const { about } = usePage();
+  const { about, fields, file } = usePage();
   const asked = useAnswer<Curves>("see");
-  const [file, setFile] = useState<File>();
-  const { progress, build, stop } = useBuilding(file);
+  const { progress, build, stop } = useBuilding();
   const curves = asked.reply?.answer;
   const rows = curves?.series.map((it) => it.own);
-  const start = () => void build(rows?.map((row) => row.variant) ?? []);
+  const ticked = about.variants
+    .map((it) => it.name)
+    .filter((it) => fields.variants?.split(",").includes(it));
+  const start = () => void build(ticked);
   const others = progress.faults.filter((fault) => ["", "build"].includes(fault.field));
   return (
     <FaultContext.Provider value={[...(asked.reply?.faults ?? []), ...progress.faults]}>
       <p class="lead">See how the rate moves around your point, and check it on real filters.</p>
       <div class="panel">
-        <Request rows={rows} />
+        <Request rows={rows} skipped={curves?.skipped} />
         <Ticks
           name="variants"
           options={about.variants.map(({ name }) => [name, <Name variant={name} />])}
@@ -34,18 +36,16 @@ export function See() {
       <Answer asked={asked}>{(curves) => <Charts curves={curves} built={progress.built} />}</Answer>
       <h2>Measure it</h2>
       <div class="panel">
-        <KeyFile file={file} onChange={setFile} />
+        <KeyFile />
         <p class="options">
           <button
             type="button"
             id="build"
             class="primary"
-            disabled={!curves}
+            disabled={file ? ticked.length === 0 : !curves}
             onClick={progress.doing ? stop : start}
           >
-            {progress.doing
-              ? "Stop"
-              : `Build from ${file ? "the file" : "made-up keys"}, and measure`}
+            {progress.doing ? "Stop" : `Build from ${file?.name ?? "made-up keys"}, and measure`}
           </button>
           <span role="status">{progress.doing}</span>
         </p>
@@ -56,18 +56,17 @@ export function See() {
         </div>
         {progress.read && <p id="read">{progress.read}</p>}
       </div>
-      {curves && progress.built.length > 0 && (
-        <Measurements curves={curves} built={progress.built} />
-      )}
+      {progress.built.length > 0 && <Measurements built={progress.built} />}
     </FaultContext.Provider>
   );
 }
 
-function KeyFile({ file, onChange }: { file: File | undefined; onChange: (file?: File) => void }) {
+function KeyFile() {
+  const { file, setFile } = usePage();
   const input = useRef<HTMLInputElement>(null);
   const forget = () => {
     if (input.current) input.current.value = "";
-    onChange();
+    setFile();
   };
   return (
     <>
@@ -79,7 +78,7 @@ function KeyFile({ file, onChange }: { file: File | undefined; onChange: (file?:
             id="file"
             type="file"
             aria-describedby="file-fault file-hint"
-            onChange={({ currentTarget }) => onChange(currentTarget.files?.[0])}
+            onChange={({ currentTarget }) => setFile(currentTarget.files?.[0])}
           />
           {file && (
             <button type="button" onClick={forget}>
@@ -106,12 +105,7 @@ function KeyFile({ file, onChange }: { file: File | undefined; onChange: (file?:
   );
 }
 
-interface Props {
-  curves: Curves;
-  built: Built[];
-}
-
-function Charts({ curves, built }: Props) {
+function Charts({ curves, built }: { curves: Curves; built: Built[] }) {
   const [variantOf, isDark] = [useVariants(), useDark()];
   const all = useMemo(() => plots(curves, built, variantOf, isDark), [curves, built, isDark]);
   return (
@@ -132,33 +126,30 @@ function Charts({ curves, built }: Props) {
   );
 }
 
-function Measurements({ curves, built }: Props) {
+function Measurements({ built }: { built: Built[] }) {
   const row = (it: Built) => {
-    const own = curves.series.find((series) => series.own.variant === it.variant)?.own;
     const { saved } = it;
     return (
-      own && (
-        <tr>
-          <th scope="row">
-            <Name variant={it.variant} />{" "}
-            {saved && (
-              <button
-                type="button"
-                class="inline"
-                aria-label={`Save the ${it.variant} filter`}
-                onClick={() => download(saved, `${it.variant}.bloom`)}
-              >
-                Save
-              </button>
-            )}
-          </th>
-          <td class="number roomy">{it.bitsPerKey.text}</td>
-          <td class="number">{own.fpr.text}</td>
-          <td class="number roomy">{it.implied.text}</td>
-          <td class="number found wraps">{intervalOf(it)}</td>
-          <td class="number roomy">{it.probes.text}</td>
-        </tr>
-      )
+      <tr>
+        <th scope="row">
+          <Name variant={it.variant} />{" "}
+          {saved && (
+            <button
+              type="button"
+              class="inline"
+              aria-label={`Save the ${it.variant} filter`}
+              onClick={() => download(saved, `${it.variant}.bloom`)}
+            >
+              Save
+            </button>
+          )}
+        </th>
+        <td class="number roomy">{it.bitsPerKey.text}</td>
+        <td class="number">{it.predicted?.text ?? "none"}</td>
+        <td class="number roomy">{it.implied.text}</td>
+        <td class="number found wraps">{intervalOf(it)}</td>
+        <td class="number roomy">{it.probes.text}</td>
+      </tr>
     );
   };
   return (
@@ -178,8 +169,8 @@ function Measurements({ curves, built }: Props) {
       </table>
       <p class="quiet">
         The prediction is a mean over all filters of a design. The interval is for this one, whose
-        own contents imply a rate that may differ if it is small. Repeated keys take room in a
-        variant that removes, counts or forgets.
+        own contents imply a rate that may differ if it is small. Where a file's repeated keys take
+        room, as in a window or a cuckoo filter, there is no prediction.
       </p>
     </>
   );

@@ -1,6 +1,5 @@
-import { addressOf } from "./address.js";
 import type { Row, Sizes } from "./answers.js";
-import { FaultContext, useAnswer, usePage, useVariants } from "./context.js";
+import { FaultContext, useAnswer, useVariants } from "./context.js";
 import { Answer, Name, Reasons, tinted } from "./parts.js";
 import { Request } from "./request.js";
 
@@ -17,7 +16,7 @@ export function Size() {
     <FaultContext.Provider value={asked.reply?.faults ?? []}>
       <p class="lead">Give two of keys, rate and memory, and get the third for every variant.</p>
       <div class="panel">
-        <Request rows={asked.reply?.answer?.rows} />
+        <Request rows={asked.reply?.answer?.rows} skipped={asked.reply?.answer?.skipped} />
       </div>
       <Answer asked={asked}>{(sizes) => <Table sizes={sizes} />}</Answer>
     </FaultContext.Provider>
@@ -81,14 +80,15 @@ function Table({ sizes }: { sizes: Sizes }) {
 }
 
 function Textbook({ textbook }: { textbook: NonNullable<Sizes["textbook"]> }) {
-  const { fields } = usePage();
-  const { design, exact, classic, asymptotic } = textbook;
-  const small = addressOf({ ...fields, find: "memory", n: "10", fpr: "1e-9" });
+  const { design, exact, floored, classic, asymptotic } = textbook;
   return (
     <div class="notice" id="textbook">
       <h3>How far off is the textbook formula?</h3>
       <p>
-        The exact rate of <code>{design}</code> is <b>{exact.text}</b>.
+        The exact rate of <code>{design}</code> is <b>{exact.text}</b>
+        {floored.text !== exact.text &&
+          `, which keys that share a 64-bit hash raise to ${floored.text}`}
+        .
       </p>
       <ul>
         <li>
@@ -102,7 +102,7 @@ function Textbook({ textbook }: { textbook: NonNullable<Sizes["textbook"]> }) {
       </ul>
       <p class="quiet">
         Both take a query's bits to be independent, which matters in a small filter:{" "}
-        <a href={small}>try ten keys</a>.
+        <a href="#view=size&n=10&fpr=1e-9">try ten keys</a>.
       </p>
     </div>
   );

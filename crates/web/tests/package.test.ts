@@ -182,6 +182,23 @@ test("its types and its README's example hold in a user's project", () => {
   );
 });
 
+test("a CommonJS bundle is handed the module", () => {
+  built(["a"]);
+  const program = `import { readFile } from "node:fs/promises";
+    import { load } from "bloomlab";
+    const wasm = readFile(require.resolve("bloomlab/bloomlab.wasm"));
+    load(readFile("keys.bloom"), { wasm }).then((filter) => console.log(filter.has("a")));`;
+  writeFileSync(`${SCRATCH}/entry.js`, program);
+  run(
+    `${ROOT}/crates/web/node_modules/.bin/esbuild`,
+    "entry.js",
+    "--bundle",
+    "--platform=node",
+    "--outfile=bundle.cjs",
+  );
+  assert.equal(run("node", "bundle.cjs"), "true\n");
+});
+
 test("it loads a filter in a browser", async (context) => {
   built([7, 2n ** 64n - 1n], "--key-type=int", "--variant=ribbon", "--fpr=1e-9");
   writeFileSync(`${SCRATCH}/index.html`, "<!doctype html>");

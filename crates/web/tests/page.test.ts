@@ -266,6 +266,34 @@ test("a messy file gives the command's filter of the clean one", () =>
     }
   }));
 
+test("a file is built at its own size, within the memory, and outlasts a change of view", () =>
+  visit(
+    browser,
+    { view: "see", variants: "standard,fuse,window", find: "fpr", memory: "8kB" },
+    async (page) => {
+      const buffer = Buffer.from(
+        Array.from({ length: 6_000 }, (_, index) => index % 2_000).join("\n"),
+      );
+      await page.setInputFiles("#file", { name: "thrice.txt", mimeType: "", buffer });
+      for (const name of ["Size", "See"]) await page.getByRole("link", { name }).click();
+      await build(page);
+      const cells = (column: number) =>
+        page.locator(`#measured td:nth-child(${column})`).allInnerTexts();
+      assert.deepEqual(
+        (await cells(2)).map((bits) => Number(bits) <= 32),
+        [true, true, true],
+      );
+      assert.equal((await cells(3)).at(-1), "none");
+    },
+  ));
+
+test("the textbook is not blamed for the hash's floor, and a parameter that misses says so", () =>
+  visit(browser, { find: "fpr", n: "1k" }, async (page) => {
+    assert.match(await page.innerText("#textbook"), /raise to 5\.42e-17\.[^]*% higher/);
+    await go(page, { "standard.bits": "64" });
+    assert.match(await page.locator("details p.fault:not(:empty)").innerText(), /not 1e-2/);
+  }));
+
 test("the keyboard reaches a view, its fields and its ticks", () =>
   visit(browser, {}, async (page) => {
     const press = async (...keys: string[]) => {
@@ -284,7 +312,7 @@ test("no view is wider than a phone, in light or dark", async () => {
   ] as const) {
     const check = async (page: Page) => {
       for (const view of VIEWS) {
-        await go(page, { view, n: "123456789012", fpr: "1e-6" });
+        await go(page, { view, n: "123456789012", fpr: "1e-6", find: "n", memory: "100PB" });
         assert.equal(
           await page.evaluate("document.documentElement.scrollWidth <= innerWidth"),
           true,

@@ -2,7 +2,7 @@
 
 use super::Spec;
 use crate::memory::MAX_BITS;
-use crate::{Error, Result};
+use crate::{Error, Result, text};
 
 /// Sizing may pass the rate by this share, so that the hash's floor never costs a whole bit.
 const RATE_SLACK: f64 = 1e-6;
@@ -49,7 +49,8 @@ impl Request {
         if fpr < 2.0 * floor {
             return Err(Error::Invalid(format!(
                 "a rate of {fpr:e} is under twice the floor of {floor:.1e} that 64-bit hashes set \
-                 for {keys} keys; ask for a higher rate or fewer keys"
+                 for {}; ask for a higher rate or fewer keys",
+                text::counted(keys, "key")
             )));
         }
         Ok(Self { keys, goal: Goal::Fpr(fpr) })
@@ -100,14 +101,15 @@ impl Request {
 
     /// Checks a design's rate, if it has a model, and its size against the goal.
     pub fn check(self, design: &Spec, predicted: Option<f64>, bits: u64) -> Result<()> {
-        let keys = self.keys;
+        let (keys, counted) = (self.keys, || text::counted(self.keys, "key"));
         let shortfall = match (self.goal, predicted) {
             (Goal::Fpr(fpr), Some(predicted)) if !self.accepts_fpr(predicted) => {
-                format!("{design} has a rate of {predicted:.2e} with {keys} keys, not {fpr:e}")
+                format!("{design} has a rate of {predicted:.2e} with {}, not {fpr:e}", counted())
             }
             (Goal::Bits(budget), _) if bits > budget => format!(
-                "{design} takes {:.2} bits a key with {keys} keys, over the budget of {:.2}",
+                "{design} takes {:.2} bits a key with {}, over the budget of {:.2}",
                 bits as f64 / keys as f64,
+                counted(),
                 budget as f64 / keys as f64
             ),
             _ => return Ok(()),

@@ -14,7 +14,10 @@ use super::inputs::{Faults, Inputs, up_to};
 use super::size::{figure, memory, per_key, rate};
 
 fn parse_aim(name: &str) -> Result<Aim> {
-    serde_json::from_value(name.into()).map_err(|_| Error::Invalid("choose one of these".into()))
+    serde_json::from_value(name.into())
+        .ok()
+        .filter(|&aim| aim != Aim::Rate)
+        .ok_or_else(|| Error::Invalid("choose one of these".into()))
 }
 
 pub fn answer(mut inputs: Inputs) -> Result<Value, Faults> {
@@ -28,7 +31,7 @@ pub fn answer(mut inputs: Inputs) -> Result<Value, Faults> {
         ..Wishes::default()
     };
     if system.is_none() {
-        wishes.rough_counts = !inputs.text("rough-counts").is_empty();
+        wishes.rough_counts = inputs.text("rough-counts") == "on";
         wishes.grow_to = inputs.optional("grow-to", up_to(u64::MAX));
         wishes.hit_rate = inputs.optional("hit-rate", parse_share);
         wishes.aim = inputs.optional("optimize", parse_aim);

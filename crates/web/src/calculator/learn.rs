@@ -18,7 +18,8 @@ pub fn answer(mut inputs: Inputs, searches: bool) -> Result<Value, Faults> {
     inputs.check()?;
     let script = Script { keys: &keys, queries: &queries, hasher: KeyHasher::default(), searches };
     let run = script.run(&Spec::new(inputs.text("layout")), cells, probes);
-    let walkthrough = run.map_err(|cause| Faults::of("layout", cause))?;
+    let walkthrough =
+        run.map_err(|cause| Faults::of(if probes > cells { "bits" } else { "layout" }, cause))?;
     let step = |step: &Step| {
         json!({
             "key": step.key,

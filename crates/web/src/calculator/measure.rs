@@ -1,5 +1,6 @@
 //! A real filter, built from made-up keys or from a file, and its measured rate.
 
+use bloomlab::catalog::Target;
 use bloomlab::{Error, Gathered, KeyHasher, KeyType, Recipe, RuntimeFilter, Written, catalog};
 use bloomlab_core::{batch, text};
 use bloomlab_exhibits::probing::Probed;
@@ -24,7 +25,7 @@ fn key_file(inputs: &mut Inputs) -> Result<KeyFile, Faults> {
             Encoding::for_label_no_replacement(name.as_bytes()).ok_or_else(unknown)
         }),
         column: inputs.optional("column", |name| Ok(Column::Named(name.into(), None))),
-        whole_line: !inputs.text("whole-line").is_empty() && inputs.text("column").is_empty(),
+        whole_line: inputs.text("whole-line") == "on" && inputs.text("column").is_empty(),
         ..KeyFormat::default()
     };
     // A file may be named as standard input is.
@@ -40,29 +41,34 @@ fn key_file(inputs: &mut Inputs) -> Result<KeyFile, Faults> {
 fn placed(mut error: bloomlab_keys::Error) -> Faults {
     use bloomlab::Misspelling::{NotUtf8, Nul};
     let (field, remedy) = match error.fault {
-        Fault::UndeclaredTable | Fault::UndeclaredField => {
-            ("column", "name the column, or tick that each line is a key")
+        Fault::UndeclaredTable => {
+            ("column", Some("name the column, or tick that each line is a key"))
         }
+        Fault::UndeclaredField => (
+            "column",
+            Some(
+                "name the field, if each line is an object. Save an array with one key or object on each line first",
+            ),
+        ),
         Fault::NoSuchColumn(_) | Fault::EmptyColumn | Fault::CompoundField => {
-            ("column", "check the name")
+            ("column", Some("check the name"))
         }
         Fault::Undecodable(_) | Fault::Misspelt(NotUtf8 | Nul) => {
-            ("encoding", "name its encoding, such as windows-1252 or utf-16le")
+            ("encoding", Some("name its encoding, such as windows-1252 or utf-16le"))
         }
         Fault::Misspelt(_) => {
-            ("key-type", "choose another type, or name the column if that line is a heading")
+            ("key-type", Some("choose another type, or name the column if that line is a heading"))
         }
         Fault::Unseekable | Fault::UndeclaredParquet => {
             error.fault = Fault::OtherFormat("a Parquet file");
-            ("file", "the bloomlab command reads it")
+            ("file", Some("the bloomlab command reads it"))
         }
-        Fault::Compressed { .. } => ("file", "unpack it first"),
-        _ => (
-            "file",
-            "choose a file with a key on each line or row. The bloomlab command says more, and reads more kinds",
-        ),
+        Fault::Comment | Fault::MixedSpacing => ("file", Some("the bloomlab command reads it")),
+        Fault::OtherFormat(_) => ("file", Some("save the keys as lines, CSV or JSON lines")),
+        Fault::Compressed { .. } => ("file", Some("unpack it first")),
+        _ => ("file", error.fault.remedy()),
     };
-    Faults::of(field, format!("{error}; {remedy}"))
+    Faults::of(field, remedy.map_or(error.to_string(), |remedy| format!("{error}; {remedy}")))
 }
 
 fn too_many(field: &str) -> Faults {
@@ -98,26 +104,17 @@ pub fn survey(fields: &str, source: Source) -> Result<String, JsError> {
     Ok(reply(key_file(&mut Inputs::new(fields)?).and_then(survey)))
 }
 
+/// The filter, and what was measured of it.
 fn build(
     mut inputs: Inputs,
     variant: &str,
     source: Option<Source>,
-) -> Result<(RuntimeFilter<Written>, u64), Faults> {
+) -> Result<(RuntimeFilter<Written>, Value), Faults> {
     let failed = |cause: Error| Faults::of("build", format!("{variant}: {cause}"));
     let choice = inputs.choice(catalog::find(variant).map_err(failed)?);
-    let own = given(&mut inputs)?.size(&choice).map_err(failed)?;
-    if own.keys > MOST_KEYS {
-        return Err(too_many("build"));
-    }
-    if own.bits() / 8 > MOST_BYTES {
-        let most = text::bytes(MOST_BYTES as f64);
-        return Err(Faults::of(
-            "build",
-            format!("this page builds no filter of over {most}, as {variant} would be"),
-        ));
-    }
-    let hasher = KeyHasher::default();
-    let mut recipe = Recipe { choice, target: own.target, hasher, key_type: Some(KeyType::Int) };
+    let (given, hasher) = (given(&mut inputs)?, KeyHasher::default());
+    let mut recipe =
+        Recipe { choice, target: Target::Unstated, hasher, key_type: Some(KeyType::Int) };
     let mut gathered = recipe.gather();
     match source {
         Some(source) => {
@@ -126,26 +123,39 @@ fn build(
             gather(&file, source, &mut gathered)?;
         }
         None => {
-            let hashes = Vec::from_iter((0..own.keys).map(|key| hasher.hash(key)));
+            let keys = given.size(&recipe.choice).map_err(failed)?.keys;
+            if keys > MOST_KEYS {
+                return Err(too_many("build"));
+            }
+            let hashes = Vec::from_iter((0..keys).map(|key| hasher.hash(key)));
             gathered.add_fed(hashes.len(), &batch::ready(&hashes), &[]).map_err(failed)?;
         }
     }
-    let keys = gathered.distinct();
-    Ok((recipe.build(gathered).map_err(failed)?, keys))
-}
-
-fn measured(filter: &RuntimeFilter<Written>, keys: u64) -> Value {
-    let probed = Probed::of(&***filter, filter.label().hasher);
+    let (keys, room) = (gathered.distinct(), recipe.capacity_for(&mut gathered));
+    let sizing = given.for_keys(room).size(&recipe.choice).map_err(failed)?;
+    if sizing.bits() / 8 > MOST_BYTES {
+        let most = text::bytes(MOST_BYTES as f64);
+        return Err(Faults::of(
+            "build",
+            format!("this page builds no filter of over {most}, as {variant} would be"),
+        ));
+    }
+    recipe.target = sizing.target;
+    let filter = recipe.build(gathered).map_err(failed)?;
+    let probed = Probed::of(&**filter, hasher);
     let (low, high) = probed.interval();
-    json!({
-        "variant": filter.variant(),
+    let measured = json!({
+        "variant": variant,
         "bitsPerKey": per_key(filter.bits() as f64 / keys as f64),
+        // The models are of distinct keys, and not of repeats that take room.
+        "predicted": sizing.prediction().filter(|_| room == keys).map(|it| rate(it.fpr)),
         "implied": rate(filter.implied_fpr()),
         "fpr": rate(probed.rate()),
         "low": rate(low),
         "high": rate(high),
         "probes": count(probed.probes),
-    })
+    });
+    Ok((filter, measured))
 }
 
 #[wasm_bindgen(getter_with_clone)]
@@ -161,5 +171,5 @@ pub fn measure(fields: &str, variant: &str, source: Option<Source>) -> Result<Bu
     let is_worth_saving = source.is_some();
     let filter = build(Inputs::new(fields)?, variant, source);
     let bytes = filter.as_ref().ok().filter(|_| is_worth_saving).map(|it| it.0.to_bytes());
-    Ok(Built { reply: reply(filter.map(|(filter, keys)| measured(&filter, keys))), bytes })
+    Ok(Built { reply: reply(filter.map(|it| it.1)), bytes })
 }

@@ -7,7 +7,7 @@ use bloomlab_exhibits::curves;
 use serde_json::{Value, json};
 
 use super::inputs::{Faults, Inputs};
-use super::size::{given, row, size_each, unmet};
+use super::size::{given, row, size_each};
 
 fn described(given: Given) -> String {
     let (keys, memory) = (|keys| text::counted(keys, "key"), |bytes| text::bytes(bytes as f64));
@@ -29,10 +29,7 @@ pub fn answer(mut inputs: Inputs) -> Result<Value, Faults> {
     ticked.dedup_by_key(|entry| entry.name());
     let choices: Vec<Choice> = ticked.into_iter().map(|entry| inputs.choice(entry)).collect();
     let given = given(&mut inputs)?;
-    let (sized, skipped) = size_each(given, &choices);
-    if sized.is_empty() {
-        return Err(unmet(given, &skipped));
-    }
+    let (sized, skipped) = size_each(given, &choices)?;
     let series = |own: &Sizing| {
         json!({
             "own": row(own),

@@ -1,7 +1,8 @@
 //! The third of keys, rate and memory, for every variant.
 
+use bloomlab::bloom::theory;
 use bloomlab::catalog::{self, Choice};
-use bloomlab::{Ability, Result};
+use bloomlab::{Ability, Design, Result, StandardDesign};
 use bloomlab_advisor::{COUNTS_OF_ONE, Given, Sizing};
 use bloomlab_core::design::number::{parse_bytes, parse_rate};
 use bloomlab_core::text;
@@ -44,26 +45,26 @@ pub fn count(count: u64) -> Value {
     figure(count as f64, text::count(count))
 }
 
-/// The choices that can be sized, and the reason of each of the others.
-pub fn size_each(given: Given, choices: &[Choice]) -> (Vec<Sizing>, Vec<Value>) {
+/// The choices that can be sized, of which there must be one, and the reason of each of the others.
+pub fn size_each(given: Given, choices: &[Choice]) -> Result<(Vec<Sizing>, Vec<Value>), Faults> {
     let (mut sized, mut skipped) = (Vec::new(), Vec::new());
     for choice in choices {
         match given.size(choice) {
             Ok(sizing) => sized.push(sizing),
-            Err(cause) => {
-                skipped.push(json!({ "variant": choice.entry.name(), "reason": cause.to_string() }))
-            }
+            Err(cause) => skipped.push((choice, cause.to_string())),
         }
     }
-    (sized, skipped)
-}
-
-/// The fault of a request that none of the variants can meet.
-pub fn unmet(given: Given, skipped: &[Value]) -> Faults {
-    let field = if matches!(given, Given::KeysAndRate { .. }) { "fpr" } else { "memory" };
-    let [variant, reason] =
-        ["variant", "reason"].map(|it| skipped[0][it].as_str().unwrap_or_default());
-    Faults::of(field, format!("no variant can meet this. For {variant}, {reason}"))
+    if let ([], [(Choice { entry, spec }, reason), ..]) = (&sized[..], &skipped[..]) {
+        let fixed = entry.parameters().iter().find(|name| spec.get(name).is_some());
+        let usual = if matches!(given, Given::KeysAndRate { .. }) { "fpr" } else { "memory" };
+        let field = fixed.map_or(usual.into(), |name| format!("{}.{name}", entry.name()));
+        return Err(Faults::of(
+            &field,
+            format!("no variant can meet this. For {}, {reason}", entry.name()),
+        ));
+    }
+    let said = |(choice, reason): (&Choice, String)| json!({ "variant": choice.entry.name(), "reason": reason });
+    Ok((sized, skipped.into_iter().map(said).collect()))
 }
 
 pub fn row(sizing: &Sizing) -> Value {
@@ -80,7 +81,10 @@ pub fn row(sizing: &Sizing) -> Value {
 
 fn textbook(sizing: &Sizing) -> Option<Value> {
     let prediction = sizing.prediction()?;
-    let (exact, textbook) = (prediction.fpr, prediction.textbook?);
+    let textbook = prediction.textbook.filter(|it| it.asymptotic > 0.0)?;
+    let scatter = StandardDesign::from_spec(&sizing.design.spec()).ok()?.scatter();
+    // The formulas know nothing of the floor that 64-bit hashes set, so it is shown apart.
+    let exact = theory::exact_fpr(scatter.slots(), sizing.keys, scatter.probes());
     let formula = |fpr: f64| {
         let gap = match exact / fpr {
             ..1.000_001 => "within a millionth of this".into(),
@@ -93,6 +97,7 @@ fn textbook(sizing: &Sizing) -> Option<Value> {
     Some(json!({
         "design": sizing.design.spec().to_string(),
         "exact": rate(exact),
+        "floored": rate(prediction.fpr),
         "classic": formula(textbook.classic),
         "asymptotic": formula(textbook.asymptotic),
     }))
@@ -101,10 +106,7 @@ fn textbook(sizing: &Sizing) -> Option<Value> {
 pub fn answer(mut inputs: Inputs) -> Result<Value, Faults> {
     let choices = Vec::from_iter(catalog::entries().iter().map(|entry| inputs.choice(entry)));
     let given = given(&mut inputs)?;
-    let (sized, skipped) = size_each(given, &choices);
-    if sized.is_empty() {
-        return Err(unmet(given, &skipped));
-    }
+    let (sized, skipped) = size_each(given, &choices)?;
     let counts = sized.iter().any(|it| it.choice.entry.abilities().has(Ability::Count));
     Ok(json!({
         "found": inputs.text("find"),
