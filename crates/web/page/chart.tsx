@@ -57,7 +57,7 @@ const SHAPES = {
   Square: "rect",
   Triangle: "triangle",
   Diamond: "rectRot",
-  Cross: "crossRot",
+  Cross: "cross",
 } as const;
 
 const digits = (value: number) => Number(value.toPrecision(3));

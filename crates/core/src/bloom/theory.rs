@@ -55,10 +55,10 @@ pub fn mean_fill_power(bits: u64, throws: u128, power: u32) -> f64 {
     // So many probes among the watched bits leave none clear, to within rounding.
     let saturating = (watched as f64 * ((watched as f64).ln() + 38.0)) as u32;
     let throws = throws as f64;
-    let mut chain = Chain::new(watched, distinct.len());
+    let mut chain = Chain::new(watched, distinct);
     if watched == bits || watched == 0 {
         chain.throw(saturating.min(throws as u32));
-        return dot(&distinct, &chain.covered).min(1.0);
+        return chain.passing();
     }
     let share = watched as f64 / bits as f64;
     // A weight times `e^ln_scale` is the chance that so many land, which alone could underflow.
@@ -66,7 +66,7 @@ pub fn mean_fill_power(bits: u64, throws: u128, power: u32) -> f64 {
     let (odds, mut weight, mut total, mut passing) = (share / (1.0 - share), 1.0, 0.0, 0.0);
     for landed in (0..saturating).map(f64::from) {
         total += weight;
-        passing += weight * dot(&distinct, &chain.covered);
+        passing += weight * chain.passing();
         let ratio = (throws - landed) / (landed + 1.0) * odds;
         if weight * ratio <= 1e-17 * passing * (1.0 - ratio) {
             return (passing / total).min(1.0);
@@ -83,34 +83,37 @@ pub fn mean_fill_power(bits: u64, throws: u128, power: u32) -> f64 {
 
 /// [`exact_fpr`] for 0, 1, 2, … keys, at a cost of `k²` for each.
 pub fn exact_fprs(bits: u64, probes: u32) -> impl Iterator<Item = f64> {
-    let distinct = distinct_bits(bits, probes);
-    let mut chain = Chain::new(bits, distinct.len());
+    let mut chain = Chain::new(bits, distinct_bits(bits, probes));
     std::iter::repeat_with(move || {
-        let fpr = dot(&distinct, &chain.covered).min(1.0);
+        let fpr = chain.passing();
         chain.throw(probes);
         fpr
     })
 }
 
-/// Probes that are thrown at an array.
+/// One query's bits, while probes are thrown at their array.
 struct Chain {
-    /// The chance that `d` given bits are all set, for each `d` from 0.
-    covered: Vec<f64>,
-    /// The chance that a probe lands on one of `d` given bits.
+    /// The chance that `j` of them are still clear, for each `j` from 0.
+    clear: Vec<f64>,
+    /// The chance that a probe lands on one of `j` given bits.
     hits: Vec<f64>,
 }
 
 impl Chain {
-    fn new(bits: u64, states: usize) -> Self {
-        let covered = (0..states).map(|clear| f64::from(clear == 0)).collect();
-        Self { covered, hits: (0..states).map(|clear| clear as f64 / bits as f64).collect() }
+    fn new(bits: u64, clear: Vec<f64>) -> Self {
+        Self { hits: (0..clear.len()).map(|count| count as f64 / bits as f64).collect(), clear }
+    }
+
+    fn passing(&self) -> f64 {
+        self.clear[0].min(1.0)
     }
 
     fn throw(&mut self, probes: u32) {
         for _ in 0..probes {
-            let mut fewer = 1.0;
-            for (covered, hit) in self.covered.iter_mut().zip(&self.hits).skip(1) {
-                (*covered, fewer) = (*covered + (fewer - *covered) * hit, *covered);
+            let mut arriving = 0.0;
+            for (chance, hit) in self.clear.iter_mut().zip(&self.hits).rev() {
+                let leaving = *chance * hit;
+                (*chance, arriving) = (*chance - leaving + arriving, leaving);
             }
         }
     }
@@ -120,18 +123,15 @@ impl Chain {
 fn distinct_bits(bits: u64, probes: u32) -> Vec<f64> {
     let mut chances = vec![0.0; u64::from(probes).min(bits) as usize + 1];
     chances[0] = 1.0;
-    for _ in 0..probes {
-        for count in (1..chances.len()).rev() {
+    let each = 1.0 / bits as f64;
+    for thrown in 1..=probes as usize {
+        for count in (1..chances.len().min(thrown + 1)).rev() {
             let (repeat, fresh) = (count as f64, (bits - (count as u64 - 1)) as f64);
-            chances[count] = (chances[count] * repeat + chances[count - 1] * fresh) / bits as f64;
+            chances[count] = (chances[count] * repeat + chances[count - 1] * fresh) * each;
         }
         chances[0] = 0.0;
     }
     chances
-}
-
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(a, b)| a * b).sum()
 }
 
 /// No block of 512 bits or fewer has a clear bit left, to within rounding, under this many probes.
