@@ -1,6 +1,6 @@
 // From JavaScript's keys to the module's calls.
 
-import type { Loaded } from "../wasm/package.js";
+import { module_memory, room_for_text, type Loaded } from "../wasm/package.js";
 
 /** Text, bytes, or an integer id. Ids from 2^53 up must be a `bigint`. */
 export type Key = string | Uint8Array | number | bigint;
@@ -23,6 +23,23 @@ function room(bytes: number): Uint8Array {
   return scratch;
 }
 
+/** A view of the module's memory. It empties whenever that grows. */
+let lone = new Uint8Array(0);
+
+function hasText(filter: Loaded, key: string): boolean {
+  if (lone.length <= 3 * key.length) {
+    const length = 6 * key.length + 256;
+    const start = room_for_text(length);
+    lone = new Uint8Array((module_memory() as WebAssembly.Memory).buffer, start, length);
+  }
+  const { written } = encoder.encodeInto(key, lone);
+  // Encoding turns every such half into one and the same character.
+  if (written > key.length && !key.isWellFormed()) {
+    throw new Error("the key has half of a surrogate pair");
+  }
+  return filter.has_text(written);
+}
+
 /** What a value is, for a message. This works across frames, as `instanceof` does not. */
 export function kindOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
@@ -36,9 +53,7 @@ const isSigned = (key: unknown) => typeof key === "bigint" && BigInt.asIntN(64, 
 export function hasOne(filter: Loaded, key: Key): boolean {
   switch (typeof key) {
     case "string":
-      // Encoding would turn every such string's half into one and the same character.
-      if (!key.isWellFormed()) throw new Error("the key has half of a surrogate pair");
-      return filter.has_text(key);
+      return hasText(filter, key);
     case "number":
       return filter.has_number(key);
     case "bigint":

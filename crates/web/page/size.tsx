@@ -10,6 +10,9 @@ const BEST = {
   n: "holds the most keys",
 };
 
+/** On a phone, a long number may wrap after a comma. */
+const breakable = (text: string) => text.split(/(?<=,)/).map((group) => [group, <wbr />]);
+
 export function Size() {
   const asked = useAnswer<Sizes>("size");
   return (
@@ -55,7 +58,7 @@ function Table({ sizes }: { sizes: Sizes }) {
               <th scope="row">
                 <Name variant={row.variant} />
               </th>
-              <td class="number found">{row[found].text}</td>
+              <td class="number found">{breakable(row[found].text)}</td>
               <td class="roomy bar" style={tinted(variantOf(row.variant))}>
                 <span style={{ width: `${(100 * length(row)) / longest}%` }} />
               </td>

@@ -1,5 +1,6 @@
 //! A saved filter, asked about JavaScript's keys.
 
+use std::cell::RefCell;
 use std::time::Duration;
 
 use bloomlab::format::Envelope;
@@ -8,6 +9,25 @@ use bloomlab_core::batch::Feed;
 use wasm_bindgen::prelude::*;
 
 use crate::source::Source;
+
+thread_local! {
+    /// JavaScript encodes a lone key straight into this, which saves an allocation and a copy.
+    static ROOM: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Makes that room so long, and says where it is.
+#[wasm_bindgen]
+pub fn room_for_text(bytes: usize) -> *mut u8 {
+    ROOM.with_borrow_mut(|room| {
+        room.resize(bytes, 0);
+        room.as_mut_ptr()
+    })
+}
+
+#[wasm_bindgen]
+pub fn module_memory() -> JsValue {
+    wasm_bindgen::memory()
+}
 
 #[wasm_bindgen]
 pub struct Loaded(ReadOnly);
@@ -90,11 +110,12 @@ impl Loaded {
         self.0.advance(Duration::from_millis(milliseconds as u64));
     }
 
-    pub fn has_text(&self, key: &str) -> Result<bool, JsError> {
-        Ok(match self.parses_text()? {
-            true => self.has_written(&[key.as_bytes()])? == [1],
-            false => self.has(KeyType::Text, key)?,
-        })
+    /// Asks about the text at the start of the room.
+    pub fn has_text(&self, length: usize) -> Result<bool, JsError> {
+        Ok(ROOM.with_borrow(|room| match self.parses_text()? {
+            true => Ok(self.has_written(&[&room[..length]])? == [1]),
+            false => self.has(KeyType::Text, &room[..length]),
+        })?)
     }
 
     pub fn has_bytes(&self, key: &[u8]) -> Result<bool, JsError> {

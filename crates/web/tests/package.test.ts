@@ -95,6 +95,17 @@ test("text of any script gets the command's answers, false positives included", 
   }
 });
 
+test("a filter answers alike after the module's memory has grown, and for a long key", async () => {
+  const long = "é".repeat(100_000);
+  const filter = await load(built(["short", long], "--fpr=1e-9"));
+  assert.ok(filter.has("short"));
+  (await load(built(["other"], "--capacity=50M"))).free();
+  assert.deepEqual(
+    ["short", "", long, `${long}e`, "short"].map((key) => filter.has(key)),
+    [true, false, true, false, true],
+  );
+});
+
 test("an id is one key in every form", async () => {
   const [least, most] = [-(2n ** 63n), 2n ** 64n - 1n];
   const filter = await load(

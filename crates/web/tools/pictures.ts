@@ -1,10 +1,10 @@
-// Saves a picture of each view, wide and narrow, in a folder. The README's is see-wide-top.png.
+// Saves a picture of each view, wide and narrow, in a folder. The README's is see-wide-top.png, as docs/calculator.png.
 
 import { launch, visit } from "../tests/browser.js";
 
 const [folder = "."] = process.argv.slice(2);
 const SCREENS = {
-  wide: { viewport: { width: 1040, height: 900 }, colorScheme: "light" },
+  wide: { viewport: { width: 1040, height: 1010 }, colorScheme: "light" },
   narrow: { viewport: { width: 375, height: 740 }, colorScheme: "dark" },
 } as const;
 
