@@ -12,4 +12,4 @@ mypy --strict --ignore-missing-imports --cache-dir target/python/mypy crates/pyt
 python -m mypy.stubtest --concise bloomlab._native
 
 cargo build --quiet --release --locked -p bloomlab-cli
-pytest --quiet -p no:cacheprovider crates/python/tests
+timeout 300 pytest --quiet -p no:cacheprovider crates/python/tests

@@ -37,6 +37,8 @@ def test_an_iterator_may_use_the_filter_that_it_feeds():
     "keys", [itertools.repeat(1), np.broadcast_to(np.int64(1), 10**15)], ids=type
 )
 def test_ctrl_c_stops_an_endless_call(keys):
+    # A job in the background starts with Ctrl-C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     seen = Filter(10)
 
     def interrupt():
