@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql import Column, DataFrame
+from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
 from pyspark.sql.pandas.types import to_arrow_type
 
 from ._native import Filter, SystemFilter, variants
@@ -92,4 +93,4 @@ def where(
     def passes(cells: pa.Array) -> pa.Array:
         return shared.value.contains(cells)
 
-    return df.filter(functions.arrow_udf(passes, "boolean")(keys))
+    return df.filter(arrow_udf(passes, "boolean", ArrowUDFType.SCALAR)(keys))
