@@ -8,6 +8,7 @@ mod guarded;
 mod keys;
 mod making;
 mod sketches;
+mod state;
 mod systems;
 
 /// The compiled part of `bloomlab`.

@@ -14,9 +14,10 @@ use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList};
 
 use crate::errors::{Failure, Outcome, bad_type, bad_value, of_file};
-use crate::filter::{Filter, Inner, State};
+use crate::filter::Filter;
 use crate::guarded::interruptibly;
 use crate::keys::{Piece, Wanted, each_list, each_piece, helper, lists};
+use crate::state::{Inner, State};
 
 /// A number of keys: `1000000`, `1e6` or `"1M"`.
 #[derive(Clone, Copy)]
