@@ -179,15 +179,19 @@ impl Needs {
         system.within_memory(want, self.max_bits, self.fpr.is_none())
     }
 
+    /// Whether the time for a key includes that of this change.
+    pub(crate) fn is_timed(&self, change: Ability) -> bool {
+        self.has(change) && !matches!(self.aim, Aim::Speed | Aim::Cost)
+    }
+
     /// The time for a key. It is that of a lookup under the aims `speed` and `cost`, and otherwise the
     /// mean of a lookup and of any insert and removal that are needed.
     pub fn time_ns(&self, times: &Times) -> f64 {
         let membership = self.hit_rate * times.hit_ns + (1.0 - self.hit_rate) * times.miss_ns;
         let lookup = times.count_ns.filter(|_| self.has(Ability::Count)).unwrap_or(membership);
-        let counted = |ability| self.has(ability) && !matches!(self.aim, Aim::Speed | Aim::Cost);
         let changes = [
-            times.insert_ns.filter(|_| counted(Ability::Insert)),
-            times.remove_ns.filter(|_| counted(Ability::Remove)),
+            times.insert_ns.filter(|_| self.is_timed(Ability::Insert)),
+            times.remove_ns.filter(|_| self.is_timed(Ability::Remove)),
         ];
         let changes = changes.iter().flatten();
         (lookup + changes.clone().sum::<f64>()) / (1 + changes.count()) as f64

@@ -3,7 +3,7 @@
 use bloomlab::Ability;
 use bloomlab_core::text;
 
-use crate::{Aim, Needs};
+use crate::Needs;
 
 /// What is assumed where no keys were given to count.
 pub const COUNTS_OF_ONE: &str =
@@ -12,10 +12,9 @@ pub const COUNTS_OF_ONE: &str =
 impl Needs {
     /// The calls that [`time_ns`](Self::time_ns) is the time of.
     pub fn timed_calls(&self) -> String {
-        let is_mixed = !matches!(self.aim, Aim::Speed | Aim::Cost);
         let lookup = if self.has(Ability::Count) { "a count" } else { "a lookup" };
         let changes = [(Ability::Insert, "an insert"), (Ability::Remove, "a removal")].into_iter();
-        let changes = changes.filter(|it| is_mixed && self.has(it.0)).map(|it| it.1);
+        let changes = changes.filter(|it| self.is_timed(it.0)).map(|it| it.1);
         match Vec::from_iter([lookup].into_iter().chain(changes)) {
             calls if calls.len() > 1 => format!("the mean of {}", text::list(&calls)),
             _ => lookup.into(),

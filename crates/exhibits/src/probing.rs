@@ -14,12 +14,15 @@ pub struct Probed {
     pub hits: u64,
     /// Those that were tried.
     pub probes: u64,
+    /// The rate that the filter's contents imply, which chose that number.
+    pub implied_fpr: f64,
 }
 
 impl Probed {
     /// Tries enough strangers to tell the filter's rate to about 2%, if 20 million will.
     pub fn of(filter: &impl Filter, hasher: KeyHasher) -> Self {
-        let probes = ((WANTED_HITS / filter.implied_fpr()) as u64).min(MOST_PROBES);
+        let implied_fpr = filter.implied_fpr();
+        let probes = ((WANTED_HITS / implied_fpr) as u64).min(MOST_PROBES);
         // They start with a NUL, which no text does, and are longer than any address or UUID.
         let stranger = |index: usize| {
             let mut key = [0; 17];
@@ -31,7 +34,7 @@ impl Probed {
         };
         let mut passed = vec![false; probes as usize];
         filter.contains_fed(&feed, &mut passed);
-        Self { hits: passed.iter().filter(|&&it| it).count() as u64, probes }
+        Self { hits: passed.iter().filter(|&&it| it).count() as u64, probes, implied_fpr }
     }
 
     /// The share that passed.

@@ -112,7 +112,7 @@ impl Fault {
             Self::SameName { .. } => "rename all but one",
             Self::SecondHeader(_) => {
                 "give joined tables as separate files, delete any title above the header, or if this line \
-             is data, rename the column"
+                 is data, rename the column"
             }
             Self::LongRow { .. } => {
                 "quote cells that hold the delimiter, and delete any title above the header"

@@ -4,7 +4,7 @@ use bloomlab::catalog::{self, Choice};
 use bloomlab::{Ability, Error};
 use bloomlab_advisor::{Answer, Building, Repeats, Timings, Wishes};
 use bloomlab_core::design::number::parse_bytes;
-use bloomlab_interop::systems::System;
+use bloomlab_interop::systems::{ADVISED, System};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
@@ -191,7 +191,7 @@ fn settings(system: System, needs: &bloomlab_advisor::Needs) -> Result<Vec<Value
             "bytes": setting.modelled.map(|it| it.0.div_ceil(8)),
             "predicted_fpr": setting.modelled.map(|it| it.1),
             "is_bound": setting.is_bound,
-            "notes": if role == "advised" { advice.notes.join(" ") } else { String::new() },
+            "notes": if role == ADVISED { advice.notes.join(" ") } else { String::new() },
         })
     };
     Ok(all.map(row).collect())

@@ -62,7 +62,7 @@ export class Filter {
   }
 
   /**
-   * `has` for each key, as 1 or 0. It is several times as fast as a loop.
+   * `has` for each key, as 1 or 0. It is faster than a loop.
    * @throws TypeError, naming the first key that is not of the filter's type.
    */
   hasMany(keys: Ids | (Iterable<Key> & object)): Uint8Array {

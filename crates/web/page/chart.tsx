@@ -127,7 +127,8 @@ function options({ title, request, x, lowest, traces }: Plot): ChartOptions<"sca
     (_, index) => -index * step,
   );
   const keyOf = (it: Trace) => (it.role === "theory" || it.role === "guide" ? it.label : it.role);
-  const legend = traces.filter((it, index) => traces.map(keyOf).indexOf(keyOf(it)) === index);
+  const keys = traces.map(keyOf);
+  const legend = traces.filter((it, index) => keys.indexOf(keyOf(it)) === index);
   return {
     animation: false,
     maintainAspectRatio: false,

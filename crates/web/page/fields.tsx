@@ -145,57 +145,26 @@ export function Select({ name, options }: { name: string; options: [string, stri
   );
 }
 
-export function Radios({ name, options }: { name: string; options: Options }) {
-  const { fields, change } = usePage();
-  return (
-    <Group name={name}>
-      {options.map(([value, label]) => (
-        <label>
-          <input
-            type="radio"
-            name={name}
-            value={value}
-            checked={fields[name] === value}
-            onChange={() => change({ [name]: value })}
-          />
-          {label}
-        </label>
-      ))}
-    </Group>
-  );
-}
-
-interface TicksProps {
+interface GroupProps {
   name: string;
   options: Options;
   children?: ComponentChildren;
 }
 
-/** The field is the values that are ticked, with commas between. */
-export function Ticks({ name, options, children }: TicksProps) {
-  const { fields, change } = usePage();
-  const ticked = (fields[name] ?? "").split(",");
-  const toggle = (toggled: string) => {
-    const values = options.map(([value]) => value);
-    change({ [name]: values.filter((it) => ticked.includes(it) !== (it === toggled)).join(",") });
-  };
+export function Radios(props: GroupProps) {
+  const { fields } = usePage();
   return (
-    <Group name={name}>
-      {options.map(([value, label]) => (
-        <label>
-          <input
-            type="checkbox"
-            name={name}
-            value={value}
-            checked={ticked.includes(value)}
-            onChange={() => toggle(value)}
-          />
-          {label}
-        </label>
-      ))}
-      {children}
-    </Group>
+    <Group {...props} type="radio" checked={[fields[props.name] ?? ""]} after={(value) => value} />
   );
+}
+
+/** The field is the values that are ticked, with commas between. */
+export function Ticks(props: GroupProps) {
+  const ticked = (usePage().fields[props.name] ?? "").split(",");
+  const values = props.options.map(([value]) => value);
+  const after = (toggled: string) =>
+    values.filter((it) => ticked.includes(it) !== (it === toggled)).join(",");
+  return <Group {...props} type="checkbox" checked={ticked} after={after} />;
 }
 
 export function Tick({ name, label }: { name: string; label?: string }) {
@@ -213,11 +182,33 @@ export function Tick({ name, label }: { name: string; label?: string }) {
   );
 }
 
-function Group({ name, children }: { name: string; children: ComponentChildren }) {
+interface Behaviour {
+  type: "radio" | "checkbox";
+  checked: string[];
+  /** The field's text after an option is clicked. */
+  after: (value: string) => string;
+}
+
+function Group({ name, options, children, type, checked, after }: GroupProps & Behaviour) {
+  const { change } = usePage();
   return (
     <fieldset id={name} aria-describedby={`${name}-fault`}>
       <legend>{labelOf(name)}</legend>
-      <div class="options">{children}</div>
+      <div class="options">
+        {options.map(([value, label]) => (
+          <label>
+            <input
+              type={type}
+              name={name}
+              value={value}
+              checked={checked.includes(value)}
+              onChange={() => change({ [name]: after(value) })}
+            />
+            {label}
+          </label>
+        ))}
+        {children}
+      </div>
       <FaultOf name={name} />
     </fieldset>
   );

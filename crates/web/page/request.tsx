@@ -60,11 +60,7 @@ function Parameters({ rows = [], skipped = [] }: Props) {
     >
       <summary>Fix a variant's parameters{fixed.length > 0 && ` (${fixed.length} fixed)`}</summary>
       <div class="fields">
-        <Select
-          name="fix"
-
-          options={about.variants.map(({ name }) => [name, name])}
-        />
+        <Select name="fix" options={about.variants.map(({ name }) => [name, name])} />
         {variant.parameters.map((name) => (
           <Text
             key={`${variant.name}.${name}`}

@@ -16,9 +16,6 @@ const ENOUGH_KEYS: u64 = 50_000;
 const ENOUGH_HITS: u64 = 10_000;
 const ROUND: u64 = 50_000;
 
-pub const ADVISED: &str = "advised";
-pub const OBVIOUS: &str = "obvious";
-
 /// One setting, and what it gives.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Delivery {

@@ -1,6 +1,7 @@
 //! The answer of `pick`.
 
 use anyhow::{Context, Result};
+use bloomlab::Ability;
 use bloomlab_advisor::{Aim, Needs};
 
 use super::chart::{Axis, Chart, Dot, Kind, Marker, Plot, Series, Style, Unit};
@@ -45,10 +46,6 @@ fn present(csv: &[u8]) -> Result<Section> {
         glossary: rows::RATE_TERMS.to_vec(),
         ..Section::default()
     })
-}
-
-fn needs(ranked: &Ranked, ability: &str) -> bool {
-    ranked.standing.needs.split(' ').any(|need| need == ability)
 }
 
 fn nanoseconds(time: Option<f64>) -> Option<String> {
@@ -113,7 +110,11 @@ fn description(winner: &Ranked) -> Vec<String> {
     let Ranked { row, standing } = winner;
     let wire = (standing.goal == Aim::Wire)
         .then(|| format!(" in memory and {} on the wire,", score(winner)));
-    let turnover = if needs(winner, "remove") { " after a full turnover of the keys" } else { "" };
+    let turnover = if needs_of(winner).has(Ability::Remove) {
+        " after a full turnover of the keys"
+    } else {
+        ""
+    };
     let implied = row
         .implied_fpr
         .map(|fpr| format!(" ({} implied by built filters{turnover})", text::rate(fpr)));
@@ -176,7 +177,7 @@ fn trades(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
 /// What the user must know before relying on it.
 fn limits(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
     let Ranked { row, standing } = winner;
-    let mut lines = Vec::new();
+    let (needs, mut lines) = (needs_of(winner), Vec::new());
     if standing.needs.is_empty() {
         let inserting = match ranked.iter().find(|it| it.row.abilities.contains("insert")) {
             Some(best) if best.is(Role::Pick) => "The pick takes inserts all the same.".into(),
@@ -189,10 +190,8 @@ fn limits(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
         };
         lines.push(format!("With no --needs, the set is taken as static. {inserting}"));
     }
-    lines.extend(
-        needs_of(winner).cautions(standing.most_keys, standing.highest_fpr.unwrap_or(f64::NAN)),
-    );
-    if needs(winner, "count") && row.keys != "file" {
+    lines.extend(needs.cautions(standing.most_keys, standing.highest_fpr.unwrap_or(f64::NAN)));
+    if needs.has(Ability::Count) && row.keys != "file" {
         lines.push(
             "The size assumes that every count is 1; give --keys, with repeats, to measure it."
                 .into(),

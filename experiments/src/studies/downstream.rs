@@ -1,10 +1,10 @@
 //! Asked against delivered, in the systems that people run.
 
 use bloomlab_core::Abilities;
-use bloomlab_interop::systems::{System, Want};
+use bloomlab_interop::systems::{ADVISED, OBVIOUS, System, Want};
 
 use super::kit::*;
-use crate::measure::downstream::{ADVISED, Delivery, OBVIOUS, deliveries};
+use crate::measure::downstream::{Delivery, deliveries};
 
 pub const TITLE: &str = "Downstream systems";
 pub const QUESTION: &str = "Does a system's knob give the rate that it is asked for?";

@@ -95,7 +95,7 @@ pub fn parse_nanoseconds(text: &str) -> Result<f64> {
 }
 
 /// Reads a number above 0 that is followed by one of these units, each of which has its size.
-pub fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
+fn quantity(text: &str, units: &[(&str, f64)]) -> Option<f64> {
     let text = text.trim().replace('_', "").to_lowercase();
     let number = |unit| text.strip_suffix(unit)?.trim().parse().ok().filter(|&it: &f64| it > 0.0);
     units.iter().find_map(|&(unit, size)| Some(number(unit)? * size))

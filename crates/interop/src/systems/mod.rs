@@ -92,10 +92,15 @@ pub struct Advice {
     pub notes: Vec<String>,
 }
 
+/// The role of the setting that meets a want.
+pub const ADVISED: &str = "advised";
+/// The role of the one that passes it straight in.
+pub const OBVIOUS: &str = "obvious";
+
 impl Advice {
     /// Each setting with its role: `advised`, `obvious`, and then the others.
     pub fn by_role(&self) -> Vec<(&'static str, Result<Setting>)> {
-        let usual = [("advised", self.advised.clone()), ("obvious", self.obvious.clone())];
+        let usual = [(ADVISED, self.advised.clone()), (OBVIOUS, self.obvious.clone())];
         let others = self.others.iter().map(|(role, setting)| (*role, Ok(setting.clone())));
         usual.into_iter().chain(others).collect()
     }

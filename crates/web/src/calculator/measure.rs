@@ -149,7 +149,7 @@ fn build(
         "bitsPerKey": per_key(filter.bits() as f64 / keys as f64),
         // The models are of distinct keys, and not of repeats that take room.
         "predicted": sizing.prediction().filter(|_| room == keys).map(|it| rate(it.fpr)),
-        "implied": rate(filter.implied_fpr()),
+        "implied": rate(probed.implied_fpr),
         "fpr": rate(probed.rate()),
         "low": rate(low),
         "high": rate(high),
