@@ -75,11 +75,17 @@ impl Building {
 
     /// A Rust program that makes it from one key, if its type is in the prelude.
     pub fn rust(&self, key_type: KeyType, hasher: KeyHasher) -> Option<String> {
-        let key = match key_type {
+        let field = |key_type| match key_type {
             KeyType::Int => "7u64",
+            KeyType::Caseless => "Caseless(\"alice\")",
+            KeyType::Decimal => "bloomlab::Decimal(\"12.5\")",
             KeyType::Hex | KeyType::Uuid => "Hex([0xab; 16])",
             KeyType::Ip => "std::net::Ipv4Addr::LOCALHOST",
             _ => "\"alice\"",
+        };
+        let key = match &Vec::from_iter(key_type.fields().map(field))[..] {
+            [only] => only.to_string(),
+            fields => format!("({})", fields.join(", ")),
         };
         let Self { design, fpr, capacity, .. } = self;
         let (filter_type, hasher) = (self.keyed_type?, Self::rust_hasher(hasher));

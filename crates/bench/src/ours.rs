@@ -19,7 +19,7 @@ impl<F: Encode<Design: Model> + 'static> Known for F {}
 /// What `with_fpr` gives, but for the sizing, which is done once.
 fn empty<F: Known, K: KeyKind>(design: &F::Design, n: usize) -> Result<Keyed<F, K>> {
     let promise = Some(Promise { capacity: n as u64, fpr: crate::cases::FPR });
-    let label = Label { hasher: KeyHasher::default(), key_type: K::TYPE, promise };
+    let label = Label::new(KeyHasher::default(), K::TYPE, promise);
     Ok(Keyed::from_empty(bloomlab::Design::build(design, &[])?, label)?)
 }
 

@@ -44,12 +44,12 @@ pub use bloomlab_compressed as compressed;
 pub use bloomlab_core::bloom::{SharedSplitBlockBloom, SharedStandardBloom};
 pub use bloomlab_core::{
     Abilities, Ability, Accuracy, Address, Batched, BlockedBloom, BlockedDesign, BlockedFilter,
-    Bytes, Count, Design, Designed, Encode, Error, Expire, Fields, Filter, Goal, HashKind, Hex,
-    Insert, Integer, Intersect, Key, KeyHasher, KeyKind, KeyList, KeyType, Keyed, Label, Merge,
-    Misspelling, Model, PartitionedBloom, PartitionedDesign, PartitionedFilter, Prediction,
-    Promise, Refused, Remove, Request, Result, Spec, SplitBlockBloom, SplitBlockDesign,
-    SplitBlockFilter, StandardBloom, StandardDesign, StandardFilter, Summary, Weighted, Written,
-    same_design,
+    Bytes, Caseless, Count, Decimal, Design, Designed, Encode, Error, Excess, Expire, FieldTypes,
+    Fields, Filter, Goal, HashKind, Hex, Insert, Integer, Intersect, Key, KeyHasher, KeyKind,
+    KeyList, KeyType, Keyed, Label, LastRun, Merge, Misspelling, Model, PartitionedBloom,
+    PartitionedDesign, PartitionedFilter, Prediction, Promise, Refused, Remove, Request, Result,
+    Spec, SplitBlockBloom, SplitBlockDesign, SplitBlockFilter, StandardBloom, StandardDesign,
+    StandardFilter, StateNotes, Summary, Weighted, Written, same_design,
 };
 pub use bloomlab_counting as counting;
 pub use bloomlab_cuckoo as cuckoo;
@@ -60,7 +60,9 @@ pub use bloomlab_scalable as scalable;
 pub use bloomlab_spectral as spectral;
 pub use bloomlab_sync as sync;
 pub use bloomlab_window as window;
-pub use runtime::{Erased, Gathered, Loss, ReadOnly, Recipe, RuntimeFilter, Seen, Window, load};
+pub use runtime::{
+    Erased, Gathered, Loss, ReadOnly, Recipe, RuntimeFilter, Seen, Value, Window, load,
+};
 
 /// The formulas of the filters that are an array of bits.
 pub mod bloom {
@@ -83,8 +85,8 @@ pub mod prelude {
     pub use bloomlab_compressed::{CompressedBloom, GolombSet};
     pub use bloomlab_core::bloom::{SharedSplitBlockBloom, SharedStandardBloom};
     pub use bloomlab_core::{
-        BlockedBloom, Bytes, Count, Design, Designed, Expire, Filter, Hex, Insert, Integer,
-        Intersect, KeyHasher, Merge, Model, PartitionedBloom, Remove, SplitBlockBloom,
+        BlockedBloom, Bytes, Caseless, Count, Design, Designed, Expire, Filter, Hex, Insert,
+        Integer, Intersect, KeyHasher, Merge, Model, PartitionedBloom, Remove, SplitBlockBloom,
         StandardBloom, Weighted,
     };
     pub use bloomlab_counting::{CountingBloom, ToStandard};

@@ -52,6 +52,32 @@ fn mapping_checks_all_but_the_tables() {
 }
 
 #[test]
+fn damage_in_a_mapped_file_never_gets_a_good_checksum() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, copy] = ["filter", "copy"].map(|name| folder.path().join(name));
+    let mut sound = RuntimeFilter::from_keys("standard", 0..30_000, 0.01).unwrap();
+    let mut bytes = sound.to_bytes();
+    bytes[1_000..2_000].fill(0);
+    fs::write(&path, bytes).unwrap();
+    let damaged = mapped(&path).unwrap().clone();
+    assert!(damaged.save(&copy).is_err() && !copy.exists());
+    assert!(RuntimeFilter::<Integer>::from_bytes(&damaged.to_bytes()).is_err());
+    assert!(serde_json::to_vec(&damaged).is_err() && sound.merge(&damaged).is_err());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_mapped_file_with_a_second_link_is_not_changed_in_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let [path, link] = ["filter", "link"].map(|name| folder.path().join(name));
+    StandardBloom::from_keys(0..200_000, 0.01).unwrap().save(&path).unwrap();
+    fs::hard_link(&path, link).unwrap();
+    let filter = mapped(&path).unwrap();
+    StandardBloom::from_keys([-1], 0.01).unwrap().save(&path).unwrap();
+    assert!((0..200_000).all(|key| filter.contains(key)) && mapped(&path).unwrap().contains(-1));
+}
+
+#[test]
 fn only_a_filter_or_an_empty_file_is_replaced() {
     let folder = tempfile::tempdir().unwrap();
     let (path, filter) = (folder.path().join("file"), StandardBloom::from_keys([1], 0.01).unwrap());

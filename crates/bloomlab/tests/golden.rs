@@ -11,7 +11,8 @@ use bloomlab::catalog::{self, Entry, Target};
 use bloomlab::ribbon::{Exactly, RibbonMap};
 use bloomlab::sync::{Digests, SketchReader};
 use bloomlab::{
-    Ability, Batched, HashKind, KeyHasher, KeyList, KeyType, Recipe, RuntimeFilter, Written, window,
+    Ability, Batched, HashKind, KeyHasher, KeyList, KeyType, LastRun, Recipe, RuntimeFilter, Seen,
+    StateNotes, Value, Written, window,
 };
 
 const KEYS: u64 = 200;
@@ -33,7 +34,7 @@ impl Case {
     }
 
     fn hashed(hash: HashKind, key_type: KeyType) -> Self {
-        let name = format!("hash-{}-{}", hash.name(), key_type.name());
+        let name = format!("hash-{}-{}", hash.name(), key_type.to_string().replace(',', "-"));
         Self { name, hash, key_type, ..Self::of(catalog::find("standard").unwrap()) }
     }
 
@@ -88,13 +89,22 @@ fn path(folder: &str, name: &str) -> PathBuf {
 
 /// A committed file of the present format, which must be what is built now.
 fn committed(name: &str, built: &[u8]) -> Vec<u8> {
-    let path = path("golden/format-2", name);
+    let path = path("golden/format-3", name);
     if std::env::var_os("BLOOMLAB_ADD_GOLDEN").is_some() && !path.exists() {
         fs::write(&path, built).unwrap();
     }
     let committed = fs::read(&path).unwrap_or_else(|error| panic!("{name}: {error}"));
     assert!(committed == built, "{name} is rebuilt with other bytes");
     committed
+}
+
+fn format_2(name: &str) -> Vec<u8> {
+    fs::read(path("golden/format-2", name)).unwrap()
+}
+
+/// [`committed`], and the file that the same build gave in format 2.
+fn in_both_formats(name: &str, built: &[u8]) -> [Vec<u8>; 2] {
+    [committed(name, built), format_2(name)]
 }
 
 fn cases_of_every_format() -> impl Iterator<Item = Case> {
@@ -104,7 +114,7 @@ fn cases_of_every_format() -> impl Iterator<Item = Case> {
 }
 
 #[test]
-fn format_2_is_rebuilt_byte_for_byte() {
+fn format_3_is_rebuilt_byte_for_byte_and_format_2_answers_alike() {
     let aligned =
         Case { name: "aligned".into(), keys: 14_000, ..Case::hashed(HashKind::Xxh3, KeyType::Int) };
     let typed = [KeyType::Uuid, KeyType::Ip].map(|key_type| Case::hashed(HashKind::Xxh3, key_type));
@@ -113,35 +123,66 @@ fn format_2_is_rebuilt_byte_for_byte() {
         let filter = bloomlab::load(&committed).unwrap();
         case.assert_holds(&filter, 0..case.keys);
         case.assert_counts(&filter, 301);
+
+        let earlier = bloomlab::load(&format_2(&case.name)).unwrap();
+        let probes = case.list(0..250);
+        assert_eq!(earlier.summary(), filter.summary());
+        assert_eq!(earlier.contains_list(&probes), filter.contains_list(&probes));
+        assert_eq!(earlier.count_list(&probes), filter.count_list(&probes));
+        let saved_again = bloomlab::load::<Written>(&earlier.to_bytes()).unwrap();
+        assert!(saved_again.label().predates_format_3 && !filter.label().predates_format_3);
+        case.assert_holds(&saved_again, 0..case.keys);
     }
+}
+
+#[test]
+fn the_types_and_notes_of_format_3_are_rebuilt_byte_for_byte() {
+    let key_type = "caseless,int,decimal".parse().unwrap();
+    let mut keys = KeyList::new(key_type);
+    let fields = [Value::Text("ZOË".as_bytes()), Value::Integer(-7), Value::double(12.5)];
+    Value::push_key(&fields, &mut keys).unwrap();
+    let mut seen = Seen::new(KeyHasher::xxh3(42), key_type, None).unwrap();
+    seen.mark_first(&keys, &mut [false]).unwrap();
+    let notes = StateNotes { source: 1, last_run: LastRun { input: 2, output: 3 } };
+    seen.set_notes(notes);
+    let state = committed("state", &seen.filter().to_bytes());
+    assert!(bloomlab::load(&state).unwrap().contains(("Zoë", -7, "12.50")));
+    assert_eq!(Seen::resume(bloomlab::load(&state).unwrap()).unwrap().notes(), notes);
 }
 
 #[test]
 fn what_no_plain_build_makes_is_rebuilt_byte_for_byte_too() {
     let mut sketch = Vec::new();
     Digests::from_keys(0..KEYS).unwrap().write_sketch(Some(10), &mut sketch).unwrap();
-    let sketch = committed("sketch", &sketch);
-    assert_eq!(
-        SketchReader::open(&sketch[..]).unwrap().diff_keys(&Vec::from_iter(9..=KEYS)).unwrap().0,
-        [&KEYS]
-    );
+    for sketch in in_both_formats("sketch", &sketch) {
+        let ours = Vec::from_iter(9..=KEYS);
+        assert_eq!(SketchReader::open(&sketch[..]).unwrap().diff_keys(&ours).unwrap().0, [&KEYS]);
+    }
 
     let exact = Exactly::closed().build(0..KEYS, KEYS..50 * KEYS).unwrap();
-    let exact = bloomlab::load(&committed("excluding", &exact.to_bytes())).unwrap();
-    assert!((0..50 * KEYS).all(|key| exact.contains(key) == (key < KEYS)));
+    for exact in in_both_formats("excluding", &exact.to_bytes()) {
+        let exact = bloomlab::load(&exact).unwrap();
+        assert!((0..50 * KEYS).all(|key| exact.contains(key) == (key < KEYS)));
+    }
 
     let map = RibbonMap::from_pairs((0..KEYS).map(|key| (key, key % 7)), 3).unwrap();
-    assert_eq!(RibbonMap::from_bytes(&committed("map", &map.to_bytes())).unwrap().get(20), 6);
+    for map in in_both_formats("map", &map.to_bytes()) {
+        assert_eq!(RibbonMap::from_bytes(&map).unwrap().get(20), 6);
+    }
 
     let mut timed = window::by_clock(Duration::from_secs(50), KEYS, 1e-4).unwrap();
     (0..KEYS).for_each(|key| _ = timed.insert_at(key, Duration::from_secs(key)).unwrap());
-    let timed = bloomlab::load(&committed("by-clock", &timed.to_bytes())).unwrap();
-    assert!(timed.contains(KEYS - 51) && !timed.contains(KEYS - 80));
+    for timed in in_both_formats("by-clock", &timed.to_bytes()) {
+        let timed = bloomlab::load(&timed).unwrap();
+        assert!(timed.contains(KEYS - 51) && !timed.contains(KEYS - 80));
+    }
 
     let counted =
         RuntimeFilter::from_keys("cuckoo", (0..9 * KEYS).map(|key| key % KEYS), 1e-4).unwrap();
-    let counted = bloomlab::load(&committed("packed-counts", &counted.to_bytes())).unwrap();
-    assert!((0..KEYS).all(|key| counted.count(key) == Ok(9)));
+    for counted in in_both_formats("packed-counts", &counted.to_bytes()) {
+        let counted = bloomlab::load(&counted).unwrap();
+        assert!((0..KEYS).all(|key| counted.count(key) == Ok(9)));
+    }
 }
 
 #[test]

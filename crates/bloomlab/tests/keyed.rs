@@ -28,7 +28,7 @@ fn each_kind_of_bad_file_has_its_own_error() {
         StandardBloom::<Bytes>::from_bytes(&copy).unwrap_err()
     };
     assert_eq!(changed(0), Error::NotAFilter);
-    assert_eq!(changed(8), Error::NewerVersion(3));
+    assert_eq!(changed(8), Error::NewerVersion(4));
     assert!(matches!([changed(44), changed(70)], [Error::Damaged(_), Error::Damaged(_)]));
     for length in 1..bytes.len() {
         assert_eq!(StandardBloom::<Bytes>::from_bytes(&bytes[..length]), Err(Error::Truncated));

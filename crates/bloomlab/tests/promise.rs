@@ -42,12 +42,17 @@ fn ignoring_the_error_denies_no_member_and_it_keeps_coming() {
     let keys = Vec::from_iter(0..10_000u64);
     let mut batched = StandardBloom::with_fpr(1_000, 0.01).unwrap();
     let (mut single, mut extended) = (batched.clone(), batched.clone());
-    let overfull = Error::Overfull(single.label().promise.unwrap());
-    let refused = Err(Refused { accepted: keys.len(), cause: overfull.clone() });
+    let overfull =
+        |was_new| Error::Overfull(bloomlab::Excess { capacity: 1_000, fpr: 0.01, was_new });
+    let refused = Err(Refused { accepted: keys.len(), cause: overfull(None) });
     assert_eq!((batched.insert_batch(&keys), extended.extend(&keys)), (refused.clone(), refused));
     let first = keys.iter().position(|key| single.insert(key).is_err()).unwrap();
     assert!((1_000..1_100).contains(&first));
-    assert!(keys[first..].iter().all(|key| single.insert(key) == Err(overfull.clone())));
+    assert!(
+        keys[first..]
+            .iter()
+            .all(|key| Err(overfull(Some(!single.contains(key)))) == single.insert(key))
+    );
     assert!(single == batched && single == extended && keys.iter().all(|key| single.contains(key)));
 
     single.clear();

@@ -16,7 +16,7 @@ use bloomlab_keys::{KeyFile, KeyFormat};
 use clap::Args;
 
 use crate::flags::{Hashing, Origin, Reading};
-use crate::machine;
+use crate::{machine, state};
 
 pub type Native = RuntimeFilter<Written>;
 
@@ -94,7 +94,7 @@ impl<'a> Loader<'a> {
             (true, false) => Envelope::read(io::stdin().lock(), None)?,
             // SAFETY: by giving --mmap the user vouches that the file will not be changed in place.
             #[allow(unsafe_code)]
-            (false, true) => opened(unsafe { file::map(path) })?,
+            (false, true) => opened(unsafe { file::map(path) })?.0,
             (false, false) => {
                 let envelope = opened(file::read(path))?;
                 machine::ensure_memory_or(
@@ -141,18 +141,21 @@ impl Loaded {
 
     /// Key files, read as the type of key that the filter holds.
     pub fn key_files(&self, paths: &[PathBuf], reading: &Reading) -> Result<Vec<KeyFile>> {
-        let saved = self.native().map(|filter| filter.label().key_type);
-        let Some(filter) = self.native() else { return reading.new_files(paths, KeyType::Text) };
-        let key_type =
-            reading.key_type.or(saved.filter(|&it| it != KeyType::Fields)).unwrap_or_default();
-        filter.ensure_takes(key_type)?;
-        // Format 1 says `bytes` for a program's text too, and its keys were read past any mark.
-        let mark_is_ambiguous =
-            self.version == 1 && key_type == KeyType::Bytes && reading.key_type.is_none();
-        let counted = self.filter.abilities().has(Ability::Count);
-        Reading::files(
-            paths,
-            &KeyFormat { mark_is_ambiguous, counted, ..reading.format(key_type)? },
-        )
+        let Some(filter) = self.native() else { return reading.foreign_files(paths) };
+        let label = filter.label();
+        let key_type = reading.type_for(label.key_type)?;
+        let mut format = KeyFormat {
+            // Format 1 says `bytes` for a program's text too, and its keys were read past any mark.
+            mark_is_ambiguous: self.version == 1
+                && key_type == KeyType::Bytes
+                && reading.key_type.is_none(),
+            counted: self.filter.abilities().has(Ability::Count),
+            predates_format_3: label.predates_format_3,
+            ..reading.format(key_type)?
+        };
+        if format.column.is_none() && state::is_of_lines(label) {
+            format.lines = state::line_keys(label.key_type, Some(label));
+        }
+        Reading::files(paths, &format)
     }
 }

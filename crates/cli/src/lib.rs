@@ -5,17 +5,22 @@
 mod commands;
 pub mod flags;
 mod input;
+mod lock;
 pub mod machine;
 mod output;
 pub mod reading;
 mod remedies;
 mod rows;
+mod signals;
+mod standard_output;
+mod state;
 mod table_filters;
 pub mod terminal;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use bloomlab_keys::Fault;
 pub use commands::Command;
 pub use remedies::KeyTypeIs;
 
@@ -44,8 +49,14 @@ pub fn finish(outcome: anyhow::Result<ExitCode>, key_type: KeyTypeIs) -> ExitCod
             "error: {error:#}{}",
             remedy.map_or(String::new(), |it| format!("; {it}"))
         ));
-        if let Some(bloomlab_keys::Error { excerpt: Some(excerpt), .. }) = error.downcast_ref() {
-            terminal::confide(&format!("That line is {excerpt}"));
+        match error.downcast_ref() {
+            Some(bloomlab_keys::Error { fault: Fault::NoHeader { widest, .. }, .. }) => {
+                terminal::confide(&format!("The header seems to have {widest}"))
+            }
+            Some(bloomlab_keys::Error { excerpt: Some(excerpt), .. }) => {
+                terminal::confide(&format!("That line is {excerpt}"))
+            }
+            _ => {}
         }
         ExitCode::from(2)
     })

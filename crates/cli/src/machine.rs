@@ -2,22 +2,31 @@
 
 use anyhow::{Result, ensure};
 use bloomlab_core::text;
-use sysinfo::{CpuRefreshKind, System};
+use sysinfo::{CpuRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The processor's name.
 pub fn cpu() -> String {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return String::new() };
     system.refresh_cpu_list(CpuRefreshKind::nothing());
     system.cpus().first().map_or("", |cpu| cpu.brand().trim()).to_owned()
 }
 
-/// The bytes that this process could still take, within its container's limit if it has one.
+/// The bytes that this process could still take, within the limit of its container, service or job.
 pub fn free_memory() -> u64 {
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return u64::MAX };
     system.refresh_memory();
-    let allowed =
-        system.cgroup_limits().map_or(u64::MAX, |it| it.total_memory.saturating_sub(it.rss));
-    system.available_memory().min(allowed)
+    let own = sysinfo::get_current_pid().ok().and_then(|id| {
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&[id]),
+            false,
+            ProcessRefreshKind::nothing(),
+        );
+        system.process(id)?.cgroup_limits()
+    });
+    let allowed = own.into_iter().chain(system.cgroup_limits());
+    allowed
+        .map(|it| it.total_memory.saturating_sub(it.rss))
+        .fold(system.available_memory(), u64::min)
 }
 
 /// Refuses a job up front. Otherwise the system would grant the memory, and kill us on using it.

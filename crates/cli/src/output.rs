@@ -1,16 +1,16 @@
 //! Writing a filter file, and holding it against other writers.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bloomlab::Batched;
 use bloomlab_core::{file, text};
 use bloomlab_interop::systems::System;
-use same_file::Handle;
 
 use crate::input::{Native, is_standard_stream};
+use crate::lock::Lock;
 use crate::terminal;
 
 const COMPRESSED: [&str; 6] = ["gz", "zst", "xz", "bz2", "lz4", "zip"];
@@ -27,8 +27,7 @@ pub fn ensure_plain_name(path: &Path) -> Result<()> {
 /// Standard output, or a path that no other bloomlab command will write until this is dropped.
 pub struct Output<'a> {
     path: &'a Path,
-    /// The locked file, if there is one yet.
-    held: Option<Handle>,
+    held: Option<Lock>,
 }
 
 impl<'a> Output<'a> {
@@ -49,28 +48,22 @@ impl<'a> Output<'a> {
             );
             return Ok(Self { path, held: None });
         }
-        Ok(Self { path, held: lock(path).with_context(|| text::path(path))? })
+        Ok(Self { path, held: Some(lock(path).with_context(|| text::path(path))?) })
     }
 
     fn ensure_holds_filter(&self, system: Option<System>) -> Result<()> {
         ensure_plain_name(self.path)?;
-        match (self.held.as_ref().map(Handle::as_file), system) {
-            (None, _) if is_standard_stream(self.path) => {}
-            (None, _) => {
-                let folder = file::target_of(self.path)?.with_file_name("");
-                file::temporary_in(&folder).context("cannot write to its folder")?;
-            }
-            (Some(_), None) => file::ensure_replaceable(self.path)?,
-            (Some(old), Some(system)) => system.ensure_replaceable(old)?,
+        match system {
+            _ if !self.holds_one() => {}
+            None => file::ensure_replaceable(self.path)?,
+            Some(system) => system.ensure_replaceable(&File::open(self.path)?)?,
         }
         Ok(())
     }
 
-    /// Whether there is a filter there already.
+    /// Whether there is something there already.
     pub fn holds_one(&self) -> bool {
-        self.held
-            .as_ref()
-            .is_some_and(|it| it.as_file().metadata().is_ok_and(|file| file.len() > 0))
+        self.held.is_some() && fs::metadata(self.path).is_ok_and(|file| file.len() > 0)
     }
 
     /// Writes the filter, and says so.
@@ -81,6 +74,12 @@ impl<'a> Output<'a> {
             filter.write(&mut out).and_then(|()| out.flush()).context(terminal::UNWRITABLE)?;
             "standard output".into()
         } else {
+            #[cfg(unix)]
+            if fs::metadata(self.path)
+                .is_ok_and(|it| std::os::unix::fs::MetadataExt::nlink(&it) > 1)
+            {
+                terminal::say("The file has another hard link, which will keep the old filter.");
+            }
             let saved = match native {
                 Some(native) => native.save(self.path),
                 None => file::replace(self.path, |out| filter.write(out)),
@@ -100,28 +99,10 @@ impl<'a> Output<'a> {
     }
 }
 
-fn lock(path: &Path) -> Result<Option<Handle>> {
-    loop {
-        match fs::metadata(path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            found => ensure!(found?.is_file(), "it is not a plain file; name one, or - for a pipe"),
-        }
-        let file = File::options()
-            .read(true)
-            .write(true)
-            .open(path)
-            .context("cannot open it for writing")?;
-        if let Err(TryLockError::WouldBlock) = file.try_lock() {
-            terminal::say(&format!(
-                "Waiting for another command to finish with {}.",
-                text::path(path)
-            ));
-        }
-        file.lock().context("cannot lock it")?;
-        // The writer that we waited for will have put a new file in this one's place.
-        let handle = Handle::from_file(file)?;
-        if Handle::from_path(path).is_ok_and(|current| current == handle) {
-            return Ok(Some(handle));
-        }
+fn lock(path: &Path) -> Result<Lock> {
+    if let Ok(found) = fs::metadata(path) {
+        ensure!(found.is_file(), "it is not a plain file; name one, or - for a pipe");
+        File::options().write(true).open(path).context("cannot open it for writing")?;
     }
+    Lock::take(path).context("cannot write to its folder")
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use bloomlab::{Gathered, KeyHasher, KeyList};
 use bloomlab_core::text;
-use bloomlab_keys::{Batch, Fault, KeyFile, Tally};
+use bloomlab_keys::{Batch, Fault, KeyFile, LineKeys, Tally};
 use indicatif::{ProgressBar, ProgressFinish};
 
 use crate::machine::Growth;
@@ -58,7 +58,7 @@ impl Pass {
         let tally = file.open()?.for_each(prepare, visit);
         drop(bar);
         let tally = tally?;
-        if tally.keys > 0 && !file.format.every_line {
+        if tally.keys > 0 && file.format.lines == LineKeys::Usual {
             terminal::confide(&format!("The first key of {} is {}", file.name(), tally.first));
         }
         Ok(tally)

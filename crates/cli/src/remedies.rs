@@ -35,15 +35,20 @@ fn for_filter(error: &Error) -> Option<String> {
         Error::WindowCapacity { is_needed: false } => "leave out --capacity",
         Error::InBothLists(_) => "take it out of one list",
         Error::SketchTooSmall { .. } => "make one with a larger --differences, or with none",
+        Error::IsASketch => "compare it with keys by bloomlab diff",
+        Error::IsAState => "to forget keys, start a new state, or use --window",
+        Error::NotAState => {
+            "name a new file as --state. If an earlier release of dedup made this one, give its --fpr and any --capacity or --window once"
+        }
         Error::WrongKeyType { held: KeyType::Fields, .. } => {
-            "only the program that made it can spell its keys"
+            "give --column for each field of its tuples"
         }
         Error::WrongKeyType { .. } => "leave out --key-type",
         Error::WrongEncoding { key_type: KeyType::Hex, .. } => {
             "write each key as those bytes in hexadecimal, and give that file with --key-type hex"
         }
         Error::WrongEncoding { key_type, .. } => {
-            return Some(format!("give --key-type {}", key_type.name()));
+            return Some(format!("give --key-type {key_type}"));
         }
         _ => return None,
     };
@@ -57,17 +62,51 @@ fn for_key_file(fault: &Fault, key_type: KeyTypeIs) -> Option<String> {
             return Some(format!("pipe it through {unpacker}, and give - as the file"));
         }
         Fault::UndeclaredParquet => "give --input-format parquet",
-        Fault::WhichColumn(_) | Fault::UnknownColumn { .. } => "give one as --column",
+        Fault::UndeclaredJson => "give --input-format jsonl",
+        Fault::WhichColumn(_) => "give one as --column",
+        Fault::NoSuchColumn { name, .. } | Fault::NoHeader { name, .. } if name.contains(',') => {
+            let flags = name.split(',').flat_map(|name| ["--column".into(), name.trim().into()]);
+            let flags = crate::terminal::shell_command(&Vec::from_iter(flags)).ok()?;
+            return Some(format!("for one key of several columns, give {flags}"));
+        }
+        Fault::OtherFields { key_type, .. } => {
+            return Some(match key_type.fields().count() {
+                1 => "give one --column, or build a filter for these".into(),
+                fields => format!("give --column {fields} times, once for each field"),
+            });
+        }
+        Fault::WholeFloat if key_type == KeyTypeIs::Free => {
+            "give --key-type int for ids, decimal for other numbers, or text to keep it as written"
+        }
+        Fault::WholeFloat => {
+            "the saved keys are text. If they were written like 7, save this column as integers, or start again with \
+             --key-type int. If like 7.0, say so by giving their --key-type, such as text"
+        }
+        Fault::HeaderOrRow => "give the table's --delimiter",
+        Fault::AmbiguousQuote(_) => {
+            "give --quote none if cells are never quoted, or --quote '\"' if they are"
+        }
+        Fault::EscapedQuote => {
+            "give --escape '\\' if it escapes the quote, or --quote none if cells are never quoted"
+        }
+        Fault::StrayQuote(_) | Fault::OpenQuote(_) => {
+            "give --quote none if cells are never quoted, or --escape '\\' if a backslash stands before a quote \
+             within one. Otherwise put the whole cell in quotes, and double those inside it"
+        }
+        Fault::OpenRow(_) => "give --whole-line if quotes are plain characters",
         Fault::OddColumn(_) => "cast it to integers or text first, or give another --column",
         Fault::UndeclaredField => "give --column FIELD, or --whole-line if each line is a key",
         Fault::CompoundField => "name a field within it, as in --column user.id",
         Fault::UndeclaredTable => "give --column NAME, or --whole-line if each line is a key",
         Fault::AmbiguousMark => "if it is a text file, give --key-type text",
         Fault::Undecodable(_) => "copy it again if it was cut short, or name its real --encoding",
-        Fault::Weighted => "give --weight-column 2, or --whole-line if each line is a key",
+        Fault::Weighted => {
+            "give --weight-column 2, or --column 1 --delimiter : to leave the counts out, or --whole-line if each line is a key"
+        }
         Fault::Comment => "give --comment '#' to skip such lines, or --comment '' if they are rows",
         Fault::MixedSpacing => "give --delimiter whitespace",
-        Fault::NoSuchColumn(_) => {
+        Fault::NoSuchColumn { .. } => "check the name",
+        Fault::NoHeader { .. } => {
             "check the name, or give --delimiter if it is not a comma, semicolon or tab"
         }
         Fault::EmptyColumn => "check --column and --delimiter",
@@ -87,6 +126,10 @@ fn for_key(misspelling: Misspelling, key_type: KeyTypeIs) -> Option<String> {
         ),
         Misspelling::UuidAsHex => ("give --key-type uuid", ""),
         Misspelling::LostDigits => ("export the column again, as integers or as text", ""),
+        Misspelling::NotAnInteger => (
+            "mend it, or give --column NAME if it is a heading",
+            "for any number, --key-type decimal; or to take keys as typed, --key-type text",
+        ),
         Misspelling::Unwritable => return None,
         _ => (
             "mend it, or give --column NAME if it is a heading",

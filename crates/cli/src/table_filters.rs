@@ -62,14 +62,19 @@ impl ColumnFilters {
 
     /// The type to read keys as. The column's own type then says what they mean.
     pub fn key_type(&self, given: Option<KeyType>) -> Result<KeyType> {
-        let own = self.cells.key_type();
+        let own = self.cells.sample().key_type();
         let spells_bytes = |it: KeyType| own == KeyType::Bytes && it.same_kind(KeyType::Hex);
         ensure!(
-            given.is_none_or(|it| it.same_kind(own) || spells_bytes(it)),
+            given.is_none_or(|it| it == KeyType::Text || it.same_kind(own) || spells_bytes(it)),
             "each value of the column is {}; leave out --key-type",
             self.cells.noun()
         );
         Ok(given.filter(|_| own == KeyType::Bytes).unwrap_or_default())
+    }
+
+    /// The chance that a key which is in no row group passes.
+    pub fn fpr(&self) -> f64 {
+        1.0 - self.groups.iter().map(|group| 1.0 - group.fpr()).product::<f64>()
     }
 
     /// Whether any row group may hold each key, or the place of one that is not of the column's type.

@@ -15,13 +15,6 @@ pub fn print(bytes: &[u8]) -> Result<()> {
     out.write_all(bytes).and_then(|()| out.flush()).context(UNWRITABLE)
 }
 
-/// Puts what has been printed on the disk, if that is where it goes.
-pub fn sync() -> Result<()> {
-    let out = same_file::Handle::stdout().context(UNWRITABLE)?;
-    let is_file = out.as_file().metadata().is_ok_and(|it| it.is_file());
-    if is_file { out.as_file().sync_data().context(UNWRITABLE) } else { Ok(()) }
-}
-
 /// Prints rows in the chosen format. `table` gives the form for people.
 pub fn print_rows<T: Serialize>(
     rows: &[T],

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::io::{self, ErrorKind};
 
-use crate::{Ability, KeyType, Misspelling, Promise, text};
+use crate::{Ability, Excess, KeyType, Misspelling, Promise, text};
 
 /// A result whose error is [`Error`] unless another is named.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,8 +28,8 @@ pub enum Error {
     #[error("the filter is full: {0}")]
     Full(String),
     /// The keys were stored, but the filter now errs more often than was promised.
-    #[error("the filter is overfull: {0}, and it holds more")]
-    Overfull(Promise),
+    #[error("the filter is overfull: {0}")]
+    Overfull(Excess),
     /// The result of a merge would err more often than was promised, so nothing changed.
     #[error("{promise}, and the result would hold {}", about(*.keys))]
     OverCapacity {
@@ -47,7 +47,7 @@ pub enum Error {
         ability: Ability,
     },
     /// The keys are not of the filter's type, and it would deny them.
-    #[error("the filter holds {} keys, and would deny them as {}", .held.name(), .asked.name())]
+    #[error("the filter holds {held} keys, and would deny them as {asked}")]
     WrongKeyType {
         /// The filter's type.
         held: KeyType,
@@ -89,6 +89,15 @@ pub enum Error {
     /// The bytes do not start as a saved filter does.
     #[error("this is not a bloomlab filter")]
     NotAFilter,
+    /// The bytes are a sketch's.
+    #[error("this is a sketch, and not a filter")]
+    IsASketch,
+    /// A removal from a state was refused, since it could make other keys test absent.
+    #[error("this is a state of dedup, whose keys may share an entry, so none can be removed")]
+    IsAState,
+    /// The filter that was to be carried on from is no state.
+    #[error("this is a filter, and not a state of dedup")]
+    NotAState,
     /// The filter was saved by a later release.
     #[error("this filter has format version {0}, newer than this release reads; upgrade bloomlab")]
     NewerVersion(u16),

@@ -11,14 +11,42 @@ pub struct Label {
     pub key_type: KeyType,
     /// The rate that it keeps, unless it was made from a memory budget or a bare design.
     pub promise: Option<Promise>,
+    /// Whether it was first saved in format 1 or 2. The command then passed over empty strings, did
+    /// not mark a state as one, and kept a carriage return in its lines.
+    pub predates_format_3: bool,
+    /// Present if it is a state: a filter that stores only the first copy of each key.
+    pub state: Option<StateNotes>,
+}
+
+/// What a state knows of the runs that filled it. Each number is a hash, or 0 for none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StateNotes {
+    /// Which part of each record its keys are, such as a column's name.
+    pub source: u64,
+    /// The last run that ended well.
+    pub last_run: LastRun,
+}
+
+/// A run, as far as is needed to know it when it is tried again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LastRun {
+    /// Its keys, in order.
+    pub input: u64,
+    /// Where its output went.
+    pub output: u64,
 }
 
 impl Label {
+    /// That of a new filter.
+    pub fn new(hasher: KeyHasher, key_type: KeyType, promise: Option<Promise>) -> Self {
+        Self { hasher, key_type, promise, predates_format_3: false, state: None }
+    }
+
     /// Checks that the two filters hash a key to the same value.
     pub fn check_same_hashing(&self, other: &Self) -> Result<()> {
         let (ours, theirs) = (self.hasher, other.hasher);
         let difference = if !self.key_type.same_kind(other.key_type) {
-            format!("key types, {} and {}", self.key_type.name(), other.key_type.name())
+            format!("key types, {} and {}", self.key_type, other.key_type)
         } else if ours == theirs {
             return Ok(());
         } else if [ours.kind(), theirs.kind()] == [HashKind::SipHash; 2] {

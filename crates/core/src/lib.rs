@@ -51,10 +51,11 @@ pub use error::{Error, Refused, Result};
 pub use hashing::{HashKind, KeyHasher};
 pub use keyed::{Decode, Keyed};
 pub use keys::{
-    Address, Bytes, Fields, Hex, Integer, Key, KeyKind, KeyList, KeyType, Misspelling, Written,
+    Address, Bytes, Caseless, Decimal, FieldTypes, Fields, Hex, Integer, Key, KeyKind, KeyList,
+    KeyType, Misspelling, Written,
 };
-pub use label::Label;
-pub use promise::{ALLOWED_DEVIATIONS, Promise, Promising};
+pub use label::{Label, LastRun, StateNotes};
+pub use promise::{ALLOWED_DEVIATIONS, Excess, Promise, Promising};
 pub use traits::{
     Count, Designed, Encode, Expire, Filter, Insert, Intersect, Merge, Remove, Weighted,
     same_design,

@@ -30,7 +30,38 @@ impl fmt::Display for Promise {
     }
 }
 
+/// The promise that a filter has passed, and what became of the insert that found it so.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Excess {
+    /// The number of keys that it was sized for.
+    pub capacity: u64,
+    /// The rate with that many.
+    pub fpr: f64,
+    /// For an insert of one key, whether that was new. The key is stored either way.
+    pub was_new: Option<bool>,
+}
+
+impl fmt::Display for Excess {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let key = match self.was_new {
+            Some(true) => " (this key was new)",
+            Some(false) => " (this key tested present already)",
+            None => "",
+        };
+        write!(
+            out,
+            "{}, and it holds more{key}",
+            Promise { capacity: self.capacity, fpr: self.fpr }
+        )
+    }
+}
+
 impl Promise {
+    #[inline(always)]
+    pub(crate) fn passed(self, was_new: Option<bool>) -> Error {
+        Error::Overfull(Excess { capacity: self.capacity, fpr: self.fpr, was_new })
+    }
+
     /// The highest estimate of its keys at which a filter of this design is taken to keep the rate.
     pub fn key_limit(self, design: &impl Model) -> f64 {
         let (slots, misses) = (design.most_keys(), |keys| design.predict(keys).fpr > self.fpr);
@@ -177,8 +208,8 @@ impl Watch {
     }
 
     #[inline(always)]
-    pub fn overfull(&self) -> Error {
-        Error::Overfull(self.broken())
+    pub fn overfull(&self, was_new: Option<bool>) -> Error {
+        self.broken().passed(was_new)
     }
 
     #[cold]

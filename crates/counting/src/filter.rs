@@ -65,6 +65,7 @@ impl<K: KeyKind> ToStandard for CountingBloom<K> {
     type Standard = StandardBloom<K>;
 
     fn to_standard(&self) -> Result<StandardBloom<K>> {
+        self.verify()?;
         Keyed::from_parts(CountingFilter::to_standard(self)?, *self.label())
     }
 }

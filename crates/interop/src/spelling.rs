@@ -45,11 +45,7 @@ impl System {
                 return Ok(Cow::Borrowed(keys));
             }
             other => {
-                return Err(Error::Invalid(format!(
-                    "{} has no {} keys",
-                    self.name(),
-                    other.name()
-                )));
+                return Err(Error::Invalid(format!("{} has no {other} keys", self.name())));
             }
         }
         Ok(Cow::Owned(spelled))
@@ -57,7 +53,7 @@ impl System {
 }
 
 /// A way to hash a key: its description, its length, and the type that gives it or can spell it out.
-type Encoding = (&'static str, usize, u8);
+type Encoding = (&'static str, usize, KeyType);
 
 /// Each way in which a system might have hashed the value that was written like this.
 fn encodings(written: &str, mut visit: impl FnMut(&'static str, KeyType, &[u8])) {
@@ -110,10 +106,7 @@ impl Evidence {
             encodings(&written, |name, key_type, bytes| {
                 if filter.contains(bytes) {
                     let length = if key_type == KeyType::Text { 0 } else { bytes.len() };
-                    self.passed
-                        .entry((name, length, key_type as u8))
-                        .or_default()
-                        .insert(bytes.into());
+                    self.passed.entry((name, length, key_type)).or_default().insert(bytes.into());
                 }
             });
         }
@@ -126,10 +119,7 @@ impl Evidence {
         let chance = *self.chance.get_or_insert_with(|| 1.5 * filter.implied_fpr() + 1e-3);
         let (found, expected) = (passed.len() as f64, chance * self.examined as f64);
         if found > expected && found * (found / expected).ln() - (found - expected) > CONVINCING {
-            return Err(Error::WrongEncoding {
-                encoding,
-                key_type: KeyType::ALL[usize::from(key_type)],
-            });
+            return Err(Error::WrongEncoding { encoding, key_type });
         }
         Ok(())
     }

@@ -36,7 +36,10 @@ pub struct Batch {
     /// What these records add to the file's.
     pub(crate) tally: Tally,
     pub(crate) earlier_lines: u64,
-    pub(crate) header: Option<Vec<u8>>,
+    /// A table's header, if it is among these lines.
+    pub(crate) header: Option<Row>,
+    /// The lines as they were before decoding, and where each ends, if they could not be made again.
+    pub(crate) undecoded: (Vec<u8>, Vec<usize>),
     pub(crate) encoding: Option<&'static Encoding>,
     /// Parquet's values, until they have been parsed.
     pub(crate) stored: Vec<Stored>,
@@ -57,6 +60,7 @@ impl Batch {
             tally: Tally::default(),
             earlier_lines: 0,
             header: None,
+            undecoded: Default::default(),
             encoding: None,
             stored: Vec::new(),
             ends_group: None,
@@ -70,6 +74,7 @@ impl Batch {
         self.parsed.clear();
         self.weights.clear();
         self.rows.clear();
+        self.header = None;
         self.keyless.clear();
         self.tally = Tally::default();
     }
@@ -92,7 +97,7 @@ impl Batch {
         if self.parsed.key_type().is_verbatim() { &mut self.written } else { &mut self.parsed }
     }
 
-    /// Appends a key as it was written.
+    /// Appends a key as it was written, with tabs between its fields.
     #[inline]
     pub fn write_key(&self, key: usize, out: &mut Vec<u8>) {
         if self.written.is_empty() {
@@ -143,10 +148,12 @@ pub struct Tally {
     pub lines: u64,
     /// Keys, repeats included.
     pub keys: u64,
-    /// Records whose key is empty, null or missing, which are skipped.
+    /// Records whose key is null or missing, which are skipped.
     pub empty_cells: u64,
     /// The line of a table's header, or 0.
     pub header_line: u64,
+    /// Exact repeats of the header, which are skipped.
+    pub repeated_headers: u64,
     /// Rows with fewer cells than the header.
     pub short_rows: u64,
     /// Keys of text with a space at one end.
@@ -166,6 +173,7 @@ impl Tally {
             (self.lines + lines, self.keys + keys, self.empty_cells + empty_cells);
         (self.short_rows, self.spaced_keys) =
             (self.short_rows + short_rows, self.spaced_keys + spaced_keys);
+        self.repeated_headers += batch.tally.repeated_headers;
         self.header_line = header_line;
     }
 }

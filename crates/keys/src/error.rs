@@ -1,8 +1,8 @@
-//! Why a file cannot be read rightly. A message never holds the file's contents, which may be private.
+//! Why a file cannot be read rightly. A message never holds a key, which may be private.
 
 use std::io;
 
-use bloomlab_core::Misspelling;
+use bloomlab_core::{Misspelling, text};
 
 /// A fault, and where it is.
 #[derive(Debug, thiserror::Error)]
@@ -32,14 +32,28 @@ pub enum Fault {
     OtherFormat(&'static str),
     #[error("it is a Parquet file, but is not named as one")]
     UndeclaredParquet,
-    #[error("it is not a whole Parquet file: {0}")]
+    #[error("it does not end as a Parquet file does")]
+    NotParquet,
+    #[error("it is damaged, or uses a part of Parquet that cannot be read here ({0})")]
     BadParquet(String),
+    #[error("it seems to hold JSON lines, but is not named so")]
+    UndeclaredJson,
+    #[error("it is a folder with no data files in it")]
+    EmptyFolder,
+    #[error("its files are of several kinds, such as {0} and {1}")]
+    MixedFolder(String, String),
+    #[error("the column holds lists")]
+    ListColumn,
+    #[error(
+        "the key is a whole number in floating point, which may stand for the integer 7 or the text \"7.0\""
+    )]
+    WholeFloat,
+    #[error("a key of the type {key_type} cannot be read from {}", text::counted(*.fields as u64, "column"))]
+    OtherFields { fields: usize, key_type: bloomlab::KeyType },
     #[error("Parquet is read from its end, so it must be a plain file")]
     Unseekable,
     #[error("it has several columns: {0}")]
     WhichColumn(String),
-    #[error("it has no column {name:?}, but has {known}")]
-    UnknownColumn { name: String, known: String },
     #[error("the column holds {0}, which are not read as keys")]
     OddColumn(String),
     #[error("the key is not {0}, as the column's are")]
@@ -48,7 +62,7 @@ pub enum Fault {
     UndeclaredField,
     #[error("it is not one JSON object: {0}")]
     BadJson(String),
-    #[error("the field is an array or an object")]
+    #[error("the field is an array, or has fields of its own")]
     CompoundField,
     #[error("the field is there twice")]
     FieldTwice,
@@ -74,11 +88,22 @@ pub enum Fault {
     Comment,
     #[error("its fields seem to be set apart by any mix of spaces and tabs")]
     MixedSpacing,
-    #[error("no column is named {0:?} in the opening lines")]
-    NoSuchColumn(String),
+    #[error("it has no column {name:?}, but has {known}")]
+    NoSuchColumn { name: String, known: String },
+    #[error(
+        "it has no column {name:?}, but has {known}. Line {line} has that name, but is no wider than a line above it"
+    )]
+    NameInRow { name: String, known: String, line: u64 },
+    /// The `widest` line's cells are for a person to see but not for a log, since they may be keys.
+    #[error("no column is named {name:?} in the opening lines")]
+    NoHeader { name: String, widest: String },
+    #[error("it may be the header under a title, or a row of a table with one column")]
+    HeaderOrRow,
     #[error("the header has {count} columns named {name:?}")]
     SameName { name: String, count: usize },
-    #[error("it seems to be another header, unlike that on line {0}")]
+    #[error(
+        "it has the names of the header on line {0} in another order, so it may be a header or a row"
+    )]
     SecondHeader(u64),
     #[error("the row has {cells} cells and the header {header}")]
     LongRow { cells: usize, header: usize },
@@ -88,8 +113,14 @@ pub enum Fault {
     OpenQuote(u64),
     #[error("a space stands before the cell's opening quote")]
     SpaceBeforeQuote,
-    #[error("the key's cell, from line {0} on, has a line break in it, which no key may")]
-    BrokenKey(u64),
+    #[error("a quote on line {0} may open a cell that ends here, or be a plain character")]
+    AmbiguousQuote(u64),
+    #[error(
+        "a backslash stands before a quote, and the row does not read cleanly if it is a plain character"
+    )]
+    EscapedQuote,
+    #[error("a quoted cell from line {0} on never ends, so its rows cannot be told apart")]
+    OpenRow(u64),
     #[error("it has nothing in that column or field")]
     EmptyColumn,
     #[error("it holds no keys")]
@@ -102,7 +133,14 @@ impl Fault {
         Some(match self {
             Self::Unopened(_) => "check the path",
             Self::OtherFormat(_) => "save the keys as lines, CSV, JSON lines or Parquet",
-            Self::BadParquet(_) => "copy it again if it was cut short",
+            Self::NotParquet => "copy it again if it was cut short",
+            Self::BadParquet(_) => "copy it again, or have pyarrow or DuckDB write it anew",
+            Self::EmptyFolder => "check the path; names that start with _ or . are passed over",
+            Self::MixedFolder(..) => "name the files that you want, as in data/*.parquet",
+            Self::ListColumn => "give each item a row of its own first, as explode or unnest does",
+            Self::NameInRow { .. } => {
+                "check the name, or if the lines above are a title, delete them"
+            }
             Self::Unseekable => "save it to one first, uncompressed",
             Self::BadJson(_) => {
                 "put each object on a line of its own, as jq -c '.[]' does with an array"
@@ -111,8 +149,7 @@ impl Fault {
             Self::LongLine | Self::NoKeys => "put one key on each line or row",
             Self::SameName { .. } => "rename all but one",
             Self::SecondHeader(_) => {
-                "give joined tables as separate files, delete any title above the header, or if this line \
-                 is data, rename the column"
+                "give joined tables as separate files, or if this line is a row, rename a column"
             }
             Self::LongRow { .. } => {
                 "quote cells that hold the delimiter, and delete any title above the header"
@@ -121,7 +158,6 @@ impl Fault {
                 "put the whole cell in quotes, and double those inside it"
             }
             Self::SpaceBeforeQuote => "save the table without it",
-            Self::BrokenKey(_) => "take the break out, or close the quote if it is a stray",
             _ => return None,
         })
     }
@@ -131,4 +167,15 @@ impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
         error.downcast().unwrap_or_else(Self::Unreadable)
     }
+}
+
+/// Columns' names, for a message.
+pub(crate) fn listing<'a>(names: impl Iterator<Item = &'a [u8]>) -> String {
+    const MOST_LISTED: usize = 20;
+    let mut names = Vec::from_iter(names.map(text::quoted));
+    if names.len() > MOST_LISTED {
+        let more = names.split_off(MOST_LISTED).len();
+        names.push(format!("{more} more"));
+    }
+    if names.is_empty() { "none".into() } else { text::list(&names) }
 }

@@ -1,90 +1,14 @@
-//! A key file, and how it is written.
+//! A key file.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use bloomlab_core::{KeyType, text};
-use encoding_rs::Encoding;
+use bloomlab::Value;
+use bloomlab_core::text;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::parquet::ParquetFile;
-use crate::{Column, Error, Fault, Reader, Tally, source};
-
-/// What holds the keys.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Container {
-    /// A key on each line.
-    Lines,
-    /// A table of text, with any delimiter.
-    Csv,
-    /// A JSON object on each line.
-    Jsonl,
-    /// A Parquet file.
-    Parquet,
-}
-
-impl Container {
-    /// Every one.
-    pub const ALL: [Self; 4] = [Self::Lines, Self::Csv, Self::Jsonl, Self::Parquet];
-
-    /// Its name, in lower case.
-    pub fn name(self) -> &'static str {
-        ["lines", "csv", "jsonl", "parquet"][self as usize]
-    }
-
-    /// The one that a file's name announces.
-    pub fn named_by(path: &Path) -> Option<Self> {
-        match &*extensions(path).0 {
-            "csv" | "tsv" => Some(Self::Csv),
-            "jsonl" | "ndjson" | "json" => Some(Self::Jsonl),
-            "parquet" | "pq" => Some(Self::Parquet),
-            _ => None,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Compression {
-    Gzip,
-    Zstd,
-}
-
-/// A name's extension in lower case, and the compression that any after it announces.
-pub(crate) fn extensions(path: &Path) -> (String, Option<Compression>) {
-    let last = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let compression = match &*last(path) {
-        "gz" => Compression::Gzip,
-        "zst" | "zstd" => Compression::Zstd,
-        _ => return (last(path), None),
-    };
-    (last(&path.with_extension("")), Some(compression))
-}
-
-/// How keys are written in a file.
-#[derive(Clone, Debug, Default)]
-pub struct KeyFormat {
-    /// The type of the keys.
-    pub key_type: KeyType,
-    /// What holds them, if the file's name does not say.
-    pub container: Option<Container>,
-    /// The encoding of a file with no byte-order mark, if not UTF-8.
-    pub encoding: Option<&'static Encoding>,
-    /// The column of a table or the field of a JSON object, or else each line is a key.
-    pub column: Option<Column>,
-    /// Another, which says how many copies of each key there are. With no header it is a number from 1.
-    pub weight: Option<String>,
-    /// Each line is a key, even in a file that seems to be a table.
-    pub whole_line: bool,
-    /// Only LF ends a line, and an empty one is a key too.
-    pub every_line: bool,
-    /// What starts a line that is a comment. Empty says that there are none.
-    pub comment: Option<String>,
-    /// The keys will be counted, so a list that gives each one's count must not pass for plain keys.
-    pub counted: bool,
-    /// A byte-order mark is an error, as it is not known whether the filter's keys were read past it.
-    pub mark_is_ambiguous: bool,
-    /// The most threads to read with, or 0 for one a core.
-    pub threads: usize,
-}
+use crate::{Container, Error, Fault, KeyFormat, Reader, Tally, source};
 
 /// A key file, or standard input if the path is `-`.
 #[derive(Clone, Debug)]
@@ -116,13 +40,47 @@ impl KeyFile {
         }
     }
 
-    /// The type of key that its column's own type stands for, if it has one.
-    pub fn own_key_type(&self) -> Result<Option<KeyType>, Error> {
-        let typed = || {
-            Ok(ParquetFile::of(self)?.key_column(self.format.column.as_ref())?.cells?.key_type())
+    /// Itself, or if it is a folder, the data files at any depth within it, in order of name. A name that
+    /// starts with `_` or `.` is passed over, as Spark's `_SUCCESS` must be.
+    pub fn parts(&self) -> Result<Vec<Self>, Error> {
+        if self.is_stdin() || !self.path.is_dir() {
+            return Ok(vec![self.clone()]);
+        }
+        let is_data = |entry: &DirEntry| {
+            entry.depth() == 0 || !matches!(entry.file_name().as_encoded_bytes(), [b'_' | b'.', ..])
+        };
+        let mut parts: Vec<Self> = Vec::new();
+        for entry in WalkDir::new(&self.path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(is_data)
+        {
+            let entry = entry.map_err(|error| self.error(Fault::Unopened(error.into())))?;
+            if entry.file_type().is_dir() {
+                continue;
+            }
+            let part = Self { path: entry.into_path(), format: self.format.clone() };
+            let kind = |file: &Self| self.format.container.or(Container::named_by(&file.path));
+            if let Some(first) = parts.first().filter(|&first| kind(first) != kind(&part)) {
+                return Err(self.error(Fault::MixedFolder(first.name(), part.name())));
+            }
+            parts.push(part);
+        }
+        if parts.is_empty() { Err(self.error(Fault::EmptyFolder)) } else { Ok(parts) }
+    }
+
+    /// For each field of a key, a value of its column's own type, if columns have types in such a file.
+    pub fn sample_values(&self) -> Result<Option<Vec<Value<'static>>>, Error> {
+        let samples = || {
+            let columns = ParquetFile::of(self)?.key_columns(&self.format)?;
+            columns
+                .into_iter()
+                .map(|column| Ok(column.cells?.sample()))
+                .collect::<Result<_, Fault>>()
         };
         (self.container() == Container::Parquet)
-            .then(typed)
+            .then(samples)
             .transpose()
             .map_err(|fault| self.error(fault))
     }
@@ -150,13 +108,14 @@ impl KeyFile {
         if tally.header_line > 1 {
             said += &format!(", under a header on line {}", tally.header_line);
         }
-        let is_table = self.container() == Container::Csv;
+        let keyless = match self.container() {
+            Container::Csv if self.format.null.is_none() => "empty cell",
+            _ if self.format.predates_format_3 => "null, empty or missing value",
+            _ => "null or missing value",
+        };
         for (count, noun, remark) in [
-            (
-                tally.empty_cells,
-                if is_table { "empty cell" } else { "null, empty or missing value" },
-                "skipped",
-            ),
+            (tally.empty_cells, keyless, "skipped"),
+            (tally.repeated_headers, "repeat", "of the header skipped"),
             (tally.short_rows, "row", "with fewer cells than the header"),
             (tally.spaced_keys, "key", "with a space at one end, which is part of the key"),
         ] {

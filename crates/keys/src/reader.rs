@@ -6,7 +6,9 @@ use std::io::Seek;
 use crate::batch::{Batch, Tally};
 use crate::chunks::Chunks;
 use crate::parquet::Cursor;
-use crate::parser::{Parser, Stop};
+use crate::parser::Parser;
+use crate::records::Stop;
+use crate::source::Undecoded;
 use crate::{Container, Encoding, Error, Fault, KeyFile, source};
 
 /// An open key file.
@@ -18,7 +20,12 @@ pub struct Reader {
 
 /// What must be done to one piece after another as the file is read.
 pub(crate) enum Supply {
-    Text { chunks: Chunks, encoding: Option<&'static Encoding>, measure: Option<(File, u64)> },
+    Text {
+        chunks: Chunks,
+        encoding: Option<&'static Encoding>,
+        measure: Option<(File, u64)>,
+        undecoded: Option<Undecoded>,
+    },
     Parquet(Filler),
 }
 
@@ -31,6 +38,7 @@ pub(crate) struct Sequence {
     pub parser: Parser,
     /// The start of a row that the last piece did not end.
     unended: Vec<u8>,
+    undecoded: Option<Undecoded>,
     pub tally: Tally,
     /// It waits until the records before it have been given out.
     error: Option<Error>,
@@ -42,7 +50,7 @@ impl Supply {
         batch.reset();
         match self {
             Self::Parquet(fill) => fill(batch),
-            Self::Text { chunks, encoding, measure } => {
+            Self::Text { chunks, encoding, measure, .. } => {
                 let share = |(file, length): &mut (File, u64)| {
                     Some(file.stream_position().ok()? as f64 / *length as f64)
                 };
@@ -59,10 +67,12 @@ impl Supply {
 }
 
 /// Whether a line is like `5BAA61E4C9B93F3F:38`, as lists of leaked passwords are.
-fn is_hash_and_count(line: &[u8]) -> bool {
+fn is_hash_and_count(line: &[u8], least_digits: usize) -> bool {
     line.iter().position(|&byte| byte == b':').is_some_and(|colon| {
         let (hash, count) = (&line[..colon], line[colon + 1..].trim_ascii_end());
-        colon >= 8 && hash.iter().all(u8::is_ascii_hexdigit) && count.iter().all(u8::is_ascii_digit)
+        colon >= least_digits
+            && hash.iter().all(u8::is_ascii_hexdigit)
+            && count.iter().all(u8::is_ascii_digit)
     })
 }
 
@@ -88,7 +98,9 @@ impl Sequence {
             Container::Parquet => None,
             Container::Jsonl => Some(Fault::UndeclaredField),
             Container::Csv => Some(Fault::UndeclaredTable),
-            _ => (format.counted && is_hash_and_count(line)).then_some(Fault::Weighted),
+            _ if format.counted => is_hash_and_count(line, 8).then_some(Fault::Weighted),
+            _ => (!format.predates_format_3 && is_hash_and_count(line, 16))
+                .then_some(Fault::Weighted),
         }
     }
 
@@ -122,9 +134,34 @@ impl Sequence {
             let objection = first.then(|| self.objection(batch.written.backing())).flatten();
             objection.map_or(Ok(()), |fault| Err(self.file.error(fault)))?;
             self.parse(batch);
+            if first && !batch.keys().is_empty() && self.starts_with_whole_float(batch) {
+                return Err(self.at(Stop {
+                    fault: Fault::WholeFloat,
+                    line: batch.line_of(0),
+                    excerpt: None,
+                }));
+            }
+        }
+        if let Some(undecoded) = &self.undecoded {
+            undecoded.take_lines(batch, self.file.format.only_line_feeds());
         }
         self.tally.count(batch);
         Ok(true)
+    }
+
+    /// A data frame writes every id of a column with a gap like `7.0`, so a table's first key shows it.
+    fn starts_with_whole_float(&self, batch: &Batch) -> bool {
+        let is_whole_float = |cell: &[u8]| {
+            let digits = cell.strip_prefix(b"-").unwrap_or(cell).strip_suffix(b".0");
+            digits.is_some_and(|it| !it.is_empty() && it.iter().all(u8::is_ascii_digit))
+        };
+        self.file.container() == Container::Csv
+            && batch
+                .written
+                .get(0)
+                .split(|&byte| byte == b'\t')
+                .enumerate()
+                .any(|(place, cell)| self.file.format.doubts_floats(place) && is_whole_float(cell))
     }
 
     fn parse(&mut self, batch: &mut Batch) {
@@ -146,12 +183,10 @@ impl Sequence {
     }
 
     fn finish(&self) -> Result<(), Fault> {
-        if !self.unended.is_empty() {
-            return Err(Fault::OpenQuote(self.tally.lines + 1));
-        }
-        self.parser.finish()?;
-        // A Parquet column is known to be the one that was asked for.
+        self.parser.finish((!self.unended.is_empty()).then_some(self.tally.lines + 1))?;
+        // A column under a header or a schema is known to be the one that was asked for.
         let is_doubtful = self.file.container() != Container::Parquet
+            && self.tally.header_line == 0
             && self.tally.keys == 0
             && self.tally.empty_cells > 0;
         if is_doubtful { Err(Fault::EmptyColumn) } else { Ok(()) }
@@ -171,7 +206,14 @@ impl Reader {
     }
 
     pub(crate) fn supplied(file: &KeyFile, supply: Supply) -> Result<Self, Fault> {
+        let (fields, key_type) = (file.format.columns().len().max(1), file.format.key_type);
+        if key_type.fields().count() != fields {
+            return Err(Fault::OtherFields { fields, key_type });
+        }
+        let undecoded =
+            if let Supply::Text { undecoded, .. } = &supply { undecoded.clone() } else { None };
         let sequence = Sequence {
+            undecoded,
             file: file.clone(),
             parser: Parser::new(file)?,
             unended: Vec::new(),

@@ -2,15 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bloomlab_core::KeyType;
+use bloomlab_core::format::SKETCH_MAGIC;
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 
-use crate::chunks::Chunks;
-use crate::file::{Compression, extensions};
+use crate::chunks::{Chunks, each_line};
+use crate::format::{Compression, extensions};
 use crate::reader::Supply;
-use crate::{Fault, KeyFile};
+use crate::{Batch, Fault, KeyFile};
+
+/// A window of 2 GiB, which is the most that `zstd --long` writes.
+#[cfg(not(target_family = "wasm"))]
+const ZSTD_WINDOW_BITS: u32 = 31;
 
 /// The format that these first bytes announce, if it is one that is not read.
 fn announced(start: &[u8]) -> Option<Fault> {
@@ -28,6 +34,15 @@ fn announced(start: &[u8]) -> Option<Fault> {
         [b'P', b'A', b'R', b'1', 0x15, ..] => Fault::UndeclaredParquet,
         [b'P', b'K', 3, 4, ..] => Fault::OtherFormat("a zip archive or a spreadsheet"),
         [b'7', b'z', 0xbc, 0xaf, ..] => Fault::OtherFormat("a 7z archive"),
+        [b'O', b'b', b'j', 1, ..] => Fault::OtherFormat("an Avro file"),
+        [b'O', b'R', b'C', rest @ ..] if rest.iter().take(3).any(|&it| it < b'\t') => {
+            Fault::OtherFormat("an ORC file")
+        }
+        _ if start.starts_with(SKETCH_MAGIC)
+            && start.get(8).is_some_and(|&version| version < b'\t') =>
+        {
+            Fault::OtherFormat("a sketch")
+        }
         _ if start.starts_with(b"ARROW1\0") => Fault::OtherFormat("an Arrow file"),
         _ if start.starts_with(b"SQLite format 3\0") => Fault::OtherFormat("an SQLite database"),
         _ if start.starts_with(b"BLOOMLAB") && start.get(9) == Some(&0) => {
@@ -66,11 +81,16 @@ pub fn supply(
     let mut source = BufReader::<Box<dyn Read + Send>>::new(match extensions(&file.path).1 {
         Some(Compression::Gzip) => Box::new(MultiGzDecoder::new(source)),
         #[cfg(not(target_family = "wasm"))]
-        Some(Compression::Zstd) => Box::new(zstd::Decoder::new(source)?),
+        Some(Compression::Zstd) => {
+            let mut decoder = zstd::Decoder::new(source)?;
+            decoder.window_log_max(ZSTD_WINDOW_BITS)?;
+            Box::new(decoder)
+        }
         _ => source,
     });
     let start = source.fill_buf()?;
-    announced(start).map_or(Ok(()), Err)?;
+    let is_named_orc = extensions(&file.path).0 == "orc" && start.starts_with(b"ORC");
+    announced(if is_named_orc { b"ORC\0" } else { start }).map_or(Ok(()), Err)?;
     let marked = Encoding::for_bom(start).map(|(encoding, _)| encoding);
     if marked.is_some() && format.mark_is_ambiguous {
         return Err(Fault::AmbiguousMark);
@@ -78,22 +98,49 @@ pub fn supply(
     // UTF-16's line endings hold a NUL, and splitting it at bare line feeds would garble it.
     let is_text = format.key_type != KeyType::Bytes
         || format.column.is_some()
-        || format.every_line && start.contains(&0);
+        || format.only_line_feeds() && start.contains(&0);
     let encoding =
         marked.filter(|_| is_text).or(format.encoding).filter(|&encoding| encoding != UTF_8);
+    // UTF-16 can be made again from its text. Other encodings have several spellings of a character.
+    let needs_bytes = |it: &&'static Encoding| format.copies_rows && it.output_encoding() == *it;
+    let undecoded = encoding.filter(needs_bytes).map(|_| Undecoded::default());
     let source: Box<dyn Read + Send> = match encoding {
         Some(encoding) => Box::new(Decoded {
             source,
             decoder: Some(encoding.new_decoder_with_bom_removal()),
             fault: None,
+            undecoded: undecoded.clone(),
         }),
         None => Box::new(source),
     };
     Ok(Supply::Text {
-        chunks: Chunks::new(source, measure.is_some(), format.every_line),
+        chunks: Chunks::new(source, measure.is_some(), format.only_line_feeds()),
         encoding,
         measure,
+        undecoded,
     })
+}
+
+/// The bytes behind the text that has been decoded, until their lines are in a batch.
+#[derive(Clone, Default)]
+pub struct Undecoded(Arc<Mutex<Vec<u8>>>);
+
+impl Undecoded {
+    fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Moves as many lines to a batch as it has. No such encoding has a line's ending within a character.
+    pub fn take_lines(&self, batch: &mut Batch, only_line_feeds: bool) {
+        let (mut waiting, (bytes, ends)) = (self.bytes(), &mut batch.undecoded);
+        ends.clear();
+        ends.push(0);
+        _ = each_line(&waiting, only_line_feeds, |_, _, end| {
+            (ends.len() as u64 <= batch.tally.lines).then(|| ends.push(end)).ok_or(())
+        });
+        bytes.clear();
+        bytes.extend(waiting.drain(..ends[ends.len() - 1]));
+    }
 }
 
 /// Text as UTF-8. What cannot be decoded is an error: a replacement character would merge keys.
@@ -103,6 +150,7 @@ struct Decoded<R> {
     decoder: Option<Decoder>,
     /// It waits until the text before it has been read, so that its line is known.
     fault: Option<Fault>,
+    undecoded: Option<Undecoded>,
 }
 
 impl<R: BufRead> Read for Decoded<R> {
@@ -112,6 +160,7 @@ impl<R: BufRead> Read for Decoded<R> {
             let last = bytes.is_empty();
             let (result, read, written) =
                 decoder.decode_to_utf8_without_replacement(bytes, text, last);
+            self.undecoded.iter().for_each(|it| it.bytes().extend_from_slice(&bytes[..read]));
             self.source.consume(read);
             match result {
                 DecoderResult::Malformed(..) => {

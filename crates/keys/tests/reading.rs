@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use bloomlab_core::KeyType;
-use bloomlab_keys::{Column, Delimiter, KeyFile, KeyFormat};
+use bloomlab_keys::{Column, Delimiter, KeyFile, KeyFormat, Quote};
 
 fn read(name: &str, bytes: &[u8], format: KeyFormat) -> Result<Vec<Vec<u8>>, String> {
     let folder = tempfile::tempdir().unwrap();
@@ -55,9 +55,11 @@ fn tables_as_spreadsheets_save_them_give_the_column() {
         "Email;;\nid;email\n1;a@x\nid;email\n2;\"b,\"\"@x\"",
         "\"EMAIL\"\tid\ra@x\t1\r\t9\rb,\"@x\t2\r",
         "id; email\n1; a@x\n2; b,\"@x\n",
-        "id,email\n1,a@x\n\u{feff}\"ID\",\"Email\"\n2,\"b,\"\"@x\"\n",
+        "id,email\n1,a@x\n\u{feff}\"id\",\"email\"\n2,\"b,\"\"@x\"\n",
         "type,email,nick\nemail,a@x,\"Big Al\" Smith\nemail,\"b,\"\"@x\",\n",
         "email\na@x\n\"b,\"\"@x\"\n",
+        "Export of May 3, 2024\n\nemail\na@x\n\"b,\"\"@x\"\n",
+        "From:,May\nTo:,June\n,email,\"two\nlines\"\n0,a@x,\n1,\"b,\"\"@x\",\n",
     ] {
         assert_eq!(
             read("t.csv", table.as_bytes(), named("email")),
@@ -91,6 +93,70 @@ fn a_hosts_file_gives_its_names() {
         b"# Blocked hosts\n0.0.0.0 a.example\n \n0.0.0.0\tb.example # ads\n  #x y\n::1   c\n";
     let found = read("hosts", hosts, second(Delimiter::Whitespace, Some("#")));
     assert_eq!(found, keys(&["a.example", "b.example", "c"]));
+
+    let column = Some(Column::From(1, Delimiter::Whitespace));
+    let format = KeyFormat { column, comment: Some("#".into()), ..KeyFormat::default() };
+    let found =
+        read("hosts", b"0.0.0.0 a.example b.example\n0.0.0.0 c.example#note\n::1 # d\n", format);
+    assert_eq!(found, keys(&["a.example", "b.example", "c.example"]));
+}
+
+#[test]
+fn a_row_is_data_whatever_its_cells_say() {
+    let table = b"user,password,source\nuser,password,list1\nadmin,password,list1\nuser,password,source\nUser,Password,Source\n";
+    assert_eq!(
+        read("t.csv", table, named("password")),
+        keys(&["password", "password", "Password"])
+    );
+}
+
+#[test]
+fn each_way_of_quoting_is_read_once_it_is_named() {
+    let id = || named("id");
+    for (name, table, format, expected) in [
+        ("t.csv", "id\r\n\"a\r\nb\"\r\n", id(), &["a\r\nb"][..]),
+        ("t.csv", "dir,id\n\"C:\\\",7\n", id(), &["7"]),
+        (
+            "t.tsv",
+            "id\tn\n1\t\"a\n2\tb\n3\tc\"\n",
+            KeyFormat { quote: Quote::None, ..id() },
+            &["1", "2", "3"],
+        ),
+        (
+            "t.tsv",
+            "id\tn\n1\t\"a\n2\tb\n3\tc\"\n",
+            KeyFormat { quote: Quote::Byte(b'"'), ..id() },
+            &["1"],
+        ),
+        (
+            "t.csv",
+            "n,id\n\"5\\\" disk, blue\",\"a\\\\b\\\"\"\n",
+            KeyFormat { escape: Some(b'\\'), ..id() },
+            &["a\\b\""],
+        ),
+        (
+            "t.csv",
+            "n,id\n'a,b','it''s'\n",
+            KeyFormat { quote: Quote::Byte(b'\''), ..id() },
+            &["it's"],
+        ),
+        (
+            "t.csv",
+            "n,id\n1,\\N\n2,\n3\n4,x\n",
+            KeyFormat { null: Some("\\N".into()), ..id() },
+            &["", "x"],
+        ),
+    ] {
+        assert_eq!(read(name, table.as_bytes(), format), keys(expected), "{table}");
+    }
+}
+
+#[test]
+fn a_wide_zstd_window_is_read() {
+    let mut packer = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    packer.window_log(28).unwrap();
+    packer.write_all(b"a\n").and_then(|()| packer.flush()).unwrap();
+    assert_eq!(read("k.zst", &packer.finish().unwrap(), KeyFormat::default()), keys(&["a"]));
 }
 
 #[test]
@@ -118,12 +184,42 @@ fn what_cannot_be_read_rightly_is_refused_with_its_cause() {
             "t.csv",
             long_export.as_bytes(),
             named("email"),
-            "line 202: it seems to be another header",
+            "line 202: it has the names of the header on line 1 in another order",
         ),
-        ("t.csv", b"id,email\n1,a@x\nemail;id\n", named("email"), "line 3: it seems to be another"),
-        ("t.csv", b"Export,email\nemail,id\n", named("email"), "line 2: it seems to be another"),
-        ("t.csv", b"Export,email\nid,email\n", named("email"), "line 2: it seems to be another"),
-        ("t.csv", b"By,email,\nOn,3 May,\nid,name,email\n", named("email"), "line 3: it seems"),
+        (
+            "t.csv",
+            b"name,channel,email_address\nal,post,a@x\nbob,email,b@x\n",
+            named("email"),
+            "no column \"email\", but has \"name\", \"channel\" and \"email_address\"",
+        ),
+        ("t.csv", b"name\nemail\n", named("email"), "no column \"email\""),
+        ("t.tsv", b"name\tby\nbob\tpost,email,fax\n", named("email"), "no column \"email\""),
+        ("t.csv", b"tenant,id\na,1\n", named("tenant,id"), "no column is named \"tenant,id\""),
+        (
+            "t.csv",
+            b"email\nid;email\n",
+            named("email"),
+            "may be the header under a title, or a row",
+        ),
+        (
+            "t.tsv",
+            b"id\tn\n1\t\"a\n2\tb\n3\tc\"\n",
+            named("id"),
+            "line 4: a quote on line 2 may open",
+        ),
+        ("t.csv", b"id,n\n1,\"a\n2,b\n3,c\"\n", named("id"), "line 4: a quote on line 2 may open"),
+        ("t.tsv", b"a\tb\tid\n\"x\ty\"\t7\n", named("id"), "line 2: a quote on line 2 may open"),
+        (
+            "t",
+            br#""1","5\" disk, blue","a@x""#,
+            second(Delimiter::Byte(b','), None),
+            "a backslash stands",
+        ),
+        ("t", br#""a\", b","a@x""#, second(Delimiter::Byte(b','), None), "a backslash stands"),
+        ("t", b"{\"tags\": [\"a\",\"id\",\"b\"]}\n", named("id"), "seems to hold JSON lines"),
+        ("t", b"ORC\x11\0\0\n\x06", text(), "an ORC file"),
+        ("t", b"BLOOMSYN\x02\0", bytes(), "a sketch"),
+        ("t.parquet", b"PAR1\x15\x04", text(), "does not end as a Parquet file does"),
         ("t.csv", b"name,email\nDoe, J,a@x\n", named("email"), "line 2: the row has 3 cells"),
         ("t.tsv", b"n\tid\n1\t\"Big Al\" Smith\n", named("id"), "line 2: a quote opened on line 2"),
         (
@@ -133,12 +229,12 @@ fn what_cannot_be_read_rightly_is_refused_with_its_cause() {
             "line 4: a quote opened on line 2",
         ),
         ("t.csv", b"email,n\na,\"1\nb,2\n", named("email"), "opened on line 2 is never closed"),
-        ("t.csv", b"email\n\"a\nb\"\n", named("email"), "from line 2 on, has a line break"),
         ("hosts", b"#Blocked hosts\n", second(space, None), "line 1: it seems to be a comment"),
         ("hosts", b"::1 a\n::1  b\n", second(space, Some("#")), "line 2: its fields seem"),
         ("hosts", b"::1 a\n::1\tb\n", second(space, None), "line 2: its fields seem"),
         ("hosts", b"::1\ta\n::1 b\n", second(tab, None), "line 2: its fields seem"),
-        ("k", b"5BAA61E4C9B93F3F:38\n", KeyFormat { counted: true, ..text() }, "with its count"),
+        ("k", b"5BAA61E4:38\n", KeyFormat { counted: true, ..text() }, "with its count"),
+        ("k", b"5BAA61E4C9B93F3F:38\n", text(), "with its count"),
     ] {
         let error = read(name, contents, format).unwrap_err();
         assert!(error.contains(cause), "{error}");
@@ -151,6 +247,7 @@ fn json_lines_give_a_field_as_it_was_written() {
         r#"{"n": [1, {"user": 2}], "user": {"id": 123456789012345678901234567890, "x": NaN}}"#,
         r#"{"user": {"id": null}}"#,
         r#"{"user": 5}"#,
+        r#"{"text": "cut \ud83d", "\udc00": ["\\ud83d\ud83d\ude00"], "user": {"id": ""}}"#,
         "",
         r#"{"user.id": "a\"\u00e9"}"#,
         r#"{"us\u0065r": {"ids": 1, "id": "b"}}"#,
@@ -160,7 +257,7 @@ fn json_lines_give_a_field_as_it_was_written() {
     for (name, bytes) in [("t.jsonl", text.as_bytes()), ("t.ndjson.zst", &packed)] {
         assert_eq!(
             read(name, bytes, named("user.id")),
-            keys(&["123456789012345678901234567890", "a\"é", "b"])
+            keys(&["123456789012345678901234567890", "", "a\"é", "b"])
         );
     }
     assert!(read("t.jsonl.zst", &packed[..packed.len() - 3], named("user.id")).is_err());
@@ -174,7 +271,7 @@ fn a_bad_json_record_is_refused_with_its_line() {
         ("{\"id\": 1} {}", "not one JSON object"),
         ("[{\"id\": 1}]", "not one JSON object"),
         ("{\"id\": \"\\ud800\"}", "not one JSON object"),
-        ("{\"id\": {}}", "an array or an object"),
+        ("{\"id\": {}}", "is an array"),
         ("{\"id\": 1, \"id\": 2}", "twice"),
         (&deep, "nests over 200"),
     ] {
@@ -221,7 +318,8 @@ fn any_number_of_threads_reads_a_table_as_it_was_written() {
         line += breaks as u64 + 1 + u64::from(row == 30_000);
     }
     let folder = tempfile::tempdir().unwrap();
-    let file = KeyFile { path: folder.path().join("t.csv"), format: named("id") };
+    let format = KeyFormat { quote: Quote::Byte(b'"'), ..named("id") };
+    let file = KeyFile { path: folder.path().join("t.csv"), format };
     for (ending, fault) in
         [("", None), ("a,b,c\nd,e\n", Some("has 3 cells")), ("\"a,b\nc,d\n", Some("never closed"))]
     {

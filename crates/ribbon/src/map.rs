@@ -63,7 +63,7 @@ impl<K: KeyKind> RibbonMap<K> {
                 .map(|two| two[0][0]);
             drop(sorted);
             let Some(hash) = clash else {
-                let label = Label { hasher, key_type: K::TYPE, promise: None };
+                let label = Label::new(hasher, K::TYPE, None);
                 return Ok(Self {
                     values: Values::of_pairs(items, value_bits)?,
                     label,

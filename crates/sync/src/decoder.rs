@@ -30,6 +30,12 @@ impl Difference {
     pub fn they_lack(&self, digest: u64) -> bool {
         self.only_ours.binary_search(&digest).is_ok()
     }
+
+    /// [`they_lack`](Self::they_lack), as a test that passes each digest only the first time.
+    pub fn first_lacking(&self) -> impl FnMut(u64) -> bool + use<> {
+        let mut unmet = foldhash::HashSet::from_iter(self.only_ours.iter().copied());
+        move |digest| unmet.remove(&digest)
+    }
 }
 
 /// The ascending digests of `all` that are among `ours`, and the rest.

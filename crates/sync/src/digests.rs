@@ -18,7 +18,7 @@ pub struct Digests {
 impl Digests {
     /// No keys yet.
     pub fn new(hasher: KeyHasher, key_type: KeyType) -> Self {
-        Self { hasher, key_type, digests: Vec::new(), settled: 0 }
+        Self { hasher: hasher.for_keys(key_type), key_type, digests: Vec::new(), settled: 0 }
     }
 
     /// These keys, under the default hash.

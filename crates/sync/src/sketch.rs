@@ -2,11 +2,11 @@
 
 use std::io::{self, Read, Write};
 
-use bloomlab_core::{Error, Key, KeyType, Result};
+use bloomlab_core::{Error, Key, KeyKind, KeyType, Result};
 
 use crate::cells::{MOST_CELLS, Walk, next_run};
 use crate::decoder::{Decoder, split};
-use crate::wire::{DAMAGED, Header, Reader, Writer, frame_after};
+use crate::wire::{DAMAGED, Header, Reader, VERSION, Writer, frame_after};
 use crate::{Difference, Digests};
 
 /// The cells that show up to this many differences at least 999 times in 1,000.
@@ -33,8 +33,10 @@ impl Digests {
             None => (keys.min(MOST_CELLS.into()) as u32, true),
         };
         let is_sized = differences.is_some();
-        let mut out =
-            Writer::new(out, Header { hasher, key_type, keys, cells, is_listed, is_sized })?;
+        let mut out = Writer::new(
+            out,
+            Header { hasher, key_type, keys, cells, is_listed, is_sized, version: VERSION },
+        )?;
         let (mut walk, mut next) = (Walk::new(), vec![0; digests.len()]);
         let (mut ready, mut made, mut sent) = (Vec::new(), 0, 0);
         while made < cells {
@@ -84,24 +86,36 @@ impl<R: Read> SketchReader<R> {
         self.header.key_type
     }
 
+    /// Whether its owner has no keys, so that ours may be of any type.
+    pub fn is_empty(&self) -> bool {
+        self.header.keys == 0
+    }
+
+    /// The format version that it was written in.
+    pub fn version(&self) -> u8 {
+        self.header.version
+    }
+
     /// An empty set under the sketch's hash and key type, for our own keys.
     pub fn digests(&self) -> Digests {
         Digests::new(self.header.hasher, self.header.key_type)
     }
 
-    /// Those of our keys that the sketch's owner lacks, and the whole difference.
+    /// Those of our keys that the sketch's owner lacks, once each, and the whole difference.
     pub fn diff_keys<'k, Q: Key>(&mut self, keys: &'k [Q]) -> Result<(Vec<&'k Q>, Difference)> {
-        let (mut ours, hasher) = (self.digests(), self.header.hasher);
+        let key_type = if self.is_empty() { Q::Kind::TYPE } else { self.key_type() };
+        let mut ours = Digests::new(self.header.hasher, key_type);
         ours.extend(keys)?;
         let difference = self.diff(&mut ours)?;
-        let lacking =
-            keys.iter().filter(|key| difference.they_lack(key.hash_with(&hasher))).collect();
+        let mut is_first_lacking = difference.first_lacking();
+        let lacking = keys.iter().filter(|key| is_first_lacking(ours.hasher.hash(key))).collect();
         Ok((lacking, difference))
     }
 
     /// The whole difference from our set, or an error. A sized sketch is checked to its end.
     pub fn diff(&mut self, ours: &mut Digests) -> Result<Difference> {
-        if ours.hasher != self.header.hasher || !ours.key_type.same_kind(self.header.key_type) {
+        let is_alike = self.is_empty() || ours.key_type.same_kind(self.header.key_type);
+        if ours.hasher != self.header.hasher || !is_alike {
             return Err(Error::Mismatch(
                 "the sketch has another hash or key type; start from its own digests".into(),
             ));

@@ -5,12 +5,12 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
+use bloomlab_core::format::SKETCH_MAGIC as MAGIC;
 use bloomlab_core::{Error, HashKind, KeyHasher, KeyType, Result};
 
 use crate::cells::MOST_CELLS;
 
-const MAGIC: &[u8; 8] = b"BLOOMSYN";
-const VERSION: u8 = 1;
+pub const VERSION: u8 = 2;
 pub const DAMAGED: &str = "the sketch is damaged; copy it or make it again";
 const CUT_SHORT: &str = "the sketch is cut short; copy it or make it again";
 
@@ -29,6 +29,7 @@ pub struct Header {
     pub is_listed: bool,
     /// Whether it was made for a number of differences, and not to be read only in part.
     pub is_sized: bool,
+    pub version: u8,
 }
 
 /// The cells, or pairs of digests, in the frame that follows so many.
@@ -43,9 +44,10 @@ pub struct Writer<W> {
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, header: Header) -> io::Result<Self> {
-        let Header { hasher, key_type, keys, cells, is_listed, is_sized } = header;
+        let Header { hasher, key_type, keys, cells, is_listed, is_sized, version } = header;
+        let (key_type, [a, b, c, d, e, f]) = key_type.to_codes();
         let flags = u8::from(is_listed) | u8::from(is_sized) << 1;
-        let shape = u32::from_le_bytes([VERSION, key_type as u8, hasher.kind() as u8, flags]);
+        let shape = u32::from_le_bytes([version, key_type, hasher.kind() as u8, flags]);
         let (shape, seed) = (u64::from(shape) | u64::from(cells) << 32, hasher.seed());
         let mut writer = Self { out, checksum: crc32fast::Hasher::new() };
         writer.frame(&[
@@ -54,6 +56,7 @@ impl<W: Write> Writer<W> {
             seed as u64,
             (seed >> 64) as u64,
             keys,
+            u64::from_le_bytes([a, b, c, d, e, f, 0, 0]),
         ])?;
         Ok(writer)
     }
@@ -89,17 +92,18 @@ impl<R: Read> Reader<R> {
             _ => None,
         };
         fault.map_or(Ok(()), |fault| Err(Error::BadSketch(fault)))?;
+        let length = if start.get(MAGIC.len()) == Some(&1) { 5 } else { 6 };
         let mut first = Reader {
             source: start.chain(&mut source),
             checksum: crc32fast::Hasher::new(),
             bytes: 0,
         };
-        let (words, Reader { checksum, bytes, .. }) = (first.frame(5)?, first);
-        let ([_, key_type, hash, flags, ..], cells) =
+        let (words, Reader { checksum, bytes, .. }) = (first.frame(length)?, first);
+        let ([version, key_type, hash, flags, ..], cells) =
             (words[1].to_le_bytes(), (words[1] >> 32) as u32);
-        let known =
-            KeyType::ALL.get(usize::from(key_type)).zip(HashKind::ALL.get(usize::from(hash)));
-        let (&key_type, &hash) =
+        let [fields @ .., _, _] = words.get(5).unwrap_or(&0).to_le_bytes();
+        let known = KeyType::from_codes(key_type, fields).zip(HashKind::ALL.get(usize::from(hash)));
+        let (key_type, &hash) =
             known.filter(|_| flags < 4 && cells <= MOST_CELLS).ok_or(Error::BadSketch(DAMAGED))?;
         let hasher = KeyHasher::new(hash, u128::from(words[2]) | u128::from(words[3]) << 64);
         let header = Header {
@@ -109,6 +113,7 @@ impl<R: Read> Reader<R> {
             cells,
             is_listed: flags & 1 != 0,
             is_sized: flags & 2 != 0,
+            version,
         };
         Ok((Self { source, checksum, bytes }, header))
     }

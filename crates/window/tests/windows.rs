@@ -105,3 +105,82 @@ fn by_clock_a_hot_key_takes_no_room_and_early_keys_are_dated_by_the_first_time()
     filter.extend((0..100_000u64).map(|insert| insert % 10)).unwrap();
     assert!(filter.contains_at(3, Duration::from_secs(1 << 31)));
 }
+
+fn minutes(count: u64) -> Duration {
+    Duration::from_secs(60 * count)
+}
+
+#[test]
+fn past_its_capacity_a_key_still_stays_no_longer_than_a_span_and_a_half() {
+    let mut filter = hour_window(10_000);
+    filter.advance(minutes(0));
+    assert!(filter.extend(0..15_000u64).is_err());
+    for minute in 1..=150 {
+        let outcome = filter.insert_at(1_000_000 + minute, minutes(minute));
+        let held = (0..15_000u64).filter(|&key| filter.contains(key)).count();
+        assert!(minute > 60 || held == 15_000);
+        assert!(minute <= 90 || held == 0 && outcome == Ok(true), "minute {minute}");
+    }
+
+    for seed in 0..20 {
+        let (mut filter, mut latest, mut now) = (hour_window(60), BTreeMap::new(), 0);
+        for (key, word) in random_words(seed).take(1_500).enumerate() {
+            now += if word % (3 + seed) == 0 { word % (HOUR_MS / 7) } else { 0 };
+            _ = filter.insert_at(key, Duration::from_millis(now));
+            latest.insert(key, now);
+            filter = WindowBloom::from_bytes(&filter.to_bytes()).unwrap();
+            latest.retain(|_, time| now - *time <= 2 * HOUR_MS);
+            assert!(latest.iter().all(|(key, time)| now - time > HOUR_MS || filter.contains(key)));
+            // An overfull lane passes a few strangers.
+            let stale =
+                latest.iter().filter(|it| now - it.1 > HOUR_MS * 3 / 2 && filter.contains(it.0));
+            assert!(stale.count() as f64 <= 2.0 + 3.0 * filter.implied_fpr() * latest.len() as f64);
+        }
+    }
+}
+
+#[test]
+fn an_overfull_window_says_whether_the_key_was_new() {
+    let mut filter = hour_window(100);
+    assert!(filter.extend(0..150u64).is_err());
+    for was_new in [true, false] {
+        let Err(Error::Overfull(excess)) = filter.insert(999) else { panic!("it has room") };
+        assert_eq!(excess.was_new, Some(was_new));
+    }
+}
+
+#[test]
+fn it_recovers_from_one_time_that_is_far_ahead() {
+    let mut filter = hour_window(100);
+    filter.insert_at(0, minutes(1_000)).unwrap();
+    filter.insert_at(1, minutes(525_600)).unwrap();
+    for minute in 1_001..1_500 {
+        filter = WindowBloom::from_bytes(&filter.to_bytes()).unwrap();
+        assert_eq!(filter.insert_at(minute, minutes(minute)), Ok(true));
+        assert!(filter.contains((minute - 60).max(1_001)) && !filter.contains(minute - 91));
+        assert!(minute > 1_060 || filter.contains(1));
+    }
+}
+
+#[test]
+fn it_recovers_from_a_clock_that_was_ahead_for_hours() {
+    let mut filter = hour_window(100);
+    for minute in (525_600..525_900).chain(1_000..1_500) {
+        assert_eq!(filter.insert_at(minute, minutes(minute)), Ok(true), "{minute}");
+    }
+    assert!(filter.contains(1_440) && !filter.contains(1_400) && !filter.contains(525_899));
+}
+
+#[test]
+fn times_that_are_far_behind_lose_no_key() {
+    let mut filter = hour_window(200);
+    for minute in 9_000..9_300 {
+        filter.insert_at(minute, minutes(minute)).unwrap();
+        filter.advance(minutes(minute % 7));
+        // Once the stream is steady, stragglers may even seem to show time passing.
+        if minute > 9_015 {
+            filter.advance(minutes(5_000));
+        }
+        assert!(((minute - 60).max(9_000)..=minute).all(|key| filter.contains(key)), "{minute}");
+    }
+}

@@ -20,29 +20,23 @@ const CHANGES_IN_PLACE: u32 = 3;
 pub fn derive(members: &KeySet, wanted: u64, rng: &mut impl Rng) -> Result<KeyList> {
     let keys = &members.keys;
     let wanted = wanted.min(BYTE_BUDGET * keys.len() as u64 / keys.stored_bytes());
-    let (mut strangers, mut candidate) = (KeySet::new(keys.key_type()), Vec::new());
+    let (mut strangers, mut candidate) =
+        (KeySet::new(keys.key_type()), KeyList::new(keys.key_type()));
     let (mut changes, mut failures) = (1, 0);
     while (strangers.keys.len() as u64) < wanted {
         let model = keys.get(rng.random_range(0..keys.len() as u64) as usize);
         candidate.clear();
-        match keys.key_type() {
-            KeyType::Int => {
-                KeyList::integer_key(near(KeyList::integer_of(model), changes, rng), &mut candidate)
-            }
-            KeyType::Text => {
-                let letters = altered(
-                    String::from_utf8_lossy(model).chars().collect(),
-                    changes,
-                    rng,
-                    same_class,
-                );
-                candidate.extend(String::from_iter(letters).as_bytes());
-            }
-            _ => candidate = altered(model.to_vec(), changes, rng, |_, rng| rng.random()),
-        }
+        let mut fields = KeyList::fields_of(model);
+        candidate.push_fields(|_, key_type, field| {
+            let model =
+                if key_type == keys.key_type() { model } else { fields.next().unwrap_or_default() };
+            vary(model, key_type, changes, rng, field);
+            Ok::<_, bloomlab::Error>(())
+        })?;
+        let candidate = candidate.get(0);
         let before = strangers.keys.len();
-        if !members.contains(&candidate) {
-            strangers.insert(&candidate)?;
+        if !members.contains(candidate) {
+            strangers.insert(candidate)?;
         }
         failures = if strangers.keys.len() > before { 0 } else { failures + 1 };
         if failures == PATIENCE {
@@ -50,6 +44,20 @@ pub fn derive(members: &KeySet, wanted: u64, rng: &mut impl Rng) -> Result<KeyLi
         }
     }
     Ok(strangers.keys)
+}
+
+/// Appends a key, or a field of one, that is like the model.
+fn vary(model: &[u8], key_type: KeyType, changes: u32, rng: &mut impl Rng, key: &mut Vec<u8>) {
+    // The empty string has no character to change.
+    let model = if model.is_empty() { b"a" } else { model };
+    match key_type {
+        KeyType::Int => KeyList::integer_key(near(KeyList::integer_of(model), changes, rng), key),
+        KeyType::Text | KeyType::Caseless | KeyType::Decimal => {
+            let letters = String::from_utf8_lossy(model).chars().collect();
+            key.extend(String::from_iter(altered(letters, changes, rng, same_class)).as_bytes());
+        }
+        _ => key.extend(altered(model.to_vec(), changes, rng, |_, rng| rng.random())),
+    }
 }
 
 fn near(value: i128, changes: u32, rng: &mut impl Rng) -> i128 {
@@ -120,7 +128,7 @@ mod tests {
 
     #[test]
     fn strangers_are_found_even_for_one_key_or_a_full_range() {
-        for key in ["a", "-", "語"] {
+        for key in ["", "a", "-", "語"] {
             strangers_of(KeyType::Text, [key.to_owned()]);
         }
         strangers_of(KeyType::Hex, (0..256).map(|byte| format!("{byte:02x}")));

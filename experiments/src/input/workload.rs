@@ -66,23 +66,23 @@ impl Workload {
     }
 }
 
-fn read_strangers(file: &KeyFile, members: &KeySet, say: &dyn Fn(&str)) -> Result<KeyList> {
-    let mut strangers = KeySet::new(members.keys.key_type());
-    let tally = reading::each_batch(file, |batch| {
-        let mut others = batch.keys().iter().filter(|key| !members.contains(key));
-        Ok(others.try_for_each(|key| strangers.insert(key).map(drop))?)
-    })?;
-    reading::ensure_keys(file, tally.keys)?;
-    let kept = strangers.keys.len() as u64;
+fn read_strangers(log: &KeyFile, members: &KeySet, say: &dyn Fn(&str)) -> Result<KeyList> {
+    let (mut strangers, mut keys) = (KeySet::new(members.keys.key_type()), 0);
+    for file in log.parts()? {
+        let before = strangers.keys.len();
+        let tally = reading::each_batch(&file, |batch| {
+            let mut others = batch.keys().iter().filter(|key| !members.contains(key));
+            Ok(others.try_for_each(|key| strangers.insert(key).map(drop))?)
+        })?;
+        keys += tally.keys;
+        let left_out = text::count(tally.keys - (strangers.keys.len() - before) as u64);
+        say(&format!("{}; {left_out} left out as members or repeats", file.describe(&tally, None)));
+    }
+    reading::ensure_keys(log, keys)?;
     ensure!(
-        kept > 0,
+        !strangers.keys.is_empty(),
         "every key in {} is a member, so none can be a false positive; leave out --queries",
-        file.name()
+        log.name()
     );
-    say(&format!(
-        "{}; {} left out as members or repeats",
-        file.describe(&tally, None),
-        text::count(tally.keys - kept)
-    ));
     Ok(strangers.keys)
 }

@@ -2,7 +2,7 @@
 
 use bloomlab::KeyHasher;
 use bloomlab_advisor::Building;
-use bloomlab_keys::{Column, Delimiter, KeyFile, KeyFormat};
+use bloomlab_keys::{Column, Delimiter, KeyFile, KeyFormat, Quote};
 
 fn delimiter(delimiter: Delimiter) -> String {
     match delimiter {
@@ -20,13 +20,23 @@ fn column(column: &Column) -> String {
         Column::Numbered(place, given) => {
             format!("Column::Numbered({place}, {})", delimiter(*given))
         }
+        Column::From(place, given) => format!("Column::From({place}, {})", delimiter(*given)),
+        Column::Several(fields) => {
+            format!(
+                "Column::Several(vec![{}])",
+                Vec::from_iter(fields.iter().map(self::column)).join(", ")
+            )
+        }
     }
 }
 
 /// The fields that are not the default's.
 fn fields(format: &KeyFormat) -> String {
     let fields = [
-        Some(format!("key_type: bloomlab::KeyType::{:?}", format.key_type)),
+        Some(format!("key_type: \"{}\".parse()?", format.key_type)),
+        (format.quote != Quote::Unstated).then(|| format!("quote: Quote::{:?}", format.quote)),
+        format.escape.map(|it| format!("escape: Some(b'{}')", it.escape_ascii())),
+        format.null.as_ref().map(|it| format!("null: Some({it:?}.into())")),
         format.encoding.map(|it| format!("encoding: Encoding::for_label(b{:?})", it.name())),
         format.column.as_ref().map(|it| format!("column: Some({})", column(it))),
         format.weight.as_ref().map(|it| format!("weight: Some({it:?}.into())")),

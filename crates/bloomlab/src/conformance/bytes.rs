@@ -14,7 +14,7 @@ type Saved = (Box<dyn AnyFilter>, Vec<u8>);
 
 fn label() -> Label {
     let promise = Some(Promise { capacity: 50, fpr: 0.01 });
-    Label { hasher: KeyHasher::xxh3(5), key_type: KeyType::Text, promise }
+    Label::new(KeyHasher::xxh3(5), KeyType::Text, promise)
 }
 
 fn to_bytes(filter: &dyn AnyFilter) -> Option<Vec<u8>> {

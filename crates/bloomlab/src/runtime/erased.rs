@@ -161,13 +161,21 @@ impl Remove for Erased {
     }
 }
 
+/// To a variant that keeps no counts, any key that is present has a saturated one.
 impl Count for Erased {
     fn count_hash(&self, hash: u64) -> u64 {
-        self.0.as_count().expect(CHECKED).count_hash(hash)
+        let saturated = || u64::MAX * u64::from(self.contains_hash(hash));
+        self.0.as_count().map_or_else(saturated, |counter| counter.count_hash(hash))
     }
 
     fn count_hashes(&self, hashes: &[u64], counts: &mut [u64]) {
-        self.0.as_count().expect(CHECKED).count_hashes(hashes, counts);
+        match self.0.as_count() {
+            Some(counter) => counter.count_hashes(hashes, counts),
+            None => counts
+                .iter_mut()
+                .zip(hashes)
+                .for_each(|(count, &hash)| *count = self.count_hash(hash)),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod lists;
 mod read_only;
 mod recipe;
 mod seen;
+mod value;
 
 use std::ops::Deref;
 use std::time::Duration;
@@ -20,6 +21,7 @@ pub(crate) use read_only::Decoder;
 pub use read_only::ReadOnly;
 pub use recipe::Recipe;
 pub use seen::{Loss, Seen, Window};
+pub use value::Value;
 
 use crate::catalog::{self, Entry, Target};
 use crate::{Abilities, Ability, Bytes, Error, Key, KeyKind, Keyed, Refused, Result, Spec};
@@ -133,8 +135,11 @@ impl<K: KeyKind> RuntimeFilter<K> {
         self.0.any().abilities()
     }
 
-    /// Fails unless its variant has this ability.
+    /// Fails unless its variant has this ability. A [state](Seen) never removes.
     pub fn require(&self, ability: Ability) -> Result<()> {
+        if ability == Ability::Remove && self.label().state.is_some() {
+            return Err(Error::IsAState);
+        }
         if self.abilities().has(ability) {
             return Ok(());
         }
@@ -176,9 +181,13 @@ impl<K: KeyKind> RuntimeFilter<K> {
 
     /// See [`Keyed::add`]. It is for the variants that count in counters, and take inserts.
     pub fn add(&mut self, key: impl Key<Kind = K>, weight: u64) -> Result<bool> {
-        self.require(Ability::Count)?;
-        let filter = self.able(Ability::Insert)?;
-        if filter.any().takes_weights() { filter.add(key, weight) } else { Err(one_at_a_time()) }
+        self.require(Ability::Count).and(self.require(Ability::Insert))?;
+        if self.takes_weights() { self.0.add(key, weight) } else { Err(one_at_a_time()) }
+    }
+
+    /// Whether it takes many copies of a key at once.
+    pub fn takes_weights(&self) -> bool {
+        self.0.any().takes_weights()
     }
 
     /// See [`Keyed::advance`].
@@ -209,6 +218,11 @@ impl<K: KeyKind> RuntimeFilter<K> {
     /// See [`Keyed::count_batch`].
     pub fn count_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) -> Result<Vec<u64>> {
         self.require(Ability::Count).map(|()| self.0.count_batch(keys))
+    }
+
+    /// See [`Keyed::count_batch_into`].
+    pub fn count_batch_into<Q: Key<Kind = K>>(&self, keys: &[Q], counts: &mut [u64]) -> Result<()> {
+        self.require(Ability::Count).map(|()| self.0.count_batch_into(keys, counts))
     }
 
     /// See [`Keyed::merge`].

@@ -85,6 +85,6 @@ impl Recipe {
             }
         };
         let promise = fpr.map(|fpr| Promise { capacity, fpr });
-        Ok(Label { hasher: self.hasher, key_type: self.key_type.unwrap_or(K::TYPE), promise })
+        Ok(Label::new(self.hasher, self.key_type.unwrap_or(K::TYPE), promise))
     }
 }

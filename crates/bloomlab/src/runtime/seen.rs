@@ -8,7 +8,10 @@ use super::hashes::HashesDesign;
 use super::{Recipe, RuntimeFilter};
 use crate::catalog::{self, AnyDesign, Choice, Entry, Target};
 use crate::window::WindowDesign;
-use crate::{Ability, Error, Filter, KeyHasher, KeyList, KeyType, Refused, Result, Written};
+use crate::{
+    Ability, Design, Error, Filter, HashKind, KeyHasher, KeyList, KeyType, Label, Refused, Result,
+    StateNotes, Written,
+};
 
 /// The keys in the first stage of a filter whose final size is not known.
 const FIRST_STAGE: u64 = 1 << 20;
@@ -95,20 +98,59 @@ impl Seen {
             }
         };
         let target = loss.map_or(Target::BitsPerKey(1e6), |loss| Target::Fpr(loss.fpr));
-        Self::resume(Recipe { choice, target, hasher, key_type: Some(key_type) }.empty(capacity)?)
+        Self::of(Recipe { choice, target, hasher, key_type: Some(key_type) }.empty(capacity)?)
     }
 
-    /// Carries on from a filter that takes inserts, such as one that [`filter`](Self::filter) gave.
+    /// Carries on from a state that [`filter`](Self::filter) gave.
+    ///
+    /// # Errors
+    /// [`Error::NotAState`] for any other filter, whose false positives would be lost keys.
     pub fn resume(filter: RuntimeFilter<Written>) -> Result<Self> {
+        Self::resume_accepting(filter, None)
+    }
+
+    /// [`resume`](Self::resume), where a `loss` that is given must be the state's own.
+    ///
+    /// Formats 1 and 2 did not mark a state as one. A file that shows no other sign of it is taken only
+    /// with its `loss`.
+    pub fn resume_accepting(filter: RuntimeFilter<Written>, loss: Option<Loss>) -> Result<Self> {
+        let Label { hasher, key_type, predates_format_3, state, .. } = *filter.label();
+        let has_random_seed = hasher.kind() != HashKind::SipHash && hasher.seed() >> 32 != 0;
+        let shows_signs =
+            filter.variant() == HashesDesign::NAME || key_type == KeyType::Bytes || has_random_seed;
+        if state.is_none() && !(predates_format_3 && (shows_signs || loss.is_some())) {
+            return Err(Error::NotAState);
+        }
+        let seen = Self::of(filter)?;
+        if loss.is_some_and(|loss| Some(loss) != seen.loss()) {
+            return Err(Error::Mismatch(
+                "it was made for another rate, capacity or window, which it remembers".into(),
+            ));
+        }
+        Ok(seen)
+    }
+
+    fn of(mut filter: RuntimeFilter<Written>) -> Result<Self> {
         filter.require(Ability::Insert)?;
+        filter.0.set_state(filter.label().state.unwrap_or_default());
         let entry = catalog::find(filter.variant()).cloned().unwrap_or_else(|_| whole_hashes());
         let design = entry.fit(&filter.design(), Target::Unstated.request(1)?)?;
         Ok(Self { design, earlier: filter.estimated_keys() as u64, added: 0, filter })
     }
 
-    /// The filter, to save. **Never remove from it**: see [`insert_if_absent`](crate::Keyed::insert_if_absent).
+    /// The state, to save. It stores no repeats, so it refuses to remove a key.
     pub fn filter(&self) -> &RuntimeFilter<Written> {
         &self.filter
+    }
+
+    /// What it knows of the runs that filled it.
+    pub fn notes(&self) -> StateNotes {
+        self.filter.label().state.unwrap_or_default()
+    }
+
+    /// Replaces those notes.
+    pub fn set_notes(&mut self, notes: StateNotes) {
+        self.filter.0.set_state(notes);
     }
 
     /// The loss that its filter promises to stay within, if it trades any.

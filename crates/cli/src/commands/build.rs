@@ -24,7 +24,7 @@ use crate::{reading, terminal};
 
 #[derive(Args)]
 pub struct Options {
-    /// Files of keys: lines, CSV, JSON lines or Parquet; - is standard input
+    /// Files or folders of keys: lines, CSV, JSON lines or Parquet; - is standard input
     #[arg(required = true)]
     keys: Vec<PathBuf>,
     /// The filter file to write; - is standard output
@@ -86,7 +86,8 @@ fn build_exact(options: &Options) -> Result<()> {
     let files = options
         .reading
         .new_files(&[&options.keys[..], &options.exclude].concat(), KeyType::Text)?;
-    let (members, excluded) = files.split_at(options.keys.len());
+    let (members, excluded) =
+        files.split_at(Reading::files(&options.keys, &files[0].format)?.len());
     let fpr = (!options.closed).then(|| options.fpr.unwrap_or(Target::DEFAULT_FPR));
     let (exactly, output) =
         (Exactly { fpr, hasher: options.hashing.hasher()? }, Output::new(&options.output, None)?);
@@ -156,7 +157,8 @@ fn build_foreign(options: &Options, system: System) -> Result<()> {
     ensure!(options.bits_per_key.is_none(), "other systems are sized by rate; give --fpr");
     let (fpr, is_static) =
         (options.fpr.unwrap_or(Target::DEFAULT_FPR), !system.abilities().has(Ability::Insert));
-    let (files, output) = (options.files(false)?, Output::new(&options.output, Some(system))?);
+    let (files, output) =
+        (reading.foreign_files(&options.keys)?, Output::new(&options.output, Some(system))?);
     let setting_for = |keys| -> Result<Setting> {
         let advice = system.advise(Want { keys, fpr, abilities: Abilities::NONE })?;
         let setting = if destination.system_sizing { advice.obvious } else { advice.advised }?;

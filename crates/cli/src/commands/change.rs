@@ -19,7 +19,7 @@ use crate::{reading, terminal};
 pub struct Options {
     /// The filter file to change
     filter: PathBuf,
-    /// Files of keys: lines, CSV, JSON lines or Parquet; - is standard input
+    /// Files or folders of keys: lines, CSV, JSON lines or Parquet; - is standard input
     #[arg(required = true)]
     keys: Vec<PathBuf>,
     #[command(flatten)]
@@ -50,7 +50,9 @@ fn change(
     let output = Output::replacing_input(&options.filter)?;
     let mut loaded = Loader::new(entries, &options.remembered, None).load(&options.filter)?;
     loaded.native().map_or(Ok(()), |filter| filter.require(ability))?;
-    let files = loaded.key_files(&options.keys, &options.reading)?;
+    let mut files = loaded.key_files(&options.keys, &options.reading)?;
+    // Whatever an old filter's first keys were read by, none of these is left out.
+    files.iter_mut().for_each(|file| file.format.predates_format_3 &= ability != Ability::Insert);
     apply(&mut *loaded.filter, &files)?;
     output.write(&*loaded.filter)
 }

@@ -55,7 +55,7 @@ struct Facts<'a> {
     capacity: Option<u64>,
     promised_fpr: Option<f64>,
     implied_fpr: f64,
-    key_type: &'static str,
+    key_type: String,
     hash: &'static str,
     /// Empty if it is a secret.
     seed: Option<u64>,
@@ -115,7 +115,7 @@ fn native_facts<'a>(
     common: &ForeignFacts<'a>,
     (format_version, file_bytes): (u16, u64),
 ) -> Facts<'a> {
-    let Label { hasher, key_type, promise } = *filter.label();
+    let Label { hasher, key_type, promise, .. } = *filter.label();
     Facts {
         variant: filter.variant(),
         design: common.design,
@@ -126,7 +126,7 @@ fn native_facts<'a>(
         capacity: promise.map(|promise| promise.capacity),
         promised_fpr: promise.map(|promise| promise.fpr),
         implied_fpr: common.implied_fpr,
-        key_type: key_type.name(),
+        key_type: key_type.to_string(),
         hash: hasher.kind().name(),
         seed: hasher.seed().try_into().ok().filter(|_| hasher.kind() != HashKind::SipHash),
         abilities: filter.abilities().to_string(),

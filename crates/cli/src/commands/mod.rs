@@ -16,27 +16,33 @@ use clap::{Arg, Subcommand};
 
 use crate::KeyTypeIs;
 
+fn with_default(flag: Arg, default: &str) -> Arg {
+    let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+    flag.help(format!("{}[default: {default}]", help.split('[').next().unwrap_or_default()))
+}
+
 fn saved_key_type(flag: Arg) -> Arg {
     match flag.get_id().as_str() {
-        "key_type" => flag.help("text, int, hex, uuid, ip or bytes [default: the type that the filter records, or else text]"),
+        "key_type" => with_default(flag, "the type that the filter records, or else text"),
         _ => flag,
     }
 }
 
 fn sketch_key_type(flag: Arg) -> Arg {
     match flag.get_id().as_str() {
-        "key_type" => flag
-            .help("text, int, hex, uuid, ip or bytes [default: the type that the sketch records]"),
+        "key_type" => with_default(flag, "the type that the sketch records"),
         _ => flag,
     }
 }
 
 fn dedup_defaults(flag: Arg) -> Arg {
     match flag.get_id().as_str() {
-        "key_type" => flag
-            .help("text, int, hex, uuid, ip or bytes [default: bytes, or a Parquet column's own]"),
+        "key_type" => with_default(flag, "the state's, or bytes, or a Parquet column's own"),
         "seed" => flag.help("The seed of the hash [default: the state's, or a random one]"),
-        "weight_column" | "whole_line" => flag.hide(true),
+        "whole_line" => flag.help(
+            "Compare lines, even where a quoted cell of a .csv or .tsv file has a line break",
+        ),
+        "weight_column" => flag.hide(true),
         _ => flag,
     }
 }
@@ -114,7 +120,8 @@ impl Command {
             Self::Merge(options) => merge::run(options, entries).map(done),
             Self::Inspect(options) => inspect::run(options, entries).map(done),
         };
-        let is_new = matches!(self, Self::Build(_) | Self::Sketch(_));
+        let is_new = matches!(self, Self::Build(_) | Self::Sketch(_))
+            || matches!(self, Self::Dedup(options) if options.starts_afresh());
         crate::finish(outcome, if is_new { KeyTypeIs::Free } else { KeyTypeIs::Fixed })
     }
 }

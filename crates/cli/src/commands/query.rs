@@ -7,12 +7,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use bloomlab::Ability;
 use bloomlab::catalog::Entry;
 use bloomlab_core::text;
-use bloomlab_keys::{Batch, KeyFile};
+use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 use clap::Args;
 
 use crate::flags::{Origin, Reading};
 use crate::input::{Loaded, Loader, Remembered, is_standard_stream};
 use crate::reading::Pass;
+use crate::rows::RowSink;
 use crate::table_filters::ColumnFilters;
 use crate::{reading, rows, terminal};
 
@@ -20,7 +21,7 @@ use crate::{reading, rows, terminal};
 pub struct Options {
     /// The filter file, or a Parquet file that has filters
     filter: PathBuf,
-    /// Files of keys: lines, CSV, JSON lines or Parquet; - is standard input
+    /// Files or folders of keys: lines, CSV, JSON lines or Parquet; - is standard input
     #[arg(default_value = "-")]
     keys: Vec<PathBuf>,
     /// Select the keys that are certainly absent
@@ -66,27 +67,36 @@ struct Reply {
     printed: Vec<u8>,
 }
 
+/// How many keys or rows were selected, and how many of those had no key.
+#[derive(Default)]
+struct Selected {
+    all: usize,
+    keyless: usize,
+}
+
 pub fn run(options: &Options, entries: &[Entry]) -> Result<ExitCode> {
     let both_piped =
         is_standard_stream(&options.filter) && options.keys.iter().any(|it| is_standard_stream(it));
     ensure!(!both_piped, "standard input can be read only once; name a file of keys");
-    let (asked, files) = options.load(entries)?;
-    let mut selected = 0;
-    if options.rows && !options.count {
-        let output = options.output.as_deref().unwrap_or("-".as_ref());
-        rows::write(output, &files, &[&options.filter], |sink| {
-            options.ask(&asked, &files, &mut selected, |file, batch, reply| {
-                sink(file, batch, &reply.selected)
-            })
-        })?;
+    let (asked, mut files) = options.load(entries)?;
+    let output = options.output.as_deref().unwrap_or("-".as_ref());
+    let selected = if options.rows && !options.count {
+        files.iter_mut().for_each(|file| file.format.copies_rows = true);
+        let mut sink = RowSink::new(output, &files, &[&options.filter], false)?;
+        let selected = options
+            .ask(&asked, &files, |file, batch, reply| sink.write(file, batch, &reply.selected))?;
+        sink.finish().map(|()| selected)?
     } else {
-        options
-            .ask(&asked, &files, &mut selected, |_, _, reply| terminal::print(&reply.printed))?;
-    }
+        rows::ensure_harmless(output, &files, &[&options.filter])?;
+        options.ask(&asked, &files, |_, _, reply| terminal::print(&reply.printed))?
+    };
     if options.count {
-        terminal::print(format!("{selected}\n").as_bytes())?;
+        terminal::print(format!("{}\n", selected.all).as_bytes())?;
     }
-    Ok(if selected > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    if options.absent && options.rows {
+        options.tell_expected_loss(&asked, selected.all - selected.keyless);
+    }
+    Ok(if selected.all > 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 impl Options {
@@ -98,10 +108,9 @@ impl Options {
             );
             let filters = ColumnFilters::load(&self.filter, self.parquet_column.as_deref())
                 .with_context(|| text::path(&self.filter))?;
-            let files = Reading::files(
-                &self.keys,
-                &self.reading.format(filters.key_type(self.reading.key_type)?)?,
-            )?;
+            let format = self.reading.format(filters.key_type(self.reading.key_type)?)?;
+            let files =
+                Reading::files(&self.keys, &KeyFormat { type_is_assumed: false, ..format })?;
             return Ok((Asked::Table(filters), files));
         }
         let loader = Loader::new(entries, &self.remembered, Some(&self.origin));
@@ -118,26 +127,48 @@ impl Options {
         &self,
         asked: &Asked,
         files: &[KeyFile],
-        selected: &mut usize,
         mut take: impl FnMut(&KeyFile, &Batch, &Reply) -> Result<()> + Send,
-    ) -> Result<()> {
+    ) -> Result<Selected> {
         // Another system's filter weighs each batch against those before, so it must have them in order.
         let system = self.origin.from.filter(|_| matches!(asked, Asked::Filter(_)));
-        let mut earlier = 0;
+        let (mut earlier, mut selected) = (0, Selected::default());
         let visit = |file: &KeyFile, batch: &Batch, ready: Option<Reply>| {
             system
                 .map_or(Ok(()), |system| self.reading.ensure_typed(system, file, batch, earlier))?;
             earlier += batch.keys().len() as u64;
             let reply = ready.map_or_else(|| self.reply(asked, file, batch), Ok)?;
-            *selected += reply.selected.iter().filter(|&&selected| selected).count();
+            selected.all += reply.selected.iter().filter(|&&selected| selected).count();
+            selected.keyless +=
+                usize::from(self.absent) * (reply.selected.len() - batch.keys().len());
             take(file, batch, &reply)
         };
         let ahead = |batch: &Batch| {
             system.is_none().then(|| self.reply(asked, &files[0], batch).ok()).flatten()
         };
         Pass { hasher: None, prints: !self.count && self.output.is_none() }
-            .over_all(files, ahead, visit)
-            .map(drop)
+            .over_all(files, ahead, visit)?;
+        Ok(selected)
+    }
+
+    /// A false positive leaves out a row that `--absent` was meant to keep.
+    fn tell_expected_loss(&self, asked: &Asked, kept: usize) {
+        let fpr = match asked {
+            Asked::Table(filters) => filters.fpr(),
+            // Reading all of a mapped filter would undo the point of mapping it.
+            Asked::Filter(loaded) => match loaded.native().and_then(|it| it.label().promise) {
+                Some(promise) if self.mmap => promise.fpr,
+                _ => loaded.filter.summary().implied_fpr,
+            },
+        };
+        let lost = kept as f64 * fpr / (1.0 - fpr);
+        if lost >= 0.005 && lost.is_finite() {
+            let lost =
+                if lost < 10.0 { text::significant(lost, 2) } else { text::count(lost as u64) };
+            terminal::say(&format!(
+                "At a false-positive rate of {}, about {lost} rows whose keys are absent are expected to have been left out.",
+                text::rate(fpr)
+            ));
+        }
     }
 
     fn reply(&self, asked: &Asked, file: &KeyFile, batch: &Batch) -> Result<Reply> {

@@ -7,9 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use bloomlab::sync::{Digests, SketchReader, is_sketch};
-use bloomlab::{Error, HashKind, KeyType};
+use bloomlab::{HashKind, KeyType};
 use bloomlab_core::{file, text};
-use bloomlab_keys::{Batch, KeyFile};
+use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 use clap::Args;
 
 use crate::flags::{Hashing, Reading, up_to};
@@ -21,7 +21,7 @@ use crate::terminal;
 
 #[derive(Args)]
 pub struct Sketch {
-    /// Files of keys: lines, CSV, JSON lines or Parquet; - is standard input
+    /// Files or folders of keys: lines, CSV, JSON lines or Parquet; - is standard input
     #[arg(required = true)]
     keys: Vec<PathBuf>,
     /// The sketch file to write; - is standard output
@@ -40,7 +40,7 @@ pub struct Sketch {
 pub struct Diff {
     /// The other side's sketch; - is standard input
     sketch: PathBuf,
-    /// Files of our keys: lines, CSV, JSON lines or Parquet; - is standard input
+    /// Files or folders of our keys: lines, CSV, JSON lines or Parquet; - is standard input
     #[arg(required = true)]
     keys: Vec<PathBuf>,
     #[command(flatten)]
@@ -109,15 +109,19 @@ pub fn diff(options: &Diff) -> Result<ExitCode> {
         )),
     };
     let mut sketch = SketchReader::open(source).with_context(name)?;
-    let (held, asked) = (sketch.key_type(), options.reading.key_type);
-    let asked = asked.unwrap_or(if held == KeyType::Fields { KeyType::Text } else { held });
-    if !held.same_kind(asked) {
-        return Err(Error::WrongKeyType { held, asked }.into());
-    }
-    let files = Reading::files(&options.keys, &options.reading.format(asked)?)?;
+    let files = if sketch.is_empty() {
+        options.reading.new_files(&options.keys, KeyType::Text)?
+    } else {
+        let format = options.reading.format(options.reading.type_for(sketch.key_type())?)?;
+        Reading::files(
+            &options.keys,
+            &KeyFormat { predates_format_3: sketch.version() == 1, ..format },
+        )?
+    };
 
     // The keys are kept as they were written, since a pipe cannot be read again.
-    let (mut ours, mut growth) = (sketch.digests(), Growth::default());
+    let (mut ours, mut growth) =
+        (Digests::new(sketch.digests().hasher(), files[0].format.key_type), Growth::default());
     let (hasher, mut batches, mut kept_bytes) = (ours.hasher(), Vec::new(), 0);
     let keep = |_: &KeyFile, batch: &Batch, written: Written| {
         ours.add_list(batch.keys())?;
@@ -135,11 +139,11 @@ pub fn diff(options: &Diff) -> Result<ExitCode> {
     if !is_piped && path.is_file() {
         sketch.check_rest().with_context(name)?;
     }
-    let mut unprinted: foldhash::HashSet<u64> = difference.only_ours.iter().copied().collect();
+    let mut is_first_lacking = difference.first_lacking();
     let verdict = if difference.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     for batch in batches {
         // A reader that has seen enough must not make different sets look equal.
-        match terminal::print(&batch.lines_of(|digest| unprinted.remove(&digest))) {
+        match terminal::print(&batch.lines_of(&mut is_first_lacking)) {
             Err(error) if crate::is_closed_pipe(&error) => return Ok(verdict),
             printed => printed?,
         }

@@ -1,9 +1,9 @@
 //! Whose format a filter is in, and what that format leaves out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::{KeyType, Spec};
+use bloomlab::{KeyType, Spec, Value};
 use bloomlab_core::text;
 use bloomlab_interop::systems::{Extras, System};
 use bloomlab_keys::{Batch, KeyFile};
@@ -119,6 +119,18 @@ impl Hashing {
 }
 
 impl Reading {
+    /// Files of keys for another system, which hashes a float or a decimal in a way of its own. As text,
+    /// such a key has its type asked for.
+    pub(crate) fn foreign_files(&self, paths: &[PathBuf]) -> Result<Vec<KeyFile>> {
+        let type_of = |sample: Value| match sample {
+            Value::Float { .. } | Value::Decimal { .. } => KeyType::Text,
+            _ => sample.key_type(),
+        };
+        let mut files = self.new_files_typed(paths, KeyType::Text, type_of)?;
+        files.iter_mut().for_each(|file| file.format.type_is_assumed = false);
+        Ok(files)
+    }
+
     /// Asks for the type of keys that may not be text. Only a file's first two are looked at, of
     /// which the first may be a heading.
     pub(crate) fn ensure_typed(

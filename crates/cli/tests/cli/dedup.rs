@@ -84,6 +84,7 @@ fn the_state_carries_on_and_is_saved_only_after_the_output() {
             .args(["dedup", "second", "--state", state])
             .current_dir(sandbox.path(""))
             .stdout(writer)
+            .stderr(Stdio::null())
             .status()
             .unwrap();
         assert_eq!(sandbox.run(&format!("dedup second --state {state} {flags}")).0, "c\n");
@@ -113,4 +114,98 @@ fn a_line_comes_out_as_soon_as_it_goes_in() {
     }
     drop(input);
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_state_holds_lines_as_they_are_everywhere_else() {
+    let sandbox = Sandbox::new();
+    sandbox.write("crlf", "\u{feff}a\r\n\r\nb\rc\r\n");
+    sandbox.write("lf", "a\n\nb\rc");
+    assert_eq!(sandbox.run("dedup crlf --state s").0, sandbox.text("crlf"));
+    assert_eq!([sandbox.present("s", "crlf"), sandbox.present("s", "lf")], [3, 3]);
+    assert!(bloomlab::load(&sandbox.bytes("s")).unwrap().contains("a"));
+}
+
+#[test]
+fn a_table_with_no_column_is_compared_by_whole_rows() {
+    let (sandbox, rows) = (Sandbox::new(), "id;note\n1;\"x\nsame\ny\"\n2;\"z\nsame\ny\"\n");
+    sandbox.write("notes.csv", format!("{rows}1;\"x\nsame\ny\"\n"));
+    assert_eq!(sandbox.run("dedup notes.csv").0, rows);
+    sandbox.write("stray.tsv", "\"a\nb\nb\n");
+    sandbox.fails("dedup stray.tsv", "--whole-line");
+    assert_eq!(sandbox.run("dedup stray.tsv --whole-line").0, "\"a\nb\n");
+}
+
+#[test]
+fn rows_keep_the_very_bytes_of_their_encoding() {
+    let sandbox = Sandbox::new();
+    let row = |id: u32| [format!("{id},\"").as_bytes(), b"\x8f\xb0\xa1\r\n\xa4\xa2\"\r\n"].concat();
+    let table = |ids: &mut dyn Iterator<Item = u32>| {
+        [b"id,\x8f\xb0\xa1\r\n".to_vec(), ids.flat_map(row).collect()].concat()
+    };
+    sandbox.write("t.csv", table(&mut (0..200_000).map(|id| id / 2)));
+    for flags in ["--column id --threads 1", "--column id --threads 3", ""] {
+        let kept = sandbox.output(&format!("dedup t.csv --encoding euc-jp {flags}")).stdout;
+        assert!(kept == table(&mut (0..100_000)), "{flags}");
+    }
+}
+
+#[test]
+fn a_mistyped_field_is_an_error_before_any_row() {
+    let (sandbox, rows) = (Sandbox::new(), "{\"id\": 1}\n".repeat(500_000));
+    sandbox.write("d.jsonl", &rows);
+    sandbox.fails("dedup d.jsonl --column typo", "nothing in that column");
+    let mut piped = sandbox.command("dedup --input-format jsonl --column typo");
+    piped.write_stdin(&rows[..50_000]).assert().code(2).stdout("");
+}
+
+#[test]
+fn a_state_is_used_only_for_what_it_is() {
+    let sandbox = Sandbox::new();
+    sandbox.write("t.csv", "id,name\n1,2\n");
+    sandbox.run("dedup t.csv --column id --state s --fpr 1e-6 --capacity 1M");
+    assert_eq!(sandbox.rows("inspect s")[0]["variant"], "cuckoo");
+    sandbox.refuses("dedup t.csv --column name --state s", "another --column");
+    sandbox.refuses("dedup t.csv --state s", "another --column");
+    sandbox.refuses("remove s t.csv --column id", "state of dedup");
+    sandbox.run("build t.csv --column id --key-type bytes --capacity 99 -o f");
+    sandbox.refuses("dedup t.csv --column id --state f --fpr 1% --capacity 99", "not a state");
+}
+
+#[test]
+fn no_output_spoils_an_input_or_a_filter() {
+    let sandbox = with_keys();
+    sandbox.run("build a -o f");
+    sandbox.run("sketch a -o sketch");
+    sandbox.refuses("dedup a -o f", "is a filter");
+    sandbox.refuses("query f a --rows -o sketch", "is a filter or a sketch");
+    sandbox.refuses("dedup a --state new -o ./new", "also an input");
+    for (arguments, output) in
+        [("query f a", "a"), ("query f a --count", "f"), ("dedup a", "a"), ("dedup a", "f")]
+    {
+        let before = sandbox.snapshot(".");
+        let status =
+            sandbox.process(arguments).stdout(sandbox.appending(output)).output().unwrap().status;
+        assert!(status.code() == Some(2) && sandbox.snapshot(".") == before, "{arguments}");
+    }
+}
+
+#[test]
+fn the_rows_that_absent_leaves_out_are_as_many_as_it_says() {
+    let sandbox = with_keys();
+    sandbox.write("others", lines(2_000..102_000));
+    sandbox.run("build both -o f");
+    let (kept, said) = sandbox.run("query f others --absent --rows");
+    let expected: f64 = said
+        .split_once("about ")
+        .unwrap()
+        .1
+        .split(' ')
+        .next()
+        .unwrap()
+        .replace(',', "")
+        .parse()
+        .unwrap();
+    let lost = (100_000 - kept.lines().count()) as f64;
+    assert!(expected > 500.0 && (lost - expected).abs() < 4.0 * expected.sqrt(), "{lost}: {said}");
 }

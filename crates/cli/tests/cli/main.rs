@@ -4,12 +4,16 @@ mod dedup;
 mod exact;
 mod files;
 mod filters;
+mod histories;
 mod key_types;
 mod reconcile;
+mod released;
 mod sandbox;
 mod secrets;
+mod several;
 mod systems;
 mod tables;
+mod values;
 mod windows;
 
 use std::fs;
@@ -29,10 +33,20 @@ impl Sandbox {
         String::from_utf8(printed).unwrap().trim().parse().unwrap()
     }
 
-    fn start(&self, arguments: &str) -> Child {
+    fn process(&self, arguments: &str) -> std::process::Command {
         let mut command = std::process::Command::new(PROGRAM);
         command.current_dir(self.path("")).args(arguments.split(' '));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn start(&self, arguments: &str) -> Child {
+        self.process(arguments).spawn().unwrap()
+    }
+
+    /// A file as a shell opens it for `>>`.
+    fn appending(&self, name: &str) -> fs::File {
+        fs::File::options().append(true).create(true).open(self.path(name)).unwrap()
     }
 
     /// A command that must be refused, and leave every file as it was.

@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
-pub use replace::{replace, replace_as, target_of, temporary_in};
+pub use replace::{Replacement, replace, replace_as, target_of, temporary_in};
 
 use crate::format::{Envelope, MAGIC};
 use crate::{Error, HashKind, Label};
@@ -18,15 +18,42 @@ pub fn read(path: &Path) -> io::Result<Envelope<'static>> {
     Ok(Envelope::read(file, found.is_file().then_some(found.len()))?)
 }
 
-/// Maps a saved filter.
+/// Maps a saved filter, and keeps the means to check its tables later.
 ///
 /// # Safety
-/// Nothing may write to or shorten the file while a filter decoded from it lives.
+/// Nothing may write to or shorten the file while either lives, or a filter decoded from it.
 #[cfg(feature = "mapping")]
 #[allow(unsafe_code)]
-pub unsafe fn map(path: &Path) -> io::Result<Envelope<'static>> {
+pub unsafe fn map(path: &Path) -> io::Result<(Envelope<'static>, Unverified)> {
+    let file = File::open(path)?;
     // SAFETY: the caller vouches for the file.
-    Ok(Envelope::mapped(unsafe { crate::memory::Mapping::of(&File::open(path)?) }?)?)
+    let (mapping, pages) =
+        unsafe { (crate::memory::Mapping::of(&file)?, memmap2::Mmap::map(&file)?) };
+    let envelope = Envelope::mapped(mapping)?;
+    // Format 1 is read in full.
+    let outcome = if envelope.version() == 1 { Ok(()).into() } else { Default::default() };
+    let contents = envelope.summed_contents();
+    Ok((envelope, Unverified { pages, contents, outcome }))
+}
+
+/// A mapped file as it is on the disk, whatever has been done to its filter since.
+#[cfg(feature = "mapping")]
+#[derive(Debug)]
+pub struct Unverified {
+    pages: memmap2::Mmap,
+    contents: std::ops::Range<usize>,
+    outcome: std::sync::OnceLock<crate::Result<()>>,
+}
+
+#[cfg(feature = "mapping")]
+impl Unverified {
+    pub(crate) fn verify(&self) -> crate::Result<()> {
+        let check = || match self.pages[self.contents.clone()].split_last_chunk() {
+            Some((contents, saved)) if crc32fast::hash(contents).to_le_bytes() == *saved => Ok(()),
+            _ => Err(Error::damaged("its checksum is wrong")),
+        };
+        self.outcome.get_or_init(check).clone()
+    }
 }
 
 /// Checks that nothing but a filter, whole or damaged, would be lost by saving one here.
@@ -35,7 +62,7 @@ pub fn ensure_replaceable(path: &Path) -> io::Result<()> {
     if replace::existing(path)?.is_some() {
         File::open(path)?.take(64).read_to_end(&mut start)?;
     }
-    let is_other = matches!(Envelope::open(&start), Err(Error::NotAFilter));
+    let is_other = matches!(Envelope::open(&start), Err(Error::NotAFilter | Error::IsASketch));
     if start.is_empty() || start.len() > MAGIC.len() + 1 && !is_other {
         return Ok(());
     }

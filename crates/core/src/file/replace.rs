@@ -1,21 +1,75 @@
 //! Replacing a file's contents, and nothing else about it.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, BufWriter, ErrorKind, Seek, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 #[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
 const ANYONE: u32 = 0o666;
 const OWNER_ONLY: u32 = 0o600;
 
-/// Replaces a file by what `write` gives, so that a crash or an error leaves the old one whole. The
-/// new one is on the disk when this returns, and an error says whether the file changed.
+/// Windows renames nothing over a file that another process has open, as a reader briefly does.
+const RENAME_PATIENCE: Duration = Duration::from_secs(if cfg!(windows) { 5 } else { 0 });
+
+/// New contents for a file. They are written aside, and take its name only once they are whole, so a
+/// crash or an error leaves the old ones. Whoever has the old file open or mapped keeps it as it was.
 ///
-/// The file keeps its owner, group, permissions and links. Where a new file could not, the contents
-/// are written aside and then copied into the old one; a crash then leaves them whole beside it.
+/// The file keeps its permissions, its group, and its owner if that is allowed. A symbolic link is
+/// followed, but a second hard link keeps the old contents.
+pub struct Replacement {
+    path: PathBuf,
+    new: NamedTempFile,
+    private: bool,
+}
+
+impl Replacement {
+    /// Starts an empty one. `private` contents are never left for everyone to read.
+    pub fn new(path: &Path, private: bool) -> io::Result<Self> {
+        let start = || {
+            let path = target_of(path)?;
+            let mode = if private || existing(&path)?.is_some() { OWNER_ONLY } else { ANYONE };
+            Ok(Self { new: temporary(&path.with_file_name(""), mode)?, path, private })
+        };
+        start().map_err(unchanged)
+    }
+
+    /// Where to write the contents.
+    pub fn file(&self) -> &File {
+        self.new.as_file()
+    }
+
+    /// Puts them in place, and on the disk. An error says whether the file changed.
+    pub fn commit(self) -> io::Result<()> {
+        let folder = self.path.with_file_name("");
+        self.rename().map_err(unchanged)?;
+        // The rename lasts through a power cut only once its folder is synced too. One that
+        // cannot be opened is left to the system.
+        let synced = File::open(folder).map_or(Ok(()), |folder| folder.sync_all());
+        synced.map_err(|error| noted(error, "it was replaced, but may not be on the disk yet"))
+    }
+
+    fn rename(self) -> io::Result<()> {
+        if let Some(old) = existing(&self.path)? {
+            inherit(self.file(), &old, self.private)?;
+        }
+        self.file().sync_all()?;
+        let (mut new, start) = (self.new.into_temp_path(), Instant::now());
+        while let Err(refused) = new.persist(&self.path) {
+            if start.elapsed() >= RENAME_PATIENCE {
+                return Err(refused.error);
+            }
+            new = refused.path;
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(())
+    }
+}
+
+/// Gives a file a [`Replacement`] of what `write` gives.
 pub fn replace(
     path: &Path,
     write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
@@ -29,31 +83,15 @@ pub fn replace_as(
     private: bool,
     write: impl FnOnce(&mut (dyn Write + Send)) -> io::Result<()>,
 ) -> io::Result<()> {
-    let unchanged = |error| noted(error, "nothing was changed");
-    let path = target_of(path).map_err(unchanged)?;
-    let folder = path.parent().unwrap_or(&path);
-    let stage = || {
-        let old = existing(&path)?;
-        let new = temporary(folder, if private || old.is_some() { OWNER_ONLY } else { ANYONE })?;
-        let mut out = BufWriter::new(new.as_file());
-        write(&mut out)?;
-        out.into_inner()?;
-        let in_place = match old {
-            Some(old) => inherit(new.as_file(), &path, &old, private)?,
-            None => None,
-        };
-        new.as_file().sync_all().map(|()| (new, in_place))
-    };
-    match stage().map_err(unchanged)? {
-        (new, Some(old)) => copy_over(new, old),
-        (new, None) => {
-            new.persist(&path).map_err(|refused| unchanged(refused.error))?;
-            // The rename lasts through a power cut only once its folder is synced too. One that
-            // cannot be opened is left to the system.
-            let synced = File::open(folder).map_or(Ok(()), |folder| folder.sync_all());
-            synced.map_err(|error| noted(error, "it was replaced, but may not be on the disk yet"))
-        }
-    }
+    let replacement = Replacement::new(path, private)?;
+    let mut out = BufWriter::new(replacement.file());
+    write(&mut out).and_then(|()| out.flush()).map_err(unchanged)?;
+    drop(out);
+    replacement.commit()
+}
+
+fn unchanged(error: io::Error) -> io::Error {
+    noted(error, "nothing was changed")
 }
 
 fn noted(error: io::Error, note: &str) -> io::Error {
@@ -81,34 +119,22 @@ pub(super) fn existing(path: &Path) -> io::Result<Option<Metadata>> {
     }
 }
 
-/// Gives the new file the old one's owner and permissions. If it could still not stand in for the
-/// old one, that is returned, to be written in place.
+/// Gives the new file the old one's permissions, group and, if it may, owner.
 #[cfg(unix)]
-fn inherit(new: &File, path: &Path, old: &Metadata, private: bool) -> io::Result<Option<File>> {
-    let narrows = private && old.mode() & 0o004 != 0;
-    let permissions =
-        if narrows { fs::Permissions::from_mode(OWNER_ONLY) } else { old.permissions() };
-    if old.nlink() == 1 && fchown(new, Some(old.uid()), Some(old.gid())).is_ok() {
-        return new.set_permissions(permissions).map(|()| None);
+fn inherit(new: &File, old: &Metadata, private: bool) -> io::Result<()> {
+    let mode = if private && old.mode() & 0o004 != 0 { OWNER_ONLY } else { old.mode() };
+    let regrouped = fchown(new, Some(old.uid()), Some(old.gid()))
+        .or_else(|_| fchown(new, None, Some(old.gid())));
+    // Under another group, other people could read it.
+    if mode >> 3 & 0o7 != mode & 0o7 {
+        regrouped.map_err(|error| noted(error, "a new file cannot be given its group"))?;
     }
-    let old = File::options().write(true).open(path)?;
-    if narrows {
-        old.set_permissions(permissions)?;
-    }
-    Ok(Some(old))
+    new.set_permissions(fs::Permissions::from_mode(mode))
 }
 
 #[cfg(not(unix))]
-fn inherit(new: &File, _path: &Path, old: &Metadata, _private: bool) -> io::Result<Option<File>> {
-    new.set_permissions(old.permissions()).map(|()| None)
-}
-
-fn copy_over(mut new: NamedTempFile, mut old: File) -> io::Result<()> {
-    let copied = new.rewind().and_then(|()| io::copy(new.as_file_mut(), &mut old));
-    copied.and_then(|length| old.set_len(length)).and_then(|()| old.sync_all()).map_err(|error| {
-        new.disable_cleanup(true);
-        noted(error, &format!("it is half written, and the whole is in {}", new.path().display()))
-    })
+fn inherit(new: &File, old: &Metadata, _private: bool) -> io::Result<()> {
+    new.set_permissions(old.permissions())
 }
 
 /// A file that is deleted unless it is persisted, and is as readable as any other new file.
@@ -149,7 +175,7 @@ mod tests {
     }
 
     #[test]
-    fn every_kind_of_link_stays_a_link() {
+    fn a_symbolic_link_is_followed_and_no_file_is_changed_in_place() {
         let folder = tempfile::tempdir().unwrap();
         let [real, link, hard] = ["real", "link", "hard"].map(|name| folder.path().join(name));
         symlink("real", &link).unwrap();
@@ -157,7 +183,8 @@ mod tests {
         assert!(link.is_symlink() && fs::read(&real).unwrap() == b"dangling");
         fs::hard_link(&real, &hard).unwrap();
         put(&link, "new");
-        assert!(link.is_symlink() && fs::read(&hard).unwrap() == b"new");
+        assert!(link.is_symlink() && fs::read(&real).unwrap() == b"new");
+        assert_eq!(fs::read(&hard).unwrap(), b"dangling");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
     }
 

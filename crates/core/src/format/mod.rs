@@ -10,11 +10,20 @@ pub use write::{Contents, Sink, to_bytes, write};
 pub const MAGIC: &[u8; 8] = b"BLOOMLAB";
 
 /// The format version that this release writes. It reads every earlier one too.
-pub const VERSION: u16 = 2;
+pub const VERSION: u16 = 3;
 
 /// The bytes of the header before its checksum, and of each checksum.
 const HEADER: usize = 54;
 const CHECKSUM: usize = 4;
+
+/// The bytes after the design, since format 3: six for a tuple's types, and two of flags.
+const NOTES: usize = 8;
+const PREDATES_FORMAT_3: u16 = 1;
+/// Three numbers follow the notes.
+const IS_STATE: u16 = 2;
+
+/// The first bytes of every sketch, which is no filter.
+pub const SKETCH_MAGIC: &[u8; 8] = b"BLOOMSYN";
 
 /// A smaller table is quick to copy, and padding would be a large share of it.
 const LEAST_ALIGNED_BYTES: u64 = 16 << 10;

@@ -2,11 +2,16 @@
 
 use std::io::Read;
 
-use super::{CHECKSUM, HEADER, MAGIC, VERSION, padding};
+use super::{
+    CHECKSUM, HEADER, IS_STATE, MAGIC, NOTES, PREDATES_FORMAT_3, SKETCH_MAGIC, VERSION, padding,
+};
 #[cfg(feature = "mapping")]
 use crate::memory::Mapping;
 use crate::memory::{Buffer, whole_words};
-use crate::{Design, Encode, Error, HashKind, KeyHasher, KeyType, Label, Promise, Result, Spec};
+use crate::{
+    Design, Encode, Error, HashKind, KeyHasher, KeyType, Label, LastRun, Promise, Result, Spec,
+    StateNotes,
+};
 
 /// A piece this large is still in cache when it is summed.
 const PIECE_BYTES: usize = 256 << 10;
@@ -45,24 +50,37 @@ impl<'a> Envelope<'a> {
         let field = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| header[at + byte]));
         let (contents_len, design_len) = (field(44), u16::from_le_bytes([header[52], header[53]]));
 
-        // Format 1 has one checksum for the design and the contents together.
-        let design_checksum = if version == 1 { 0 } else { CHECKSUM };
-        let start = (HEADER + CHECKSUM + usize::from(design_len) + design_checksum) as u64;
-        let end = start.saturating_add(contents_len);
-        if length.is_some_and(|length| length < end.saturating_add(CHECKSUM as u64)) {
-            return Err(Error::Truncated);
-        }
         let (position, checksum) = (header.len() as u64, Some(crc32fast::Hasher::new()));
-        let mut payload = Payload { source, version, position, end, checksum };
-        let mut design = vec![0; design_len.into()];
+        let mut payload = Payload { source, version, position, end: u64::MAX, checksum };
+        let (mut design, mut notes) = (vec![0; design_len.into()], [0; NOTES]);
         payload.fill(&mut design)?;
-        if design_checksum > 0 {
+        if version >= 3 {
+            payload.fill(&mut notes)?;
+        }
+        let [field_types @ .., low, high] = notes;
+        let (flags, mut state) = (u16::from_le_bytes([low, high]), None);
+        if flags & IS_STATE != 0 {
+            let source = payload.u64()?;
+            let last_run = LastRun { input: payload.u64()?, output: payload.u64()? };
+            state = Some(StateNotes { source, last_run });
+        }
+        // Format 1 has one checksum for the design and the contents together.
+        if version > 1 {
             payload.check_sum()?;
+        }
+        payload.end = payload.position.saturating_add(contents_len);
+        if length.is_some_and(|length| length < payload.end.saturating_add(CHECKSUM as u64)) {
+            return Err(Error::Truncated);
         }
 
         let unknown = |what| Error::damaged(format!("it names an unknown {what}"));
-        let key_type = *KeyType::ALL.get(usize::from(header[10])).ok_or(unknown("key type"))?;
-        let hash = *HashKind::ALL.get(usize::from(header[11])).ok_or(unknown("hash"))?;
+        if flags & !(PREDATES_FORMAT_3 | IS_STATE) != 0 {
+            return Err(unknown("flag"));
+        }
+        let key_type =
+            KeyType::from_codes(header[10], field_types).ok_or_else(|| unknown("key type"))?;
+        let predates_format_3 = flags & PREDATES_FORMAT_3 != 0 || version < 3;
+        let hash = *HashKind::ALL.get(usize::from(header[11])).ok_or_else(|| unknown("hash"))?;
         let seed = u128::from(field(12)) | u128::from(field(20)) << 64;
         let promise = match (field(28), f64::from_bits(field(36))) {
             (0, fpr) if fpr.to_bits() == 0 => None,
@@ -70,13 +88,25 @@ impl<'a> Envelope<'a> {
             _ => return Err(Error::damaged("its promised rate is impossible")),
         };
         let spec = String::from_utf8_lossy(&design).parse().map_err(Error::damaged)?;
-        let label = Label { hasher: KeyHasher::new(hash, seed), key_type, promise };
+        let label = Label {
+            hasher: KeyHasher::new(hash, seed),
+            key_type,
+            promise,
+            predates_format_3,
+            state,
+        };
         Ok(Self { label, spec, payload })
     }
 
     /// The format version that it was saved in.
     pub fn version(&self) -> u16 {
         self.payload.version
+    }
+
+    /// Where the contents and their checksum lie in the file.
+    #[cfg(feature = "mapping")]
+    pub(crate) fn summed_contents(&self) -> std::ops::Range<usize> {
+        self.payload.position as usize..self.payload.end as usize + CHECKSUM
     }
 
     /// Decodes the contents as a filter of type `F`, and checks that nothing follows them.
@@ -111,6 +141,9 @@ impl<'a> Envelope<'a> {
 
 /// The header has its own checksum, so that a damaged length is not mistaken for a truncated file.
 fn checked_version(header: &[u8]) -> Result<u16> {
+    if header.starts_with(SKETCH_MAGIC) {
+        return Err(Error::IsASketch);
+    }
     if header.is_empty() || !MAGIC.starts_with(&header[..header.len().min(MAGIC.len())]) {
         return Err(Error::NotAFilter);
     }

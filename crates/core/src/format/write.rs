@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{CHECKSUM, HEADER, MAGIC, VERSION, padding};
+use super::{CHECKSUM, HEADER, IS_STATE, MAGIC, NOTES, PREDATES_FORMAT_3, VERSION, padding};
 use crate::{Design, Encode, Label, Promise, Spec};
 
 /// A filter's design and contents, in a form that works behind `dyn`.
@@ -20,11 +20,15 @@ pub trait Contents {
 
     /// The bytes that [`write`](Self::write) gives: the size on the wire, less the header.
     fn wire_bytes(&self) -> u64 {
-        let start = contents_start(&self.spec());
-        let mut counter = Sink { out: &mut io::sink(), position: start, checksum: None };
-        self.write(&mut counter).expect("counting cannot fail");
-        counter.position - start
+        length_from(contents_start(&self.spec()), self)
     }
+}
+
+/// The padding of the tables depends on where the contents start.
+fn length_from(start: u64, contents: &(impl Contents + ?Sized)) -> u64 {
+    let mut counter = Sink { out: &mut io::sink(), position: start, checksum: None };
+    contents.write(&mut counter).expect("counting cannot fail");
+    counter.position - start
 }
 
 impl<F: Encode> Contents for F {
@@ -38,7 +42,7 @@ impl<F: Encode> Contents for F {
 }
 
 fn contents_start(spec: &Spec) -> u64 {
-    (HEADER + 2 * CHECKSUM + spec.to_string().len()) as u64
+    (HEADER + NOTES + 2 * CHECKSUM + spec.to_string().len()) as u64
 }
 
 /// Writes a whole saved filter, without copying its table.
@@ -46,19 +50,27 @@ pub fn write(label: &Label, contents: &dyn Contents, out: &mut dyn Write) -> io:
     let design = contents.spec().to_string();
     let design_len = u16::try_from(design.len()).map_err(io::Error::other)?;
     let promise = label.promise.unwrap_or(Promise { capacity: 0, fpr: 0.0 });
+    let (key_type, field_types) = label.key_type.to_codes();
+    let flags = (PREDATES_FORMAT_3 * u16::from(label.predates_format_3))
+        | (IS_STATE * u16::from(label.state.is_some()));
+    let state =
+        label.state.iter().flat_map(|it| [it.source, it.last_run.input, it.last_run.output]);
+    let state = Vec::from_iter(state.flat_map(u64::to_le_bytes));
+    let start = contents_start(&contents.spec()) + state.len() as u64;
     let header = [
         &MAGIC[..],
         &VERSION.to_le_bytes(),
-        &[label.key_type as u8, label.hasher.kind() as u8],
+        &[key_type, label.hasher.kind() as u8],
         &label.hasher.seed().to_le_bytes(),
         &promise.capacity.to_le_bytes(),
         &promise.fpr.to_le_bytes(),
-        &contents.wire_bytes().to_le_bytes(),
+        &length_from(start, contents).to_le_bytes(),
         &design_len.to_le_bytes(),
     ];
     let mut sink = Sink { out, position: 0, checksum: None };
     sink.summed(|out| out.write_all(&header.concat()))?;
-    sink.summed(|out| out.write_all(design.as_bytes()))?;
+    let described = [design.as_bytes(), &field_types, &flags.to_le_bytes(), &state];
+    sink.summed(|out| out.write_all(&described.concat()))?;
     sink.summed(|out| contents.write(out))
 }
 

@@ -7,7 +7,7 @@ use siphasher::sip::SipHasher24;
 
 use super::{mix, random_words};
 use crate::design::unknown_name;
-use crate::{Error, Key, Result};
+use crate::{Error, FieldTypes, Key, KeyType, Result};
 
 /// A hash function for byte keys. Integers take a fast seeded mixer, except under `SipHash`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,11 +43,19 @@ impl FromStr for HashKind {
 /// A hash function with its seed. It gives the same values on every platform and in every release.
 ///
 /// The default is XXH3 with seed 0.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Eq)]
 pub struct KeyHasher {
     kind: HashKind,
     seed: u128,
     scrambled_seed: u64,
+    /// A tuple's kind does not show its fields' types, so they are read as the saved filter's.
+    fields: FieldTypes,
+}
+
+impl PartialEq for KeyHasher {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, self.seed) == (other.kind, other.seed)
+    }
 }
 
 impl KeyHasher {
@@ -56,7 +64,20 @@ impl KeyHasher {
         let folded = seed as u64 ^ mix((seed >> 64) as u64);
         let scrambled = random_words(folded).next().unwrap_or_default();
         // MurmurHash3 degenerates when its seed equals a short key's length. No length has this bit.
-        Self { kind, seed, scrambled_seed: scrambled | 1 << 63 }
+        Self { kind, seed, scrambled_seed: scrambled | 1 << 63, fields: FieldTypes::default() }
+    }
+
+    /// The same, reading each field of a tuple as a key of this type holds it.
+    #[must_use]
+    pub fn for_keys(self, key_type: KeyType) -> Self {
+        Self { fields: key_type.field_types(), ..self }
+    }
+
+    /// The types that [`for_keys`](Self::for_keys) gave, if any, and the hasher for each field.
+    #[inline(always)]
+    pub(crate) fn field_types(&self) -> Option<(impl Iterator<Item = KeyType>, Self)> {
+        let none = FieldTypes::default();
+        (self.fields != none).then(|| (self.fields.iter(), Self { fields: none, ..*self }))
     }
 
     /// MurmurHash3.

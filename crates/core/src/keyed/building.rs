@@ -37,7 +37,7 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
             _ => design.build_unordered(&mut hashes, threads)?,
         };
         let (hasher, promise) = (KeyHasher::default(), Some(Promise { capacity, fpr }));
-        Self::from_parts(filter, Label { hasher, key_type: K::TYPE, promise })
+        Self::from_parts(filter, Label::new(hasher, K::TYPE, promise))
     }
 
     /// A filter of a given design that holds these keys, and promises no rate. Repeats count as in
@@ -48,7 +48,7 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
         keys: impl IntoIterator<Item: Key<Kind = K>>,
     ) -> Result<Self> {
         let filter = design.build_spending(&mut hasher.hash_all(keys)?, 1)?;
-        Self::from_parts(filter, Label { hasher, key_type: K::TYPE, promise: None })
+        Self::from_parts(filter, Label::new(hasher, K::TYPE, None))
     }
 
     /// [`build`](Self::build) on up to so many threads. The filter is the same.
@@ -59,6 +59,6 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
         threads: usize,
     ) -> Result<Self> {
         let filter = design.build_spending(&mut hasher.hash_slice(keys, threads)?, threads)?;
-        Self::from_parts(filter, Label { hasher, key_type: K::TYPE, promise: None })
+        Self::from_parts(filter, Label::new(hasher, K::TYPE, None))
     }
 }

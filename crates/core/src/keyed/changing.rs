@@ -15,7 +15,7 @@ impl<F: Insert + Promising, K: KeyKind> Keyed<F, K> {
     ///
     /// # Errors
     /// [`Error::Overfull`] if a Bloom filter has passed its promise. The key is stored all the same,
-    /// so ignoring that never denies a member. After any other error, no answer has changed.
+    /// so ignoring that never denies a member, and the error says whether it was new. After any other error, no answer has changed.
     #[inline(always)]
     pub fn insert(&mut self, key: impl Key<Kind = K>) -> Result<bool> {
         self.insert_hashed(self.hash(key))
@@ -38,7 +38,7 @@ impl<F: Insert + Promising, K: KeyKind> Keyed<F, K> {
         }
         let new = self.filter.insert_new_hash(hash).map_err(Into::into)?;
         let is_kept = admission == Admission::Store && !self.is_in_burst();
-        if is_kept { Ok(new) } else { Err(self.watch.overfull()) }
+        if is_kept { Ok(new) } else { Err(self.watch.overfull(Some(new))) }
     }
 
     #[inline(always)]
@@ -119,7 +119,7 @@ impl<F: Insert + Promising, K: KeyKind> Keyed<F, K> {
             done += part;
         }
         if count > 0 && self.is_in_burst() {
-            return Err(Refused { accepted: count, cause: self.watch.overfull() });
+            return Err(Refused { accepted: count, cause: self.watch.overfull(None) });
         }
         outcome
     }
@@ -143,7 +143,7 @@ impl<F: Insert + Promising, K: KeyKind> Keyed<F, K> {
     fn count_stored(&mut self, fresh: u64, accepted: usize) -> Result<(), Refused> {
         let kept = self.watch.count(&self.filter, fresh, 0);
         self.unchecked = self.watch.start_countdown();
-        if kept { Ok(()) } else { Err(Refused { accepted, cause: self.watch.overfull() }) }
+        if kept { Ok(()) } else { Err(Refused { accepted, cause: self.watch.overfull(None) }) }
     }
 
     #[inline(never)]
@@ -276,11 +276,20 @@ impl<F: Merge + Promising, K: KeyKind> Keyed<F, K> {
     /// A result that would pass this filter's promise is an error, so size each part for the whole.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         self.label.check_same_hashing(&other.label)?;
+        other.verify()?;
         // Two filters that have counted every insert need not be read to know that they fit.
         let theirs = other.watch.inserts_so_far(other.unchecked).filter(|_| self.unchecked > 0);
         if let Some(left) = theirs.and_then(|inserts| self.unchecked.checked_sub(inserts)) {
-            return self.filter.merge(&other.filter).map(|()| self.unchecked = left);
+            self.filter.merge(&other.filter)?;
+            self.unchecked = left;
+        } else {
+            self.merge_watching(other)?;
         }
+        self.label.predates_format_3 |= other.label.predates_format_3;
+        Ok(())
+    }
+
+    fn merge_watching(&mut self, other: &Self) -> Result<()> {
         if let Some(promise) = self.label.promise {
             let keys = self.filter.keys_in_union(&other.filter)?;
             if keys > self.watch.limit(&self.filter) {
@@ -298,6 +307,7 @@ impl<F: Intersect, K: KeyKind> Keyed<F, K> {
     /// changes.
     pub fn intersect(&mut self, other: &Self) -> Result<()> {
         self.label.check_same_hashing(&other.label)?;
+        other.verify()?;
         self.watch.forget();
         self.unchecked = 0;
         self.filter.intersect(&other.filter)

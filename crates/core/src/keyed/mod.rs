@@ -34,6 +34,9 @@ pub struct Keyed<F, K = Bytes> {
     unchecked: u64,
     /// Apart from the rest, so that the compiler knows that no call on it moves the table.
     watch: Box<Watch>,
+    /// The file that it was mapped from, whose tables have not been read.
+    #[cfg(feature = "mapping")]
+    mapped: Option<std::sync::Arc<crate::file::Unverified>>,
     kind: PhantomData<K>,
 }
 
@@ -47,7 +50,7 @@ impl<F: Designed<Design: Model> + Insert, K: KeyKind> Keyed<F, K> {
     pub fn with_fpr_and_hasher(capacity: u64, fpr: f64, hasher: KeyHasher) -> Result<Self> {
         let promise = Some(Promise { capacity: capacity.max(1), fpr });
         let filter = F::Design::for_fpr(capacity, fpr)?.build(&[])?;
-        Self::from_empty(filter, Label { hasher, key_type: K::TYPE, promise })
+        Self::from_empty(filter, Label::new(hasher, K::TYPE, promise))
     }
 
     /// An empty filter with the lowest rate that this much memory allows at `capacity` keys. It
@@ -58,7 +61,7 @@ impl<F: Designed<Design: Model> + Insert, K: KeyKind> Keyed<F, K> {
 
     /// An empty filter of a given design. It promises no rate, and so may be overfilled.
     pub fn empty(design: &F::Design, hasher: KeyHasher) -> Result<Self> {
-        Self::from_empty(design.build(&[])?, Label { hasher, key_type: K::TYPE, promise: None })
+        Self::from_empty(design.build(&[])?, Label::new(hasher, K::TYPE, None))
     }
 }
 
@@ -71,6 +74,7 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
         if keys > self.filter.design().key_limit(promise) {
             return Err(promise.merge_refusal(keys));
         }
+        self.verify()?;
         Self::from_parts(self.filter, Label { promise: Some(promise), ..self.label })
     }
 }
@@ -81,8 +85,15 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
         if !K::suits(label.key_type) {
             return Err(Error::WrongKeyType { held: label.key_type, asked: K::TYPE });
         }
-        let watch = Box::new(Watch::new(label.promise));
-        Ok(Self { filter, label, unchecked: 0, watch, kind: PhantomData })
+        Ok(Self {
+            filter,
+            label: Label { hasher: label.hasher.for_keys(label.key_type), ..label },
+            unchecked: 0,
+            watch: Box::new(Watch::new(label.promise)),
+            #[cfg(feature = "mapping")]
+            mapped: None,
+            kind: PhantomData,
+        })
     }
 
     /// [`from_parts`](Self::from_parts), for a filter that is known to hold no keys.
@@ -101,6 +112,12 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
         }
         self.label.key_type = key_type;
         Ok(())
+    }
+
+    /// Marks it as a state, with these notes.
+    #[doc(hidden)]
+    pub fn set_state(&mut self, notes: crate::StateNotes) {
+        self.label.state = Some(notes);
     }
 
     /// The filter on hashes, and its label.

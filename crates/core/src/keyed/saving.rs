@@ -22,14 +22,32 @@ impl<F: Encode> Decode for F {
     }
 }
 
+impl<F, K> Keyed<F, K> {
+    /// Checks the file that it was mapped from, if any, by reading all of it once. Saving and merging
+    /// do this first, so that damage never gets a new checksum.
+    pub fn verify(&self) -> Result<()> {
+        #[cfg(feature = "mapping")]
+        if let Some(file) = &self.mapped {
+            return file.verify();
+        }
+        Ok(())
+    }
+}
+
 impl<F: Contents, K> Keyed<F, K> {
-    /// The saved form: versioned, checksummed, and the same on every platform.
+    /// The saved form: versioned, checksummed, and the same on every platform. If it was mapped from a
+    /// damaged file, these bytes fail their checksum too.
     pub fn to_bytes(&self) -> Vec<u8> {
-        format::to_bytes(&self.label, &self.filter)
+        let mut bytes = format::to_bytes(&self.label, &self.filter);
+        if let (Err(_), Some(checksum)) = (self.verify(), bytes.last_mut()) {
+            *checksum = !*checksum;
+        }
+        bytes
     }
 
     /// Writes the saved form without holding a copy of it.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
+        self.verify()?;
         format::write(&self.label, &self.filter, &mut out)
     }
 
@@ -37,6 +55,7 @@ impl<F: Contents, K> Keyed<F, K> {
     /// that is not a filter is never replaced. A new file that holds a secret is its owner's alone.
     #[cfg(feature = "files")]
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+        self.verify()?;
         file::save(path.as_ref(), &self.label, |out| self.write_to(out))
     }
 }
@@ -61,17 +80,17 @@ impl<F: Decode, K: KeyKind> Keyed<F, K> {
     /// Opens a saved filter at once, whatever its size, and shares its memory with other processes.
     ///
     /// Its header, design and length are checked, but **not its tables**: a damaged one can deny
-    /// members. Changes stay in this process until they are saved.
+    /// members until [`verify`](Self::verify) finds it. Changes stay in this process until they are saved.
     ///
     /// # Safety
     /// Nothing may write to or shorten the file while the filter lives. [`save`](Self::save) and the
-    /// command put a new file in its place, which is safe, unless it has a second hard link or an
-    /// owner that they cannot give a new file.
+    /// command put a new file in its place, which is safe.
     #[cfg(feature = "mapping")]
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> io::Result<Self> {
         // SAFETY: the caller vouches for the file.
-        Ok(Self::from_envelope(unsafe { file::map(path.as_ref()) }?)?)
+        let (envelope, unverified) = unsafe { file::map(path.as_ref()) }?;
+        Ok(Self { mapped: Some(unverified.into()), ..Self::from_envelope(envelope)? })
     }
 
     fn from_envelope(envelope: Envelope) -> Result<Self> {
@@ -84,6 +103,7 @@ impl<F: Decode, K: KeyKind> Keyed<F, K> {
 #[cfg(feature = "serde")]
 impl<F: Contents, K> serde::Serialize for Keyed<F, K> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.verify().map_err(serde::ser::Error::custom)?;
         serializer.serialize_bytes(&self.to_bytes())
     }
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
-use super::{KeyType, Misspelling};
+use super::{KeyList, KeyType, Misspelling};
 use crate::KeyHasher;
 use crate::hashing::mix;
 
@@ -37,9 +37,31 @@ pub trait Key {
     fn hashed_bytes(&self) -> Option<&[u8]> {
         None
     }
+
+    /// Its hash as a field of a saved tuple, which holds values of this type there.
+    #[doc(hidden)]
+    fn hash_as(&self, _field: KeyType, hasher: &KeyHasher) -> u64 {
+        self.hash_with(hasher)
+    }
 }
 
-/// [`Bytes`], [`Integer`], [`Hex`], [`Address`], [`Fields`] or [`Written`].
+/// The hash of the key that this spells. What spells none is no member, so any hash will do.
+fn hash_written(written: &[u8], key_type: KeyType, hasher: &KeyHasher) -> u64 {
+    let mut key = Vec::with_capacity(written.len());
+    match key_type.parse_into(written, &mut key) {
+        Ok(()) => KeyList::hash_held(key_type, hasher, &key),
+        Err(_) => hasher.hash_bytes(written),
+    }
+}
+
+/// The hash of a tuple whose fields have these hashes.
+#[inline(always)]
+pub(super) fn hash_fields(fields: impl IntoIterator<Item = u64>, hasher: &KeyHasher) -> u64 {
+    let join = |so_far, field| hasher.hash_integer(i128::from(so_far) << 64 | i128::from(field));
+    fields.into_iter().fold(0, join)
+}
+
+/// [`Bytes`], [`Caseless`], [`Integer`], [`Decimal`], [`Hex`], [`Address`], [`Fields`] or [`Written`].
 pub trait KeyKind {
     /// The type that a new filter of this kind has.
     const TYPE: KeyType;
@@ -122,6 +144,61 @@ impl FromStr for Hex {
     }
 }
 
+macro_rules! written_keys {
+    ($($(#[$doc:meta])* $kind:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $kind<S = String>(pub S);
+
+        impl KeyKind for $kind {
+            const TYPE: KeyType = KeyType::$kind;
+        }
+
+        impl<S: AsRef<str>> Key for $kind<S> {
+            type Kind = $kind;
+
+            fn hash_with(&self, hasher: &KeyHasher) -> u64 {
+                hash_written(self.0.as_ref().as_bytes(), KeyType::$kind, hasher)
+            }
+        }
+    )*};
+}
+
+written_keys! {
+    /// Text that is compared in lower case, and the kind of such keys.
+    ///
+    /// ```
+    /// use bloomlab_core::{Caseless, StandardBloom};
+    ///
+    /// let users = StandardBloom::from_keys([Caseless("Zoë")], 0.01)?;
+    /// assert!(users.contains(Caseless("ZOË")));
+    /// # Ok::<(), bloomlab_core::Error>(())
+    /// ```
+    Caseless;
+    /// A number's text, compared by its value, and the kind of such keys. `12.50` is `12.5`.
+    Decimal;
+}
+
+macro_rules! integer_keys {
+    ($($type:ty),*) => {$(
+        impl Key for $type {
+            type Kind = Integer;
+
+            #[inline(always)]
+            fn hash_with(&self, hasher: &KeyHasher) -> u64 {
+                hasher.hash_integer(*self as i128)
+            }
+
+            fn hash_as(&self, field: KeyType, hasher: &KeyHasher) -> u64 {
+                match field {
+                    KeyType::Int => self.hash_with(hasher),
+                    _ => hash_written(self.to_string().as_bytes(), field, hasher),
+                }
+            }
+        }
+    )*};
+}
+
 macro_rules! keys {
     ($kind:ty, |$key:ident, $hasher:ident| $hash:expr, for $($type:ty),*) => {$(
         impl Key for $type {
@@ -150,14 +227,19 @@ macro_rules! string_keys {
             fn hashed_bytes(&self) -> Option<&[u8]> {
                 Some(self.as_ref())
             }
+
+            fn hash_as(&self, field: KeyType, hasher: &KeyHasher) -> u64 {
+                match field.is_verbatim() {
+                    true => self.hash_with(hasher),
+                    false => hash_written(self.as_ref(), field, hasher),
+                }
+            }
         }
     )*};
 }
 
 string_keys!(str, String, [u8], Vec<u8>);
-keys!(Integer, |key, hasher| hasher.hash_integer(*key as i128), for u8, u16, u32, u64, usize);
-keys!(Integer, |key, hasher| hasher.hash_integer(*key as i128), for i8, i16, i32, i64, isize);
-keys!(Integer, |key, hasher| hasher.hash_integer(*key), for i128);
+integer_keys!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, i128);
 keys!(Address, |key, hasher| hasher.hash_bytes(&address_bytes(*key)), for IpAddr);
 keys!(Address, |key, hasher| hasher.hash(IpAddr::from(*key)), for Ipv4Addr, Ipv6Addr);
 
@@ -195,9 +277,11 @@ macro_rules! tuple_keys {
 
             #[inline(always)]
             fn hash_with(&self, hasher: &KeyHasher) -> u64 {
-                [$(self.$index.hash_with(hasher)),*].into_iter().fold(0, |so_far, field| {
-                    hasher.hash_integer(i128::from(so_far) << 64 | i128::from(field))
-                })
+                let Some((mut types, plain)) = hasher.field_types() else {
+                    return hash_fields([$(self.$index.hash_with(hasher)),*], hasher);
+                };
+                let mut next_type = || types.next().unwrap_or_default();
+                hash_fields([$(self.$index.hash_as(next_type(), &plain)),*], hasher)
             }
         }
     )*};
@@ -225,6 +309,10 @@ macro_rules! pointer_keys {
             #[inline(always)]
             fn hashed_bytes(&self) -> Option<&[u8]> {
                 (**self).hashed_bytes()
+            }
+
+            fn hash_as(&self, field: KeyType, hasher: &KeyHasher) -> u64 {
+                (**self).hash_as(field, hasher)
             }
         }
     )*};

@@ -1,87 +1,125 @@
-//! How a key as people write it becomes the bytes that are hashed.
+//! The types of key that a filter can hold.
 
+use std::fmt;
 use std::str::FromStr;
 
-use super::key::address_bytes;
-use super::list::push_integer;
+use super::spelling::{self, Misspelling};
 use crate::design::unknown_name;
 use crate::{Error, Result};
 
 /// The one type of a filter's keys. It is saved with the filter.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum KeyType {
     /// UTF-8 text.
     #[default]
-    Text = 0,
+    Text,
     /// Any `i64` or `u64`, in decimal.
-    Int = 1,
+    Int,
     /// Bytes, as pairs of hexadecimal digits.
-    Hex = 2,
+    Hex,
     /// Bytes as they stand.
-    Bytes = 3,
+    Bytes,
     /// A UUID's 16 bytes, with or without its dashes.
-    Uuid = 4,
+    Uuid,
     /// An IPv4 or IPv6 address.
-    Ip = 5,
-    /// A program's tuples or own type, which have no written form.
-    Fields = 6,
+    Ip,
+    /// A Rust program's tuples or own type, whose fields' types are not recorded.
+    Fields,
+    /// Text, compared in lower case.
+    Caseless,
+    /// A number of any length, compared by its value: `12.50` is `12.5`.
+    Decimal,
+    /// Several columns as one key. It is the key that a Rust tuple of their values is.
+    Tuple(FieldTypes),
 }
 
-/// Why something written is not a key of its type. It never holds the key, which may be private.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each has its message")]
-pub enum Misspelling {
-    #[error("holds a NUL byte, so it is binary or UTF-16")]
-    Nul,
-    #[error("is not UTF-8")]
-    NotUtf8,
-    #[error("is not a 64-bit integer")]
-    NotAnInteger,
-    #[error("is a number that has been through floating point, and may have lost digits")]
-    LostDigits,
-    #[error("is not pairs of hexadecimal digits")]
-    NotHex,
-    #[error("is a UUID, not plain hexadecimal digits")]
-    UuidAsHex,
-    #[error("is not a UUID")]
-    NotAUuid,
-    #[error("is not an IP address")]
-    NotAnAddress,
-    #[error("cannot stand for a program's tuple or own type")]
-    Unwritable,
+/// The types of a tuple's fields: each one's code plus 1, and then zeros.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FieldTypes([u8; KeyType::MOST_FIELDS]);
+
+impl FieldTypes {
+    pub(crate) fn iter(self) -> impl Iterator<Item = KeyType> {
+        self.0.into_iter().map_while(|code| Some(BY_CODE[usize::from(code.checked_sub(1)?)].0))
+    }
 }
+
+/// Every type but the tuples, in the order of their codes in a saved filter.
+const BY_CODE: [(KeyType, &str); 9] = [
+    (KeyType::Text, "text"),
+    (KeyType::Int, "int"),
+    (KeyType::Hex, "hex"),
+    (KeyType::Bytes, "bytes"),
+    (KeyType::Uuid, "uuid"),
+    (KeyType::Ip, "ip"),
+    (KeyType::Fields, "fields"),
+    (KeyType::Caseless, "caseless"),
+    (KeyType::Decimal, "decimal"),
+];
 
 impl KeyType {
-    /// Every type, in the order of their codes in a saved filter.
-    pub const ALL: [Self; 7] =
-        [Self::Text, Self::Int, Self::Hex, Self::Bytes, Self::Uuid, Self::Ip, Self::Fields];
+    /// The most fields in a tuple.
+    pub const MOST_FIELDS: usize = 6;
 
-    /// Its name, in lower case.
-    pub fn name(self) -> &'static str {
-        ["text", "int", "hex", "bytes", "uuid", "ip", "fields"][self as usize]
+    /// The type of a key with these fields. With one field, it is that field's.
+    pub fn of_fields(types: &[Self]) -> Result<Self> {
+        if let [only] = types {
+            return Ok(*only);
+        }
+        let is_compound = |it: &Self| it.same_kind(Self::Fields);
+        if types.is_empty() || types.len() > Self::MOST_FIELDS || types.iter().any(is_compound) {
+            return Err(Error::Invalid("a key has one to six fields, each a single value".into()));
+        }
+        let code = |place: usize| types.get(place).map_or(0, |it| it.code() + 1);
+        Ok(Self::Tuple(FieldTypes(std::array::from_fn(code))))
+    }
+
+    /// The type of each field. Any key but a tuple is its own one field.
+    pub fn fields(self) -> impl Iterator<Item = Self> {
+        let alone = (!matches!(self, Self::Tuple(_))).then_some(self);
+        self.field_types().iter().chain(alone)
+    }
+
+    pub(crate) fn field_types(self) -> FieldTypes {
+        if let Self::Tuple(types) = self { types } else { FieldTypes::default() }
+    }
+
+    fn code(self) -> u8 {
+        let plain = if let Self::Tuple(_) = self { Self::Fields } else { self };
+        BY_CODE.iter().take_while(|it| it.0 != plain).count() as u8
+    }
+
+    /// Its code in a saved filter or sketch, and those of its fields.
+    pub fn to_codes(self) -> (u8, [u8; Self::MOST_FIELDS]) {
+        (self.code(), self.field_types().0)
+    }
+
+    /// The type that [`to_codes`](Self::to_codes) gave these for, if any.
+    pub fn from_codes(code: u8, fields: [u8; Self::MOST_FIELDS]) -> Option<Self> {
+        let known = |code: u8| BY_CODE.get(usize::from(code)).map(|it| it.0);
+        let types = Vec::from_iter(fields.iter().map_while(|code| known(code.checked_sub(1)?)));
+        let found = if types.is_empty() { known(code) } else { Self::of_fields(&types).ok() };
+        found.filter(|it| it.to_codes() == (code, fields))
     }
 
     /// Whether anything that both types can read is the same key under both.
+    #[inline]
     pub fn same_kind(self, other: Self) -> bool {
-        let kind = |key_type| match key_type {
-            Self::Bytes => Self::Text,
-            Self::Uuid => Self::Hex,
-            other => other,
-        };
-        kind(self) == kind(other)
+        match (self, other) {
+            (Self::Tuple(_), Self::Tuple(_)) => {
+                self.fields().map(Self::kind).eq(other.fields().map(Self::kind))
+            }
+            _ => self.kind() == other.kind(),
+        }
     }
 
-    /// Whether a program's value of the `given` type is text that must be parsed to be a key of this
-    /// one. If it cannot be such a key at all, that is an error.
     #[inline]
-    pub fn must_parse(self, given: Self) -> Result<bool> {
-        match (self, given) {
-            (Self::Hex | Self::Uuid | Self::Ip, Self::Text) => Ok(true),
-            (Self::Hex, Self::Bytes) => Ok(false),
-            _ if self.same_kind(given) => Ok(false),
-            _ => Err(Error::WrongKeyType { held: self, asked: given }),
+    fn kind(self) -> Self {
+        match self {
+            Self::Bytes => Self::Text,
+            Self::Uuid => Self::Hex,
+            Self::Tuple(_) => Self::Fields,
+            other => other,
         }
     }
 
@@ -96,8 +134,14 @@ impl KeyType {
     }
 
     /// Whether a key is the very bytes that spell it.
+    #[inline]
     pub fn is_verbatim(self) -> bool {
-        self.same_kind(Self::Text)
+        matches!(self, Self::Text | Self::Bytes)
+    }
+
+    /// Whether the empty string is one of its keys.
+    pub fn has_empty_key(self) -> bool {
+        self.is_verbatim() || self == Self::Caseless
     }
 
     /// Whether text is all ASCII with no NUL, as nearly all is. Any part of it is then a key of `Text`.
@@ -109,85 +153,45 @@ impl KeyType {
     /// Fails unless these bytes are a key of `Text`.
     #[inline]
     pub fn check_text(written: &[u8]) -> Result<(), Misspelling> {
-        if Self::is_plain(written) { Ok(()) } else { as_text(written).map(drop) }
+        if Self::is_plain(written) { Ok(()) } else { spelling::text(written).map(drop) }
     }
 
     /// Appends the key that `written` spells, in the form that a [`KeyList`](super::KeyList) holds.
     #[inline]
     pub fn parse_into(self, written: &[u8], key: &mut Vec<u8>) -> Result<(), Misspelling> {
-        if !matches!(self, Self::Bytes | Self::Int) {
-            Self::check_text(written)?;
-        }
         match self {
-            Self::Text | Self::Bytes => key.extend_from_slice(written),
-            Self::Int => push_integer(integer(written)?, key),
-            Self::Hex => key.extend(hexadecimal(written)?),
-            Self::Uuid => key.extend(uuid(written).ok_or(Misspelling::NotAUuid)?),
-            Self::Ip => {
-                let address = as_text(written)?.parse().map_err(|_| Misspelling::NotAnAddress)?;
-                key.extend(address_bytes(address));
-            }
-            Self::Fields => return Err(Misspelling::Unwritable),
+            Self::Text => Self::check_text(written).map(|()| key.extend_from_slice(written))?,
+            Self::Bytes => key.extend_from_slice(written),
+            Self::Int => super::list::push_integer(spelling::integer(written)?, key),
+            Self::Hex => key.extend(spelling::hexadecimal(written)?),
+            Self::Uuid => key.extend(spelling::uuid(written)?),
+            Self::Ip => key.extend(spelling::address(written)?),
+            Self::Caseless => spelling::lower_case(written, key)?,
+            Self::Decimal => spelling::decimal(written, key)?,
+            Self::Fields | Self::Tuple(_) => return Err(Misspelling::Unwritable),
         }
         Ok(())
     }
 }
 
-fn as_text(written: &[u8]) -> Result<&str, Misspelling> {
-    if written.contains(&0) {
-        return Err(Misspelling::Nul);
+/// Its name, such as `int`, or its fields' names, as in `text,int`.
+impl fmt::Display for KeyType {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let names = Vec::from_iter(self.fields().map(|it| BY_CODE[usize::from(it.code())].1));
+        out.write_str(&names.join(","))
     }
-    str::from_utf8(written).map_err(|_| Misspelling::NotUtf8)
-}
-
-#[inline(always)]
-pub(super) fn integer(written: &[u8]) -> Result<i128, Misspelling> {
-    let usual = match written {
-        [b'-', digits @ ..] => atoi_simd::parse_neg::<i64, false>(digits).map(i128::from),
-        digits => atoi_simd::parse_pos::<u64, false>(digits).map(i128::from),
-    };
-    usual.or_else(|_| unusual_integer(written))
-}
-
-/// It takes `7.0`, as a column of integers is written once a missing value has made it floating.
-fn unusual_integer(written: &[u8]) -> Result<i128, Misspelling> {
-    let text = as_text(written)?;
-    if let Ok(value) = text.parse() {
-        let fits = (i64::MIN.into()..=u64::MAX.into()).contains(&value);
-        return if fits { Ok(value) } else { Err(Misspelling::NotAnInteger) };
-    }
-    let whole = text.trim_end_matches('0').strip_suffix('.').map(str::parse::<i128>);
-    match (whole, text.parse::<f64>()) {
-        (Some(Ok(value)), _) if value.unsigned_abs() < 1 << f64::MANTISSA_DIGITS => Ok(value),
-        (_, Ok(value)) if value.fract() == 0.0 => Err(Misspelling::LostDigits),
-        _ => Err(Misspelling::NotAnInteger),
-    }
-}
-
-fn hexadecimal(written: &[u8]) -> Result<impl Iterator<Item = u8>, Misspelling> {
-    let digits = written.strip_prefix(b"0x").unwrap_or(written);
-    match digits.as_chunks::<2>() {
-        (pairs @ [_, ..], []) if digits.iter().all(u8::is_ascii_hexdigit) => {
-            let nibble = |digit: u8| (digit & 15) + 9 * (digit >> 6);
-            Ok(pairs.iter().map(move |&[high, low]| nibble(high) << 4 | nibble(low)))
-        }
-        _ if uuid(written).is_some() => Err(Misspelling::UuidAsHex),
-        _ => Err(Misspelling::NotHex),
-    }
-}
-
-fn uuid(written: &[u8]) -> Option<[u8; 16]> {
-    uuid::Uuid::try_parse_ascii(written).ok().map(uuid::Uuid::into_bytes)
 }
 
 impl FromStr for KeyType {
     type Err = Error;
 
-    fn from_str(name: &str) -> Result<Self> {
-        let written = &Self::ALL[..Self::Fields as usize];
-        let found = written.iter().copied().find(|key_type| key_type.name() == name);
-        let names = || Vec::from_iter(written.iter().map(|key_type| key_type.name()));
-        found.ok_or_else(|| unknown_name("key type", name, &names()))
+    fn from_str(names: &str) -> Result<Self> {
+        let written = || BY_CODE.into_iter().filter(|it| it.0 != Self::Fields);
+        let named = |name: &str| match written().find(|it| it.1 == name) {
+            Some((key_type, _)) => Ok(key_type),
+            None => Err(unknown_name("key type", name, &Vec::from_iter(written().map(|it| it.1)))),
+        };
+        Self::of_fields(&names.split(',').map(str::trim).map(named).collect::<Result<Vec<_>>>()?)
     }
 }
 
@@ -196,7 +200,7 @@ mod tests {
     use std::net::Ipv4Addr;
 
     use super::*;
-    use crate::{Hex, KeyHasher, KeyList};
+    use crate::{Caseless, Decimal, Hex, KeyHasher, KeyList};
 
     fn hash(key_type: KeyType, written: &str) -> Result<u64, Misspelling> {
         let mut keys = KeyList::new(key_type);
@@ -219,6 +223,12 @@ mod tests {
             (KeyType::Uuid, &["123e4567e89b12d3a456426614174000"], hasher.hash(id)),
             (KeyType::Ip, &["10.0.0.7", "::ffff:a00:7"], hasher.hash(Ipv4Addr::new(10, 0, 0, 7))),
             (KeyType::Bytes, &["\0é"], hasher.hash("\0é")),
+            (KeyType::Caseless, &["ZOË", "Zoë"], hasher.hash(Caseless("zoË"))),
+            (KeyType::Caseless, &["A@X.org"], hasher.hash("a@x.org")),
+            (KeyType::Decimal, &["12.50", "+012.5", "1.25e1", "125E-1"], hasher.hash("12.5")),
+            (KeyType::Decimal, &["-.07", "-7e-2"], hasher.hash(Decimal("-0.070"))),
+            (KeyType::Decimal, &["700", "7e2", "700.", "700.00"], hasher.hash("700")),
+            (KeyType::Decimal, &["0", "-0.0", "0e9"], hasher.hash("0")),
         ] {
             spellings.iter().for_each(|it| assert_eq!(hash(key_type, it), Ok(expected), "{it}"));
         }
@@ -236,8 +246,27 @@ mod tests {
             (KeyType::Hex, "0x", Misspelling::NotHex),
             (KeyType::Hex, "123e4567-e89b-12d3-a456-426614174000", Misspelling::UuidAsHex),
             (KeyType::Text, "a\0", Misspelling::Nul),
+            (KeyType::Decimal, "12,5", Misspelling::NotANumber),
+            (KeyType::Decimal, "-.", Misspelling::NotANumber),
+            (KeyType::Decimal, "1e999999", Misspelling::NotANumber),
         ] {
             assert_eq!(hash(key_type, written), Err(expected), "{written}");
+        }
+    }
+
+    #[test]
+    fn a_type_survives_its_name_and_its_codes() {
+        for name in ["text", "decimal", "caseless,int", "ip,ip,hex,uuid,bytes,text"] {
+            let key_type: KeyType = name.parse().unwrap();
+            let (code, fields) = key_type.to_codes();
+            assert_eq!(KeyType::from_codes(code, fields).unwrap().to_string(), name);
+        }
+        assert!("int,int,int,int,int,int,int".parse::<KeyType>().is_err());
+        for (code, first_fields) in
+            [(9, [0, 0]), (0, [1, 1]), (6, [1, 0]), (6, [0, 1]), (6, [7, 1])]
+        {
+            let [first, second] = first_fields;
+            assert_eq!(KeyType::from_codes(code, [first, second, 0, 0, 0, 0]), None);
         }
     }
 }

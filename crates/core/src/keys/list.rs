@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use super::key_type::integer;
+use super::key::hash_fields;
+use super::spelling::integer;
 use super::{KeyType, Misspelling};
 use crate::KeyHasher;
+
+/// Each field of a tuple is held after its length, so that no two run together.
+const FIELD_LENGTH: usize = size_of::<u64>();
 
 /// An integer key is held as eight little-endian bytes, and a ninth if it is negative.
 #[inline]
@@ -53,6 +57,41 @@ impl KeyList {
         self.key_type.parse_into(written, &mut self.bytes)?;
         self.spans.push(start..self.bytes.len());
         Ok(())
+    }
+
+    /// Appends a key field by field. `append` gets each one's place and type, and adds the field in the
+    /// form that [`get`](Self::get) gives. On error nothing changes.
+    #[inline(always)]
+    pub fn push_fields<E>(
+        &mut self,
+        mut append: impl FnMut(usize, KeyType, &mut Vec<u8>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (start, bytes) = (self.bytes.len(), &mut self.bytes);
+        let appended = match self.key_type {
+            KeyType::Tuple(types) => types.iter().enumerate().try_for_each(|(place, key_type)| {
+                let field = bytes.len() + FIELD_LENGTH;
+                bytes.resize(field, 0);
+                append(place, key_type, bytes)?;
+                let length = (bytes.len() - field) as u64;
+                bytes[field - FIELD_LENGTH..field].copy_from_slice(&length.to_le_bytes());
+                Ok(())
+            }),
+            key_type => append(0, key_type, bytes),
+        };
+        match appended {
+            Ok(()) => self.spans.push(start..bytes.len()),
+            Err(_) => bytes.truncate(start),
+        }
+        appended
+    }
+
+    /// The fields of a tuple that [`get`](Self::get) gave.
+    pub fn fields_of(mut tuple: &[u8]) -> impl Iterator<Item = &[u8]> {
+        std::iter::from_fn(move || {
+            let (length, rest) = tuple.split_first_chunk()?;
+            tuple = rest;
+            tuple.split_off(..u64::from_le_bytes(*length) as usize)
+        })
     }
 
     /// Appends a key in the form that [`get`](Self::get) gives.
@@ -123,6 +162,13 @@ impl KeyList {
         self.refill().0.clear();
     }
 
+    /// Keeps only so many of the first keys.
+    pub fn truncate(&mut self, len: usize) {
+        self.spans.truncate(len);
+        self.weights.truncate(len);
+        self.hashed.1.truncate(len);
+    }
+
     /// The number of keys.
     pub fn len(&self) -> usize {
         self.spans.len()
@@ -133,7 +179,7 @@ impl KeyList {
         self.spans.is_empty()
     }
 
-    /// One key: the bytes that are hashed, or an integer's held form.
+    /// One key: the bytes that are hashed, or the held form of an integer or a tuple.
     #[inline]
     pub fn get(&self, index: usize) -> &[u8] {
         &self.bytes[self.spans[index].clone()]
@@ -147,10 +193,19 @@ impl KeyList {
     /// The hash of a key of this list's type, which is the one that its value has in a program.
     #[inline(always)]
     pub fn hash(&self, hasher: &KeyHasher, key: &[u8]) -> u64 {
-        match self.key_type {
+        Self::hash_held(self.key_type, hasher, key)
+    }
+
+    /// [`hash`](Self::hash), for a key of any type.
+    #[inline(always)]
+    pub fn hash_held(key_type: KeyType, hasher: &KeyHasher, key: &[u8]) -> u64 {
+        let single = |key_type, key| match key_type {
             KeyType::Int => hasher.hash_integer(Self::integer_of(key)),
             _ => hasher.hash_bytes(key),
-        }
+        };
+        let KeyType::Tuple(types) = key_type else { return single(key_type, key) };
+        let fields = types.iter().zip(Self::fields_of(key));
+        hash_fields(fields.map(|(key_type, field)| single(key_type, field)), hasher)
     }
 
     /// Every key's hash.
@@ -167,11 +222,13 @@ impl KeyList {
             }
             let (spans, key) =
                 (&self.spans[start..], |span: &Range<usize>| &self.bytes[span.clone()]);
-            if self.key_type != KeyType::Int {
-                return hasher.hash_strings(spans, key, hashes);
-            }
-            for (hash, span) in hashes.iter_mut().zip(spans) {
-                *hash = hasher.hash_integer(Self::integer_of(key(span)));
+            match self.key_type {
+                KeyType::Int => (hashes.iter_mut().zip(spans)).for_each(|(hash, span)| {
+                    *hash = hasher.hash_integer(Self::integer_of(key(span)))
+                }),
+                KeyType::Tuple(_) => (hashes.iter_mut().zip(spans))
+                    .for_each(|(hash, span)| *hash = self.hash(&hasher, key(span))),
+                _ => hasher.hash_strings(spans, key, hashes),
             }
         }
     }

@@ -3,7 +3,9 @@
 mod key;
 mod key_type;
 mod list;
+mod spelling;
 
-pub use key::{Address, Bytes, Fields, Hex, Integer, Key, KeyKind, Written};
-pub use key_type::{KeyType, Misspelling};
+pub use key::{Address, Bytes, Caseless, Decimal, Fields, Hex, Integer, Key, KeyKind, Written};
+pub use key_type::{FieldTypes, KeyType};
 pub use list::KeyList;
+pub use spelling::Misspelling;

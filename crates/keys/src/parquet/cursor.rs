@@ -1,8 +1,8 @@
-//! One column's values, and any weights beside them, a few thousand rows at a time.
+//! The keys' columns, and any weights beside them, a few thousand rows at a time.
 
 use bloomlab_core::{KeyList, KeyType};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::{AsBytes, DataType};
+use parquet::data_type::{AsBytes, DataType, Int96};
 
 use super::stored::{Stored, Values};
 use super::{CellType, Leaf, ParquetFile, guarded};
@@ -23,7 +23,7 @@ struct Source {
 
 pub struct Cursor {
     file: ParquetFile,
-    /// The keys' column, and then any weights'.
+    /// The columns of the key's fields, and then any weights'.
     sources: Vec<Source>,
     next_group: usize,
     left_in_group: usize,
@@ -78,8 +78,11 @@ impl Source {
             ColumnReader::FixedLenByteArrayColumnReader(it) => {
                 copied(&read(it, rows, &mut levels)?)
             }
-            ColumnReader::Int96ColumnReader(_) => {
-                return Err(Fault::OddColumn("INT96 values".into()));
+            ColumnReader::Int96ColumnReader(it) => {
+                let bytes = |time: &Int96| {
+                    Vec::from_iter(time.data().iter().flat_map(|it| it.to_le_bytes()))
+                };
+                copied(&Vec::from_iter(read(it, rows, &mut levels)?.iter().map(bytes)))
             }
         };
         Ok(Stored { cells: self.cells, rows, present: self.present, levels, values })
@@ -90,7 +93,7 @@ impl Cursor {
     pub fn new(keys: &KeyFile) -> Result<Self, Fault> {
         let file = ParquetFile::of(keys)?;
         let weights = keys.format.weight.as_deref().map(|name| file.column(Some(name)));
-        let columns = [file.key_column(keys.format.column.as_ref())].into_iter().chain(weights);
+        let columns = file.key_columns(&keys.format)?.into_iter().map(Ok).chain(weights);
         let sources =
             columns.map(|column| Source::new(&file, column?)).collect::<Result<_, _>>()?;
         Ok(Self {
@@ -123,7 +126,8 @@ impl Cursor {
 
         (self.left_in_group, self.rows_read) =
             (self.left_in_group - rows, self.rows_read + rows as u64);
-        let fitting = rows * USUAL_BYTES / batch.stored[0].byte_strings_length().max(1);
+        let fitting = rows * USUAL_BYTES
+            / batch.stored.iter().map(Stored::byte_strings_length).sum::<usize>().max(1);
         self.rows_at_once = fitting.clamp(1, MOST_ROWS.min(4 * self.rows_at_once));
         batch.ends_group = (self.left_in_group == 0).then(|| self.next_group - 1);
         batch.share_read =

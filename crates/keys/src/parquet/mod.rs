@@ -3,26 +3,27 @@
 mod cells;
 mod copier;
 mod cursor;
+mod forms;
 pub(crate) mod stored;
 
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 
 use bloomlab_core::text;
 pub use cells::CellType;
 pub(crate) use copier::Copier;
 pub(crate) use cursor::Cursor;
-use parquet::column::reader::ColumnReader;
+use parquet::column::reader::{ColumnReader, get_column_reader};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::ParquetMetaData;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::reader::SerializedPageReader;
 
-use crate::file::extensions;
-use crate::{Column, Fault, KeyFile};
-
-const MOST_COLUMNS_LISTED: usize = 20;
+use crate::error::listing;
+use crate::format::extensions;
+use crate::{Fault, KeyFile, KeyFormat};
 
 thread_local! {
     static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
@@ -50,8 +51,8 @@ impl From<ParquetError> for Fault {
 
 /// An open Parquet file.
 pub struct ParquetFile {
-    file: File,
-    reader: SerializedFileReader<File>,
+    file: Arc<File>,
+    metadata: ParquetMetaData,
 }
 
 /// A column that has no columns within it.
@@ -75,12 +76,17 @@ pub struct ColumnChunk {
 impl ParquetFile {
     /// Opens it and reads its footer.
     pub fn open(path: &std::path::Path) -> Result<Self, Fault> {
-        let file = File::open(path).map_err(Fault::Unopened)?;
+        let mut file = File::open(path).map_err(Fault::Unopened)?;
         if !file.metadata()?.is_file() {
             return Err(Fault::Unseekable);
         }
-        let reader = guarded(|| Ok::<_, Fault>(SerializedFileReader::new(file.try_clone()?)?))?;
-        Ok(Self { file, reader })
+        let mut end = [0; 4];
+        let ended = file.seek(SeekFrom::End(-4)).and_then(|_| file.read_exact(&mut end));
+        if ended.is_err() || !end.starts_with(b"PAR") {
+            return Err(Fault::NotParquet);
+        }
+        let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file))?;
+        Ok(Self { file: file.into(), metadata })
     }
 
     pub(crate) fn of(file: &KeyFile) -> Result<Self, Fault> {
@@ -89,7 +95,7 @@ impl ParquetFile {
     }
 
     fn metadata(&self) -> &ParquetMetaData {
-        self.reader.metadata()
+        &self.metadata
     }
 
     /// The number of row groups.
@@ -108,10 +114,8 @@ impl ParquetFile {
     }
 
     fn listing(&self) -> String {
-        let names = Vec::from_iter(self.columns().map(|it| text::quoted(it.name.as_bytes())));
-        let more = (names.len() > MOST_COLUMNS_LISTED)
-            .then(|| format!("{} more", names.len() - MOST_COLUMNS_LISTED));
-        text::list(&Vec::from_iter(names.into_iter().take(MOST_COLUMNS_LISTED).chain(more)))
+        let names = Vec::from_iter(self.columns().map(|it| it.name));
+        listing(names.iter().map(String::as_bytes))
     }
 
     /// The column of this name, in any case if only one has it. With no name, the only column.
@@ -125,11 +129,21 @@ impl ParquetFile {
         };
         let found = only(&|it| it.name == name)
             .or_else(|| only(&|it| it.name.to_lowercase() == name.to_lowercase()));
-        found.ok_or_else(|| Fault::UnknownColumn { name: name.into(), known: self.listing() })
+        found.ok_or_else(|| {
+            match self.columns().find(|it| it.name.starts_with(&format!("{name}."))) {
+                Some(Leaf { cells: Err(Fault::ListColumn), .. }) => Fault::ListColumn,
+                Some(_) => Fault::CompoundField,
+                None => Fault::NoSuchColumn { name: name.into(), known: self.listing() },
+            }
+        })
     }
 
-    pub(crate) fn key_column(&self, column: Option<&Column>) -> Result<Leaf, Fault> {
-        self.column(column.map(Column::name).as_deref())
+    /// The column of each field of a key.
+    pub(crate) fn key_columns(&self, format: &KeyFormat) -> Result<Vec<Leaf>, Fault> {
+        match format.columns() {
+            [] => Ok(vec![self.column(None)?]),
+            columns => columns.iter().map(|it| self.column(Some(&it.name()))).collect(),
+        }
     }
 
     /// One column of one row group. Its filter must be read before the file is used again.
@@ -145,6 +159,17 @@ impl ParquetFile {
     }
 
     fn values(&self, row_group: usize, column: usize) -> Result<ColumnReader, ParquetError> {
-        self.reader.get_row_group(row_group)?.get_column_reader(column)
+        let group = self.metadata.row_group(row_group);
+        let chunk = group.column(column);
+        // Some writers put 0 for a dictionary that is not there.
+        let dictionary = chunk.dictionary_page_offset().filter(|&offset| offset > 0);
+        let chunk = chunk.clone().into_builder().set_dictionary_page_offset(dictionary).build()?;
+        let pages = SerializedPageReader::new(
+            self.file.clone(),
+            &chunk,
+            group.num_rows().try_into()?,
+            None,
+        )?;
+        Ok(get_column_reader(chunk.column_descr_ptr(), Box::new(pages)))
     }
 }

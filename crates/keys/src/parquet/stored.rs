@@ -1,11 +1,11 @@
 //! From values as Parquet stores them to keys.
 
-use bloomlab_core::{KeyList, KeyType};
+use bloomlab::{KeyList, KeyType, Value};
 
 use super::CellType;
-use super::cells::Value;
-use crate::parser::{is_spaced, weight_of};
-use crate::{Batch, Fault};
+use super::cells::Cell;
+use crate::records::is_spaced;
+use crate::{Batch, Fault, KeyFormat};
 
 #[derive(Debug)]
 pub enum Values {
@@ -34,99 +34,142 @@ impl Stored {
     #[inline(always)]
     fn each_of<'a>(
         &self,
-        mut values: impl ExactSizeIterator<Item = Value<'a>>,
-        mut visit: impl FnMut(Option<Value>) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
-        if values.len() == self.rows {
-            return values.try_for_each(|value| visit(Some(value)));
+        mut cells: impl ExactSizeIterator<Item = Cell<'a>>,
+        mut visit: impl FnMut(Option<Cell<'a>>),
+    ) {
+        if cells.len() == self.rows {
+            return cells.for_each(|cell| visit(Some(cell)));
         }
         self.levels
             .iter()
-            .try_for_each(|&level| visit(if level == self.present { values.next() } else { None }))
+            .for_each(|&level| visit(if level == self.present { cells.next() } else { None }));
     }
 
-    /// Visits each row's value, or `None` for a null.
+    /// Visits each row's cell, or `None` for a null.
     #[inline(always)]
-    fn each(&self, visit: impl FnMut(Option<Value>) -> Result<(), Fault>) -> Result<(), Fault> {
+    fn each<'a>(&'a self, visit: impl FnMut(Option<Cell<'a>>)) {
         match &self.values {
             Values::Narrow(all) => {
-                self.each_of(all.iter().map(|&whole| Value::Whole(whole.into())), visit)
+                self.each_of(all.iter().map(|&whole| Cell::Whole(whole.into())), visit)
             }
-            Values::Wide(all) => self.each_of(all.iter().copied().map(Value::Whole), visit),
-            Values::Floats(all) => self.each_of(all.iter().copied().map(Value::Float), visit),
-            Values::Doubles(all) => self.each_of(all.iter().copied().map(Value::Double), visit),
-            Values::Bytes(all) => self.each_of(all.iter().map(Value::Bytes), visit),
+            Values::Wide(all) => self.each_of(all.iter().copied().map(Cell::Whole), visit),
+            Values::Floats(all) => self.each_of(all.iter().copied().map(Cell::Float), visit),
+            Values::Doubles(all) => self.each_of(all.iter().copied().map(Cell::Double), visit),
+            Values::Bytes(all) => self.each_of(all.iter().map(Cell::Bytes), visit),
         }
     }
 
-    fn to_keys(&self, batch: &mut Batch) -> Result<(), Fault> {
+    /// Makes keys of integers or strings that are their own, as most are. Returns whether they were.
+    fn to_plain_keys(&self, format: &KeyFormat, batch: &mut Batch) -> bool {
         let Batch { written, parsed, keyless, tally, .. } = batch;
-        let (cells, key_type) = (self.cells, parsed.key_type());
-        if key_type == KeyType::Int && cells.key_type() == KeyType::Int {
-            return self.each(
+        match (self.cells.sample(), format.key_type) {
+            (Value::Integer(_), KeyType::Int) => self.each(
                 #[inline(always)]
-                |value| {
-                    match value {
-                        Some(Value::Whole(stored)) => parsed.push_integer(cells.integer(stored)),
-                        _ => keyless.push(parsed.len() + keyless.len()),
-                    }
-                    Ok(())
+                |cell| match cell {
+                    Some(Cell::Whole(stored)) => parsed.push_integer(self.cells.integer(stored)),
+                    _ => keyless.push(parsed.len() + keyless.len()),
                 },
-            );
+            ),
+            (Value::Text(_) | Value::Bytes(_), KeyType::Text | KeyType::Bytes) => self.each(
+                #[inline(always)]
+                |cell| match cell {
+                    Some(Cell::Bytes(key)) if !(key.is_empty() && format.predates_format_3) => {
+                        tally.spaced_keys +=
+                            u64::from(format.key_type == KeyType::Text && is_spaced(key));
+                        written.push(key);
+                    }
+                    _ => keyless.push(written.len() + keyless.len()),
+                },
+            ),
+            _ => return false,
         }
-        let (bytes, spans) = written.refill();
-        self.each(|value| {
-            let start = bytes.len();
-            let key = match value {
-                // Looking at the copy would wait for it to be written.
-                Some(Value::Bytes(text)) if cells.is_text() => {
-                    bytes.extend_from_slice(text);
-                    text
-                }
-                _ => value
-                    .map_or(Ok(()), |value| cells.write(value, key_type, bytes))
-                    .map(|()| &bytes[start..])?,
-            };
-            if key.is_empty() {
-                keyless.push(spans.len() + keyless.len());
-                return Ok(());
-            }
-            match key_type {
-                KeyType::Text => KeyType::check_text(key).map_err(Fault::Misspelt)?,
-                KeyType::Bytes => {}
-                _ => parsed.push_written(key).map_err(Fault::Misspelt)?,
-            }
-            tally.spaced_keys += u64::from(key_type == KeyType::Text && is_spaced(key));
-            spans.push(start..start + key.len());
-            Ok(())
-        })
+        true
     }
 
-    fn to_weights(&self, batch: &mut Batch) -> Result<(), Fault> {
-        let (mut keyless, mut written) = (batch.keyless.iter().peekable(), Vec::new());
-        batch.tally.lines = 0;
-        self.each(|value| {
-            if keyless.next_if_eq(&&(batch.tally.lines as usize)).is_none() {
-                written.clear();
-                value
-                    .map_or(Ok(()), |value| self.cells.write(value, KeyType::Int, &mut written))?;
-                batch.weights.push(weight_of(&written)?);
-            }
-            batch.tally.lines += 1;
-            Ok(())
-        })
+    /// Each row's value, for a field of this type.
+    fn to_values(&self, key_type: KeyType) -> Result<Vec<Value<'_>>, Fault> {
+        let mut values = Vec::with_capacity(self.rows);
+        self.each(|cell| {
+            values.extend(match cell.map_or(Some(Value::Null), |cell| self.cells.value(cell)) {
+                // Older writers leave text unmarked.
+                Some(Value::Bytes(bytes)) if Value::may_spell(bytes, key_type) => {
+                    Some(Value::Text(bytes))
+                }
+                // As in a table, an empty cell among numbers or addresses is a missing one.
+                Some(Value::Text([]) | Value::Bytes([])) if !key_type.has_empty_key() => {
+                    Some(Value::Null)
+                }
+                value => value,
+            })
+        });
+        let impossible = || Fault::BadParquet(format!("a value is not {}", self.cells.noun()));
+        if values.len() == self.rows { Ok(values) } else { Err(impossible()) }
     }
 }
 
+/// Adds one row's key, and its written form.
+#[inline(always)]
+fn push_row(format: &KeyFormat, fields: &[Value], batch: &mut Batch) -> Result<(), Fault> {
+    let is_whole_float =
+        |value: &Value| matches!(value, Value::Float { value, .. } if value.fract() == 0.0);
+    if fields
+        .iter()
+        .enumerate()
+        .any(|(place, it)| is_whole_float(it) && format.doubts_floats(place))
+    {
+        return Err(Fault::WholeFloat);
+    }
+    if !Value::push_key(fields, batch.keys_mut()).map_err(Fault::Misspelt)? {
+        batch.keyless.push(batch.keys().len() + batch.keyless.len());
+    } else if !format.key_type.is_verbatim() && format.key_type != KeyType::Int {
+        let write = |_, _, out: &mut Vec<u8>| {
+            for (place, (value, key_type)) in
+                fields.iter().zip(format.key_type.fields()).enumerate()
+            {
+                out.extend((place > 0).then_some(b'\t'));
+                value.write(key_type, out)?;
+            }
+            Ok(())
+        };
+        batch.written.push_fields(write).map_err(Fault::Misspelt)?;
+    }
+    Ok(())
+}
+
+/// The batch's tally of lines counts the rows that are done.
+fn to_keys(format: &KeyFormat, stored: &[Stored], batch: &mut Batch) -> Result<(), Fault> {
+    let (keys, weights) = stored.split_at(format.key_type.fields().count());
+    if keys.len() > 1 || !keys[0].to_plain_keys(format, batch) {
+        let columns =
+            keys.iter().zip(format.key_type.fields()).map(|(column, it)| column.to_values(it));
+        let (columns, mut fields) = (columns.collect::<Result<Vec<_>, _>>()?, Vec::new());
+        for row in 0..keys[0].rows {
+            fields.clear();
+            fields.extend(columns.iter().map(|column| column[row]));
+            batch.tally.lines = row as u64;
+            push_row(format, &fields, batch)?;
+        }
+    }
+    for column in weights {
+        let mut keyless = batch.keyless.iter().peekable();
+        for (row, value) in column.to_values(KeyType::Int)?.into_iter().enumerate() {
+            batch.tally.lines = row as u64;
+            if keyless.next_if_eq(&&row).is_none() {
+                let mut written = Vec::new();
+                value.write(KeyType::Int, &mut written).map_err(|_| Fault::BadWeight)?;
+                batch.weights.push(crate::records::weight_of(&written)?);
+            }
+        }
+    }
+    batch.tally.lines = keys[0].rows as u64;
+    Ok(())
+}
+
 /// Makes a batch's keys from its stored values. On a fault it has none, and the error has the row's place.
-pub fn parse(batch: &mut Batch) -> Result<(), (Fault, u64)> {
+pub fn parse(format: &KeyFormat, batch: &mut Batch) -> Result<(), (Fault, u64)> {
     let stored = std::mem::take(&mut batch.stored);
     batch.written.clear();
-    let keyed = stored[0].to_keys(batch);
-    batch.tally.lines = (batch.keys().len() + batch.keyless.len()) as u64;
-    let outcome =
-        keyed.and_then(|()| stored.get(1).map_or(Ok(()), |weights| weights.to_weights(batch)));
-    outcome.map_err(|fault| {
+    to_keys(format, &stored, batch).map_err(|fault| {
         let place = batch.tally.lines;
         batch.reset();
         (batch.stored, batch.ends_group) = (stored, None);

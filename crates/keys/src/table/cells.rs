@@ -1,148 +1,219 @@
-//! Splitting lines into cells. A quoted cell may run over several lines.
+//! Splitting a row into cells. A quoted cell may run over several lines.
 
 use std::ops::Range;
 
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use memchr::{memchr, memchr2, memchr3};
 
-use super::Delimiter;
+use crate::{Delimiter, KeyFormat, Quote};
+
+/// A span from here on lies in the unquoted copies. No row is so long.
+const COPIED: usize = 1 << 30;
 
 pub struct Cells {
-    /// Where the cells lie in the line itself, if it has no quote.
-    plain: Vec<Range<usize>>,
-    /// Otherwise it is parsed into `bytes`.
-    parser: Reader,
-    bytes: Vec<u8>,
-    ends: Vec<usize>,
-    filled: (usize, usize),
-    /// The length so far of a row that has not ended.
-    pub open: Option<usize>,
     pub delimiter: Delimiter,
+    /// The bytes that end a cell.
+    stops: [u8; 3],
+    quote: Option<u8>,
+    escape: Option<u8>,
+    spans: Vec<Range<usize>>,
+    copies: Vec<u8>,
+    open: Option<OpenCell>,
+    /// The places of the cells that go on after their closing quotes.
+    pub closed_early: Vec<usize>,
+}
+
+/// A quoted cell whose end has not been met.
+struct OpenCell {
+    /// Where its text starts, or what of that has not been copied.
+    start: usize,
+    scanned: usize,
+    /// Where its copy starts, if an escape has made it need one.
+    copy: Option<usize>,
 }
 
 impl Cells {
-    pub fn new(delimiter: Delimiter) -> Self {
-        let byte = if let Delimiter::Byte(byte) = delimiter { byte } else { b' ' };
-        let parser = ReaderBuilder::new().delimiter(byte).build();
+    pub fn new(delimiter: Delimiter, format: &KeyFormat) -> Self {
+        let quote = match format.quote {
+            Quote::Unstated => Some(b'"'),
+            Quote::Byte(byte) => Some(byte),
+            Quote::None => None,
+        };
         Self {
-            plain: Vec::new(),
-            parser,
-            bytes: Vec::new(),
-            ends: Vec::new(),
-            filled: (0, 0),
-            open: None,
             delimiter,
+            stops: [if let Delimiter::Byte(byte) = delimiter { byte } else { b' ' }; 3],
+            quote: quote.filter(|_| delimiter != Delimiter::Whitespace),
+            escape: format.escape,
+            spans: Vec::new(),
+            copies: Vec::new(),
+            open: None,
+            closed_early: Vec::new(),
         }
     }
 
-    /// Splits a line that is a whole row with no quote, as most are. Returns whether it was one.
+    /// The same, where [`split_quoted`](Self::split_quoted) takes these as delimiters too.
+    pub fn also_splitting_at(self, [second, third]: [u8; 2]) -> Self {
+        Self { stops: [self.stops[0], second, third], ..self }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// Forgets a row that has not ended.
+    pub fn abandon(&mut self) {
+        self.open = None;
+    }
+
     #[inline(always)]
-    pub fn split_plain(&mut self, line: &[u8]) -> bool {
-        self.plain.clear();
+    pub fn has_quote(&self, row: &[u8]) -> bool {
+        self.is_open() || self.quote.is_some_and(|quote| memchr(quote, row).is_some())
+    }
+
+    /// Splits a row of one line with no quote, as most are. Returns whether it was one.
+    #[inline(always)]
+    pub fn split_plain(&mut self, row: &[u8]) -> bool {
+        if self.is_open() {
+            return false;
+        }
+        self.spans.clear();
         let mut start = 0;
         match self.delimiter {
-            _ if self.open.is_some() => return false,
             Delimiter::Byte(delimiter) => {
-                for stop in memchr::memchr2_iter(delimiter, b'"', line) {
-                    if line[stop] == b'"' {
-                        self.plain.clear();
+                for stop in memchr::memchr2_iter(delimiter, self.quote.unwrap_or(delimiter), row) {
+                    if row[stop] != delimiter {
                         return false;
                     }
-                    self.plain.push(std::mem::replace(&mut start, stop + 1)..stop);
+                    self.spans.push(std::mem::replace(&mut start, stop + 1)..stop);
                 }
-                self.plain.push(start..line.len());
+                self.spans.push(start..row.len());
             }
             Delimiter::Whitespace => {
-                for word in line.split(u8::is_ascii_whitespace) {
-                    self.plain.extend((!word.is_empty()).then_some(start..start + word.len()));
+                for word in row.split(u8::is_ascii_whitespace) {
+                    self.spans.extend((!word.is_empty()).then_some(start..start + word.len()));
                     start += word.len() + 1;
                 }
-                self.filled = (0, 0);
             }
         }
         true
     }
 
-    /// Forgets a row that has not ended.
-    pub fn abandon(&mut self) {
-        if self.open.take().is_some() {
-            self.parser.reset();
-        }
+    /// Takes a row up to the end of its next line, and returns whether it has ended.
+    pub fn split(&mut self, row: &[u8]) -> bool {
+        self.split_plain(row) || self.split_quoted(row)
     }
 
-    /// Takes a line, and returns whether it completes a row.
-    pub fn feed(&mut self, line: &[u8]) -> bool {
-        self.split_plain(line) || self.parse(line)
-    }
-
-    fn parse(&mut self, line: &[u8]) -> bool {
-        if self.open.is_none() {
-            self.filled = (0, 0);
+    /// [`split`](Self::split), for a row that is not plain.
+    pub fn split_quoted(&mut self, row: &[u8]) -> bool {
+        if !self.is_open() {
+            self.spans.clear();
+            self.copies.clear();
+            self.closed_early.clear();
         }
-        let length = self.open.unwrap_or(0) + line.len() + 1;
-        if self.bytes.len() <= length {
-            self.bytes.resize(length + 1, 0);
-            self.ends.resize(length + 1, 0);
-        }
-        self.open = Some(length);
-        // Empty input would tell the parser that the file has ended.
-        for input in [line, b"\n"].into_iter().filter(|input| !input.is_empty()) {
-            let (bytes, ends) = (&mut self.bytes[self.filled.0..], &mut self.ends[self.filled.1..]);
-            let (result, _, wrote, ended) = self.parser.read_record(input, bytes, ends);
-            self.filled = (self.filled.0 + wrote, self.filled.1 + ended);
-            if result == ReadRecordResult::Record {
-                self.open = None;
-            }
-        }
-        self.open.is_none()
-    }
-
-    /// Whether the coming line closes a quote before the end of its cell, where that matters: in the
-    /// cell at `place`, whose quotes the parser would drop, or in one left open by an earlier line,
-    /// whose opening quote was then a stray that swallowed rows.
-    pub fn closes_quote_early(&self, line: &[u8], place: usize) -> bool {
-        let (Delimiter::Byte(delimiter), Some(_)) = (self.delimiter, memchr::memchr(b'"', line))
-        else {
-            return false;
-        };
-        let left_open = self.open.map(|_| self.len());
-        let (mut cell, mut inside, mut at_start) =
-            (left_open.unwrap_or(0), left_open.is_some(), true);
-        let mut bytes = line.iter().copied().peekable();
-        while let Some(byte) = bytes.next() {
-            if inside && byte == b'"' && bytes.next_if_eq(&b'"').is_none() {
-                let early = bytes.peek().is_some_and(|&next| next != delimiter);
-                if early && (cell == place || Some(cell) == left_open) {
-                    return true;
+        let mut start = 0;
+        loop {
+            let is_quoted = || self.quote.is_some() && row.get(start).copied() == self.quote;
+            let opened = self.open.take().or_else(|| is_quoted().then(|| OpenCell::at(start + 1)));
+            let stop = match opened {
+                Some(cell) => match self.close(cell, row) {
+                    Some(stop) => stop,
+                    None => return false,
+                },
+                None => {
+                    let stop = self.next_stop(row, start);
+                    self.spans.push(start..stop);
+                    stop
                 }
-                (inside, at_start) = (false, false);
-            } else if !inside {
-                (inside, at_start) = (at_start && byte == b'"', byte == delimiter);
-                cell += usize::from(at_start);
+            };
+            if stop == row.len() {
+                return true;
             }
+            start = stop + 1;
         }
-        false
     }
 
+    #[inline(always)]
+    fn next_stop(&self, row: &[u8], start: usize) -> usize {
+        let [first, second, third] = self.stops;
+        match row.get(start) {
+            Some(&byte) if byte != first => {
+                memchr3(first, second, third, &row[start..]).map_or(row.len(), |it| start + it)
+            }
+            _ => start,
+        }
+    }
+
+    /// Goes on through a quoted cell, and gives where it stops if it does so within the row.
+    #[inline(always)]
+    fn close(&mut self, mut cell: OpenCell, row: &[u8]) -> Option<usize> {
+        let quote = self.quote?;
+        let escape = self.escape.unwrap_or(quote);
+        while let Some(mark) =
+            memchr2(quote, escape, &row[cell.scanned..]).map(|it| cell.scanned + it)
+        {
+            cell.scanned = mark + 1;
+            if row.get(mark + 1).is_some_and(|&next| next == quote || next == row[mark]) {
+                cell.copy.get_or_insert(self.copies.len());
+                self.copies.extend_from_slice(&row[cell.start..mark]);
+                (cell.start, cell.scanned) = (mark + 1, mark + 2);
+            } else if row[mark] == quote {
+                let stop = self.next_stop(row, mark + 1);
+                if stop > mark + 1 {
+                    self.closed_early.push(self.spans.len());
+                }
+                self.spans.push(cell.copy.map_or(cell.start..mark, |copy| {
+                    self.copies.extend_from_slice(&row[cell.start..mark]);
+                    COPIED + copy..COPIED + self.copies.len()
+                }));
+                return Some(stop);
+            }
+        }
+        self.open = Some(OpenCell { scanned: row.len(), ..cell });
+        None
+    }
+
+    /// The number of cells that have ended.
     #[inline(always)]
     pub fn len(&self) -> usize {
-        if self.plain.is_empty() { self.filled.1 } else { self.plain.len() }
+        self.spans.len()
     }
 
-    /// A cell of the row that this line ended.
+    /// A cell of the row that has ended, if it has so many.
     #[inline(always)]
-    pub fn get<'a>(&'a self, line: &'a [u8], place: usize) -> &'a [u8] {
-        match self.plain.get(place) {
-            Some(span) => &line[span.clone()],
-            None if place >= self.len() => &[],
-            None => {
-                &self.bytes
-                    [place.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[place]]
-            }
-        }
+    pub fn get<'a>(&'a self, row: &'a [u8], place: usize) -> Option<&'a [u8]> {
+        let span = self.spans.get(place)?;
+        Some(
+            row.get(span.clone())
+                .unwrap_or_else(|| &self.copies[span.start - COPIED..span.end - COPIED]),
+        )
     }
 
     #[inline(always)]
-    pub fn iter<'a>(&'a self, line: &'a [u8]) -> impl ExactSizeIterator<Item = &'a [u8]> {
-        (0..self.len()).map(move |place| self.get(line, place))
+    pub fn iter<'a>(&'a self, row: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.len()).filter_map(move |place| self.get(row, place))
+    }
+
+    /// The number of cells, less any empty ones at the end. A spreadsheet pads a title with those.
+    pub fn width(&self, row: &[u8]) -> usize {
+        let is_filled =
+            |&place: &usize| self.get(row, place).is_some_and(|it| !it.trim_ascii().is_empty());
+        (0..self.len()).rfind(is_filled).map_or(0, |last| last + 1)
+    }
+
+    /// Whether a cell that does not start with a quote has one within it.
+    pub fn has_loose_quote(&self, row: &[u8]) -> bool {
+        self.spans
+            .iter()
+            .filter_map(|span| row.get(span.clone()))
+            .any(|cell| self.quote.is_some_and(|it| cell.contains(&it)))
+    }
+
+    pub fn quote(&self) -> Option<u8> {
+        self.quote
+    }
+}
+
+impl OpenCell {
+    fn at(start: usize) -> Self {
+        Self { start, scanned: start, copy: None }
     }
 }

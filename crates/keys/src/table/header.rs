@@ -1,90 +1,145 @@
-//! Finding a table's header, and telling a later one from a row of data.
+//! Finding a table's header: the first line that names the column, under lines that are too narrow to be one.
 
-use super::Delimiter;
 use super::cells::Cells;
-use crate::Fault;
-use crate::parser::is_spaced;
+use crate::error::listing;
+use crate::records::is_spaced;
+use crate::{Delimiter, Fault};
 
-fn plain(cell: &[u8]) -> String {
-    String::from_utf8_lossy(cell).trim().to_lowercase()
+/// How many lines may come before the header.
+pub const OPENING_LINES: u64 = 100;
+
+fn plain(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).trim().to_lowercase()
 }
 
-/// A line that names the keys' column.
 #[derive(Clone, PartialEq)]
 pub struct Header {
-    /// Every cell, trimmed and in lower case.
-    pub names: Vec<String>,
-    pub place: usize,
+    names: Vec<Vec<u8>>,
     pub delimiter: Delimiter,
-    /// A header written as `id, email` shows that the spaces belong to the delimiter.
-    pub padded: bool,
-}
-
-/// What a later line that names the column is.
-#[derive(PartialEq)]
-pub enum Later {
-    Data,
-    /// The header again, or one that keeps the keys where they were.
-    Repeat,
-    /// The real header, under a title of one word.
-    Real,
-    Ambiguous,
+    pub line: u64,
+    /// Whether only one of its cells is filled, so that it may yet prove to be a title.
+    pub is_lone: bool,
 }
 
 impl Header {
-    /// The line as a header, under whichever delimiter gives it the most cells.
-    pub fn of(line: &[u8], name: &str, delimiters: &[Delimiter]) -> Result<Option<Self>, Fault> {
+    /// A row as a header, under whichever delimiter gives it this name and the most cells.
+    ///
+    /// Each of the `readings` has split the row, if it could.
+    pub fn of(readings: &[Cells], row: &[u8], name: &str, line: u64) -> Option<Self> {
+        let (wanted, ended) =
+            (plain(name.as_bytes()), || readings.iter().filter(|it| !it.is_open()));
+        let can_be_split = ended().any(|it| it.len() > 1 && it.closed_early.is_empty());
+        let names_it = |cells: &&Cells| {
+            (cells.len() > 1 || !can_be_split)
+                && cells.iter(row).enumerate().any(|(place, cell)| {
+                    plain(cell) == wanted && !cells.closed_early.contains(&place)
+                })
+        };
+        let cells = ended().rev().filter(names_it).max_by_key(|it| it.len())?;
+        let names = Vec::from_iter(cells.iter(row).map(<[u8]>::to_vec));
+        let is_lone = names.iter().filter(|it| !it.trim_ascii().is_empty()).count() == 1;
+        Some(Self { names, delimiter: cells.delimiter, line, is_lone })
+    }
+
+    pub fn len(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The place of a column, whose name may be in any case.
+    pub fn place_of(&self, name: &str) -> Result<usize, Fault> {
         let wanted = plain(name.as_bytes());
-        let split = |&delimiter| {
-            let mut cells = Cells::new(delimiter);
-            (cells.feed(line) && cells.iter(line).any(|cell| plain(cell) == wanted))
-                .then_some(cells)
-        };
-        let Some(cells) = delimiters.iter().rev().filter_map(split).max_by_key(Cells::len) else {
-            return Ok(None);
-        };
-        let names = Vec::from_iter(cells.iter(line).map(plain));
-        let places = Vec::from_iter((0..names.len()).filter(|&place| names[place] == wanted));
-        let [place] = places[..] else {
-            return Err(Fault::SameName { name: name.into(), count: places.len() });
-        };
-        let padded = cells.get(line, place).trim_ascii() != cells.get(line, place);
-        Ok(Some(Self { names, place, delimiter: cells.delimiter, padded }))
-    }
-
-    pub fn place_of(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|known| *known == plain(name.as_bytes()))
-    }
-
-    fn filled(&self) -> impl Iterator<Item = &String> {
-        self.names.iter().filter(|name| !name.is_empty())
-    }
-
-    /// A quick test that every row which is really a header passes.
-    #[inline(always)]
-    pub fn may_recur_in<'a>(&self, row: impl ExactSizeIterator<Item = &'a [u8]>) -> bool {
-        let name = self.names[self.place].as_bytes();
-        let is_name = |cell: &[u8]| {
-            let cell = if is_spaced(cell) { cell.trim_ascii() } else { cell };
-            cell.len() == name.len() && (cell.eq_ignore_ascii_case(name) || !name.is_ascii())
-        };
-        row.len() != self.names.len() || row.fold(false, |any, cell| any | is_name(cell))
-    }
-
-    /// Judges a later line. A cell of data may well spell the column's name, so one that shares no
-    /// other name with this header counts only where a header is likely: as the `first` row, or
-    /// `near_start` of a file.
-    pub fn judge(&self, later: &Self, first: bool, near_start: bool) -> Later {
-        let shared = later.filled().filter(|name| self.names.contains(name)).count();
-        let moved = (later.place, later.delimiter) != (self.place, self.delimiter);
-        let is_value = |cell: &String| cell.parse::<f64>().is_ok() || cell.contains(['@', '/']);
-        let could_be_header = later.filled().count() > 1 && !later.filled().any(is_value);
-        match shared {
-            2.. if moved => Later::Ambiguous,
-            2.. => Later::Repeat,
-            _ if first && self.filled().count() == 1 && later.filled().count() > 1 => Later::Real,
-            _ if could_be_header && (first || moved && near_start) => Later::Ambiguous,
-            _ => Later::Data,
+        let places =
+            Vec::from_iter((0..self.len()).filter(|&place| plain(&self.names[place]) == wanted));
+        match places[..] {
+            [place] => Ok(place),
+            [] => Err(Fault::NoSuchColumn {
+                name: name.into(),
+                known: listing(self.names.iter().map(|it| &it[..])),
+            }),
+            _ => Err(Fault::SameName { name: name.into(), count: places.len() }),
         }
+    }
+
+    /// A header written as `id, email` shows that the spaces belong to the delimiter.
+    pub fn is_padded(&self, place: usize) -> bool {
+        is_spaced(&self.names[place])
+    }
+
+    /// A quick test that every row passes which has the header's names, in any order.
+    #[inline(always)]
+    pub fn may_recur_in(&self, cells: &Cells, row: &[u8], place: usize) -> bool {
+        let name = &self.names[place][..];
+        cells.len() == self.len()
+            && cells
+                .iter(row)
+                .any(|cell| cell.len() == name.len() && cell.eq_ignore_ascii_case(name))
+    }
+
+    pub fn is_repeated_by(&self, cells: &Cells, row: &[u8]) -> bool {
+        cells.iter(row).eq(&self.names)
+    }
+
+    /// Whether a row has these very names, but some other one at any of the `places`.
+    pub fn is_reordered_by(&self, cells: &Cells, row: &[u8], places: &[usize]) -> bool {
+        let [mut ours, mut theirs] = [
+            Vec::from_iter(self.names.iter().map(|it| plain(it))),
+            cells.iter(row).map(plain).collect(),
+        ];
+        let has_moved = places.iter().any(|&place| ours[place] != theirs[place]);
+        ours.sort();
+        theirs.sort();
+        has_moved && ours == theirs
+    }
+}
+
+/// The lines that have come before any that names the column.
+#[derive(Clone, Default, PartialEq)]
+pub struct Opening {
+    pub lines: u64,
+    /// The greatest width among them, under each delimiter.
+    widths: Vec<usize>,
+    /// The cells of the first of the widest, which is the header if no other is.
+    known: String,
+    pub ends_with_gap: bool,
+}
+
+impl Opening {
+    pub fn add(&mut self, readings: &[Cells], row: &[u8]) {
+        self.widths.resize(readings.len(), 0);
+        let widest = readings.iter().rev().max_by_key(|it| it.width(row));
+        if let Some(cells) =
+            widest.filter(|it| self.widths.iter().all(|&width| it.width(row) > width))
+        {
+            self.known =
+                listing(cells.iter(row).map(<[u8]>::trim_ascii).filter(|it| !it.is_empty()));
+        }
+        self.widths
+            .iter_mut()
+            .zip(readings)
+            .for_each(|(width, cells)| *width = cells.width(row).max(*width));
+        (self.lines, self.ends_with_gap) = (self.lines + 1, false);
+    }
+
+    /// Checks that these lines can be a title above this header, and so that it is no row under one of them.
+    pub fn ensure_is_title(
+        &self,
+        header: &Header,
+        readings: &[Cells],
+        row: &[u8],
+        name: &str,
+    ) -> Result<(), Fault> {
+        let is_as_wide = |(&width, cells): (&usize, &Cells)| {
+            (cells.delimiter == header.delimiter || cells.len() > 1) && width >= cells.width(row)
+        };
+        let is_set_off = self.lines == 1 && self.ends_with_gap;
+        if is_set_off || !self.widths.iter().zip(readings).any(is_as_wide) {
+            return Ok(());
+        }
+        Err(Fault::NameInRow { name: name.into(), known: self.known.clone(), line: header.line })
+    }
+
+    /// Why no header was found.
+    pub fn lacks(&self, name: &str) -> Fault {
+        Fault::NoHeader { name: name.into(), widest: self.known.clone() }
     }
 }

@@ -1,271 +1,310 @@
-//! One column of a table.
+//! Some columns of a table.
 
 mod cells;
 mod header;
+mod quoting;
 
-use cells::Cells;
-use header::{Header, Later};
+pub use cells::Cells;
+use header::{Header, OPENING_LINES, Opening};
+use quoting::Quoted;
 
-use crate::parser::{BYTE_ORDER_MARK, Record, Records};
-use crate::{Batch, Fault, KeyFormat};
-
-/// The longest row with a line break in it. A longer one is more likely a stray quote's doing.
-const LONGEST_BROKEN_ROW: usize = 1 << 20;
-
-/// How many lines may come before the header.
-const OPENING_LINES: u64 = 100;
-
-/// What sets a row's cells apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Delimiter {
-    /// One byte, outside double quotes.
-    Byte(u8),
-    /// Any run of spaces and tabs.
-    Whitespace,
-}
-
-/// The column that holds the keys.
-#[derive(Clone, Debug)]
-pub enum Column {
-    /// Under this name: a Parquet column's, a JSON field's, or one in a header, which is looked for. The delimiter is found too, if not given.
-    Named(String, Option<Delimiter>),
-    /// At this place, from 0, in a table with no header.
-    Numbered(usize, Delimiter),
-}
-
-impl Column {
-    pub(crate) fn name(&self) -> String {
-        match self {
-            Self::Named(name, _) => name.clone(),
-            Self::Numbered(place, _) => (place + 1).to_string(),
-        }
-    }
-}
+use crate::records::{Ended, LONGEST_BROKEN_ROW, Records};
+use crate::{Column, Delimiter, Fault, KeyFormat, Tally};
 
 /// What the rows so far have settled.
 #[derive(Clone, Default, PartialEq)]
 pub struct Progress {
+    opening: Opening,
     header: Option<Header>,
-    /// The header as it came, and its line.
-    header_text: Vec<u8>,
-    header_line: u64,
-    /// The places of the key and of any weight.
-    place: usize,
-    weight_place: Option<usize>,
-    /// The lines before the header, and the rows after it, for as long as they are near the start.
-    opening_lines: u64,
-    rows: u64,
+    /// The places of the key's fields and of any weight, and whether each is trimmed.
+    places: Vec<usize>,
+    padded: Vec<bool>,
+    has_rows: bool,
 }
 
-/// Takes a table's lines and gives back a cell or two of each row.
+/// Takes a table's lines and gives back the wanted cells of each row.
 pub struct ColumnReader {
-    name: String,
-    weight_name: Option<String>,
-    delimiters: Vec<Delimiter>,
+    format: KeyFormat,
+    /// The names to look for, if the table has a header.
+    names: Vec<String>,
+    /// A line under each delimiter that the header may have.
+    readings: Vec<Cells>,
+    is_header_open: bool,
     /// `None` while the header is looked for.
     cells: Option<Cells>,
-    /// Whether a line that starts with `#` needs explaining.
-    comments_unstated: bool,
+    /// Whether each cell from the key's on is a key, and how many of this row's have been given.
+    has_more_keys: bool,
+    keys_given: usize,
     pub progress: Progress,
     row_start: u64,
     /// Rows with fewer cells than the header, whose cells may have slipped left.
     short_rows: u64,
+    repeated_headers: u64,
 }
 
 impl Records for ColumnReader {
     fn is_between_rows(&self) -> bool {
-        self.cells.as_ref().is_none_or(|cells| cells.open.is_none())
+        self.cells.as_ref().map_or(!self.is_header_open, |cells| !cells.is_open())
     }
 
     #[inline(always)]
-    fn record<'a>(
-        &'a mut self,
-        number: u64,
-        line: &'a [u8],
-        whole: &[u8],
-    ) -> Result<Option<Record<'a>>, Fault> {
+    fn take(&mut self, number: u64, mut row: &[u8]) -> Result<Ended, Fault> {
         if self.is_between_rows() {
             self.row_start = number;
-            if line.is_empty() || self.progress.header.is_none() && line.trim_ascii().is_empty() {
-                return Ok(None);
+            if row.is_empty() || self.progress.header.is_none() && row.trim_ascii().is_empty() {
+                self.progress.opening.ends_with_gap |= self.cells.is_none();
+                return Ok(Ended::Nothing);
             }
-            self.check_spacing(line)?;
-        }
-        let Some(cells) = &mut self.cells else {
-            return self.seek_header(line, whole).map(|()| None);
-        };
-        if cells.open.is_some_and(|length| length + line.len() > LONGEST_BROKEN_ROW) {
+            self.check_spacing(row)?;
+            if self.has_more_keys {
+                (row, self.keys_given) = (self.without_comment(row), 0);
+            }
+        } else if row.len() > LONGEST_BROKEN_ROW {
             return Err(Fault::OpenQuote(self.row_start));
         }
-        if !cells.split_plain(line) {
-            if cells.closes_quote_early(line, self.progress.place) {
-                return Err(Fault::StrayQuote(self.row_start));
+        let Some(cells) = &mut self.cells else { return self.seek_header(number, row) };
+        let is_plain = cells.split_plain(row);
+        if !is_plain && !cells.split_quoted(row) {
+            return Ok(Ended::Nothing);
+        }
+        if !self.progress.has_rows && self.replaces_title(row)? {
+            return Ok(Ended::Header);
+        }
+        let (Some(cells), Progress { header, places, .. }) = (&self.cells, &self.progress) else {
+            return Ok(Ended::Nothing);
+        };
+        if !is_plain {
+            let (first_line, columns) = (self.row_start, header.as_ref().map(Header::len));
+            Quoted { cells, row, first_line, is_broken: number > first_line, columns }
+                .check(&self.format, places)?;
+        }
+        let Some(header) = header else { return Ok(Ended::Record) };
+        if header.may_recur_in(cells, row, places[0]) {
+            if header.is_repeated_by(cells, row) {
+                self.repeated_headers += 1;
+                return Ok(Ended::Nothing);
             }
-            if !cells.feed(line) {
-                return Ok(None);
+            if header.is_reordered_by(cells, row, places) {
+                return Err(Fault::SecondHeader(header.line));
             }
         }
-        if number == self.row_start && self.is_header_again(line, whole)? {
-            return Ok(None);
+        if cells.len() > header.len() && cells.iter(row).skip(header.len()).any(|it| !it.is_empty())
+        {
+            return Err(Fault::LongRow { cells: cells.len(), header: header.len() });
         }
-        self.key_cell(number, line).map(Some)
+        self.short_rows += u64::from(
+            cells.len() < header.len()
+                && cells.get(row, places[0]).is_some_and(|it| !it.is_empty()),
+        );
+        Ok(Ended::Record)
+    }
+
+    #[inline(always)]
+    fn cell<'a>(&'a mut self, row: &'a [u8], place: usize) -> Result<Option<&'a [u8]>, Fault> {
+        let Progress { places, padded, .. } = &self.progress;
+        let cell = self.cells.as_ref().and_then(|it| it.get(row, places[place] + self.keys_given));
+        let cell = match cell {
+            Some(cell) if padded[place] && cell.starts_with(b" \"") => {
+                return Err(Fault::SpaceBeforeQuote);
+            }
+            Some(cell) if padded[place] => Some(cell.trim_ascii()),
+            cell => cell,
+        };
+        Ok(cell.filter(|&cell| match &self.format.null {
+            None => !cell.is_empty(),
+            Some(null) => {
+                cell != null.as_bytes() && (!cell.is_empty() || self.format.takes_empty(place))
+            }
+        }))
+    }
+
+    #[inline(always)]
+    fn next_key(&mut self) -> bool {
+        self.has_more_keys && {
+            self.keys_given += 1;
+            self.cells
+                .as_ref()
+                .is_some_and(|it| self.progress.places[0] + self.keys_given < it.len())
+        }
     }
 }
 
 impl ColumnReader {
     /// A header of one column names no delimiter, so `usual_delimiter` is taken.
-    pub fn new(column: &Column, format: &KeyFormat, usual_delimiter: u8) -> Result<Self, Fault> {
-        let usual = || [usual_delimiter, b',', b';', b'\t'].map(Delimiter::Byte).into();
-        let mut progress = Progress::default();
-        let (delimiters, cells) = match *column {
-            Column::Named(_, given) => (given.map_or_else(usual, |it| vec![it]), None),
-            Column::Numbered(place, given) => {
-                let numbered = |name: &String| {
-                    name.parse()
-                        .ok()
-                        .and_then(|it: usize| it.checked_sub(1))
-                        .ok_or(Fault::NoSuchColumn(name.clone()))
-                };
-                (progress.place, progress.weight_place) =
-                    (place, format.weight.as_ref().map(numbered).transpose()?);
-                (vec![], Some(Cells::new(given)))
-            }
-        };
-        let (name, weight_name, comments_unstated) =
-            (column.name(), format.weight.clone(), format.comment.is_none());
-        Ok(Self {
-            name,
-            weight_name,
-            delimiters,
-            cells,
-            comments_unstated,
-            progress,
+    pub fn new(format: &KeyFormat, usual_delimiter: u8) -> Result<Self, Fault> {
+        let names =
+            Vec::from_iter(format.columns().iter().map(Column::name).chain(format.weight.clone()));
+        let mut reader = Self {
+            format: format.clone(),
+            names,
+            readings: Vec::new(),
+            is_header_open: false,
+            cells: None,
+            has_more_keys: matches!(format.column, Some(Column::From(..))),
+            keys_given: 0,
+            progress: Progress::default(),
             row_start: 0,
             short_rows: 0,
-        })
+            repeated_headers: 0,
+        };
+        match format.columns().first() {
+            Some(&(Column::Numbered(_, delimiter) | Column::From(_, delimiter))) => {
+                let place = |name: &String| {
+                    let number = name.trim_end_matches('.').parse::<usize>().ok();
+                    let known = "no header, so its columns have only numbers".into();
+                    number
+                        .and_then(|it| it.checked_sub(1))
+                        .ok_or(Fault::NoSuchColumn { name: name.clone(), known })
+                };
+                reader.progress.places =
+                    reader.names.iter().map(place).collect::<Result<_, _>>()?;
+                (reader.progress.padded, reader.progress.has_rows) =
+                    (vec![false; reader.names.len()], true);
+                reader.cells = Some(Cells::new(delimiter, format));
+            }
+            Some(&Column::Named(_, Some(delimiter))) => {
+                reader.readings.push(Cells::new(delimiter, format))
+            }
+            _ => {
+                let usual = [usual_delimiter, b',', b';', b'\t'];
+                reader.readings =
+                    usual.map(|byte| Cells::new(Delimiter::Byte(byte), format)).into();
+            }
+        }
+        Ok(reader)
     }
 
     /// Carries on from where another has got to.
     pub fn resume(&mut self, progress: &Progress) {
         if self.progress != *progress {
             self.progress = progress.clone();
-            if !self.delimiters.is_empty() {
-                self.cells = progress.header.as_ref().map(|header| Cells::new(header.delimiter));
-            }
+            self.cells = progress.header.as_ref().map(|it| Cells::new(it.delimiter, &self.format));
         }
     }
 
     /// Tells a batch of the rows since the last one, and forgets any row that has not ended.
-    pub fn report(&mut self, batch: &mut Batch) {
-        let Progress { header, header_text, header_line, .. } = &self.progress;
-        (batch.tally.header_line, batch.tally.short_rows) =
-            (*header_line, std::mem::take(&mut self.short_rows));
-        batch.header = header.as_ref().map(|_| header_text.clone());
+    pub fn report(&mut self, tally: &mut Tally) {
+        tally.header_line = self.progress.header.as_ref().map_or(0, |it| it.line);
+        tally.short_rows = std::mem::take(&mut self.short_rows);
+        tally.repeated_headers = std::mem::take(&mut self.repeated_headers);
+        self.is_header_open = false;
         self.cells.iter_mut().for_each(Cells::abandon);
     }
 
     /// Refuses what one plain delimiter would misread: the likes of a hosts file.
+    #[inline(always)]
     fn check_spacing(&self, line: &[u8]) -> Result<(), Fault> {
         let Some(cells) = &self.cells else { return Ok(()) };
+        let (has_header, place) = (self.progress.header.is_some(), self.progress.places[0]);
         let is_spaced =
             matches!(cells.delimiter, Delimiter::Whitespace | Delimiter::Byte(b' ' | b'\t'));
         let is_comment = line.starts_with(b"# ")
-            || is_spaced && self.progress.header.is_none() && line.trim_ascii().starts_with(b"#");
+            || is_spaced && !has_header && line.trim_ascii().starts_with(b"#")
+            || self.has_more_keys
+                && cells.delimiter == Delimiter::Whitespace
+                && line.contains(&b'#');
         let is_mixed = match cells.delimiter {
             Delimiter::Byte(b' ') => {
-                let mut before_key = line.split(|&byte| byte == b' ').take(self.progress.place + 1);
+                let mut before_key = line.split(|&byte| byte == b' ').take(place + 1);
                 before_key.any(|cell| cell.is_empty() || cell.contains(&b'\t'))
             }
-            Delimiter::Byte(b'\t') if self.progress.header.is_none() => {
-                line.split(|&byte| byte == b'\t').nth(self.progress.place).is_none()
+            Delimiter::Byte(b'\t') if !has_header => {
+                line.split(|&byte| byte == b'\t').nth(place).is_none()
                     && line.contains(&b' ')
+                    && !cells.has_quote(line)
             }
             _ => false,
         };
-        match (is_comment && self.comments_unstated, is_mixed) {
+        match (is_comment && self.format.comment.is_none(), is_mixed) {
             (true, _) => Err(Fault::Comment),
             (_, true) => Err(Fault::MixedSpacing),
             _ => Ok(()),
         }
     }
 
-    fn seek_header(&mut self, line: &[u8], whole: &[u8]) -> Result<(), Fault> {
-        self.progress.opening_lines += 1;
-        match Header::of(line, &self.name, &self.delimiters)? {
-            Some(header) => self.adopt(header, whole),
-            None if self.progress.opening_lines > OPENING_LINES => self.finish()?,
-            None => {}
+    /// Where every word to the end of a line is a key, a comment may start anywhere.
+    fn without_comment<'a>(&self, line: &'a [u8]) -> &'a [u8] {
+        let is_of_words =
+            self.cells.as_ref().is_some_and(|it| it.delimiter == Delimiter::Whitespace);
+        let comment = self.format.comment.as_ref().filter(|it| is_of_words && !it.is_empty());
+        &line[..comment
+            .and_then(|it| memchr::memmem::find(line, it.as_bytes()))
+            .unwrap_or(line.len())]
+    }
+
+    fn as_header(&mut self, row: &[u8]) -> Option<Header> {
+        for cells in &mut self.readings {
+            cells.abandon();
+            cells.split(row);
         }
+        Header::of(&self.readings, row, &self.names[0], self.row_start)
+    }
+
+    /// A line that one delimiter leaves within quotes goes on, unless another reads it cleanly.
+    fn seek_header(&mut self, number: u64, row: &[u8]) -> Result<Ended, Fault> {
+        let is_object =
+            row.starts_with(b"{") && row.trim_ascii_end().ends_with(b"}") && row.contains(&b':');
+        if is_object && self.format.container.is_none() && self.progress.opening.lines == 0 {
+            return Err(Fault::UndeclaredJson);
+        }
+        let header = self.as_header(row);
+        let ends_cleanly = |it: &Cells| {
+            !it.is_open() && it.len() > 1 && it.closed_early.is_empty() && !it.has_loose_quote(row)
+        };
+        self.is_header_open =
+            self.readings.iter().any(Cells::is_open) && !self.readings.iter().any(ends_cleanly);
+        let opening = &mut self.progress.opening;
+        match header {
+            _ if self.is_header_open && number - self.row_start > OPENING_LINES => {
+                Err(Fault::OpenQuote(self.row_start))
+            }
+            _ if self.is_header_open => Ok(Ended::Nothing),
+            Some(header) => {
+                opening.ensure_is_title(&header, &self.readings, row, &self.names[0])?;
+                self.adopt(header).map(|()| Ended::Header)
+            }
+            None => {
+                opening.add(&self.readings, row);
+                if opening.lines > OPENING_LINES {
+                    Err(opening.lacks(&self.names[0]))
+                } else {
+                    Ok(Ended::Nothing)
+                }
+            }
+        }
+    }
+
+    fn adopt(&mut self, header: Header) -> Result<(), Fault> {
+        let places = self.names.iter().map(|name| header.place_of(name));
+        self.progress.places = places.collect::<Result<_, _>>()?;
+        self.progress.padded =
+            self.progress.places.iter().map(|&it| header.is_padded(it)).collect();
+        self.cells = Some(Cells::new(header.delimiter, &self.format));
+        self.progress.header = Some(header);
         Ok(())
     }
 
-    fn adopt(&mut self, header: Header, whole: &[u8]) {
-        (self.cells, self.progress.place) = (Some(Cells::new(header.delimiter)), header.place);
-        (self.progress.header_text, self.progress.header_line) = (whole.into(), self.row_start);
-        self.follow(header);
-    }
-
-    fn follow(&mut self, header: Header) {
-        self.progress.weight_place =
-            self.weight_name.as_ref().and_then(|name| header.place_of(name));
-        self.progress.header = Some(header);
-    }
-
-    /// A line that has a byte-order mark began a file that was joined to this one.
-    #[inline(always)]
-    fn is_header_again(&mut self, line: &[u8], whole: &[u8]) -> Result<bool, Fault> {
-        let Progress { header: Some(header), rows, header_line, .. } = &mut self.progress else {
-            return Ok(false);
-        };
-        let (Some(cells), first) = (&self.cells, *rows == 0) else { return Ok(false) };
-        *rows += u64::from(*rows <= OPENING_LINES && cells.iter(line).any(|cell| !cell.is_empty()));
-        let later = (first || header.may_recur_in(cells.iter(line)))
-            .then(|| Header::of(line, &self.name, &self.delimiters));
-        let Some(Ok(Some(later))) = later else { return Ok(false) };
-        match header.judge(
-            &later,
-            first,
-            whole.starts_with(BYTE_ORDER_MARK) || *rows <= OPENING_LINES,
-        ) {
-            Later::Data => return Ok(false),
-            Later::Ambiguous => return Err(Fault::SecondHeader(*header_line)),
-            Later::Real => self.adopt(later, whole),
-            Later::Repeat => self.follow(later),
-        }
-        Ok(true)
-    }
-
-    #[inline(always)]
-    fn key_cell<'a>(&'a mut self, number: u64, line: &'a [u8]) -> Result<Record<'a>, Fault> {
-        let Some(cells) = &self.cells else { return Ok((&[], None)) };
-        let cell = cells.get(line, self.progress.place);
-        if number != self.row_start && cell.contains(&b'\n') {
-            return Err(Fault::BrokenKey(self.row_start));
-        }
-        let weight = self.weight_name.as_ref().map(|name| {
-            self.progress
-                .weight_place
-                .map(|place| cells.get(line, place))
-                .ok_or_else(|| Fault::NoSuchColumn(name.clone()))
-        });
-        let weight = weight.transpose()?;
-        let Some(Header { names, padded, .. }) = &self.progress.header else {
-            return Ok((cell, weight));
-        };
-        self.short_rows += u64::from(cells.len() < names.len() && !cell.is_empty());
-        if (names.len()..cells.len()).any(|extra| !cells.get(line, extra).is_empty()) {
-            return Err(Fault::LongRow { cells: cells.len(), header: names.len() });
-        }
-        match padded {
-            true if cell.starts_with(b" \"") => Err(Fault::SpaceBeforeQuote),
-            true => Ok((cell.trim_ascii(), weight)),
-            false => Ok((cell, weight)),
+    /// Whether this first row is the header, under a title that happens to be the column's name.
+    #[cold]
+    fn replaces_title(&mut self, row: &[u8]) -> Result<bool, Fault> {
+        let Some(title) = self.progress.header.clone() else { return Ok(false) };
+        match self.as_header(row).filter(|header| title.is_lone && !header.is_lone) {
+            Some(header) if header.delimiter == title.delimiter => {
+                self.adopt(header).map(|()| true)
+            }
+            Some(_) if !self.cells.as_ref().is_some_and(|it| it.has_quote(row)) => {
+                Err(Fault::HeaderOrRow)
+            }
+            _ => {
+                self.progress.has_rows = self.cells.as_ref().is_some_and(|it| it.width(row) > 0);
+                Ok(false)
+            }
         }
     }
 
     /// Checks that the table had its header.
     pub fn finish(&self) -> Result<(), Fault> {
-        let has_none = self.cells.is_none() && self.progress.opening_lines > 0;
-        if has_none { Err(Fault::NoSuchColumn(self.name.clone())) } else { Ok(()) }
+        let has_none = self.cells.is_none() && self.progress.opening.lines > 0;
+        if has_none { Err(self.progress.opening.lacks(&self.names[0])) } else { Ok(()) }
     }
 }

@@ -90,7 +90,7 @@ impl Exactly {
                 let promise = self.fpr.map(|fpr| Promise { capacity, fpr });
                 return Ok(Keyed::from_parts(
                     sieve.finish()?,
-                    Label { hasher, key_type, promise },
+                    Label::new(hasher, key_type, promise),
                 )?);
             }
         }

@@ -59,6 +59,9 @@ impl WindowFilter {
         (self.live, self.lane_room) =
             (self.schedule.live_bits(), self.schedule.lane_room(&self.design));
         self.is_overfull = self.design.span_ms.is_some() && self.schedule.is_overfull(&self.design);
+        if !self.schedule.has_idle_lane() {
+            return;
+        }
         let words = self.cells.words().len();
         let by_count = (self.schedule.in_open_lane() / SWEEP_EVERY * SWEEP_EVERY)
             .saturating_mul((words as u64).div_ceil(self.lane_room));
@@ -198,7 +201,8 @@ impl Expire for WindowFilter {
     /// It sweeps in step with the time that has passed: the whole table only after half a span.
     fn advance(&mut self, now: Duration) {
         let now = now.as_millis().try_into().unwrap_or(u64::MAX);
-        if self.design.span_ms.is_some_and(|span| self.schedule.advance(now, span)) {
+        if self.design.span_ms.is_some_and(|span| self.schedule.advance(now, span, self.lane_room))
+        {
             self.settle();
         }
     }
@@ -221,7 +225,7 @@ impl Encode for WindowFilter {
 
     fn read_payload(design: WindowDesign, payload: &mut Payload) -> Result<Self> {
         let (schedule, swept, cells) =
-            (Schedule::read(payload)?, payload.u64()?, payload.table(design.bits(0))?);
+            (Schedule::read(&design, payload)?, payload.u64()?, payload.table(design.bits(0))?);
         if swept > cells.words().len() as u64 {
             return Err(Error::damaged("it is swept past its end"));
         }

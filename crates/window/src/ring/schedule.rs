@@ -2,7 +2,8 @@
 //!
 //! By count, it turns when the open lane is full. By clock, it also turns half a span after that lane's
 //! first insert, but never while the oldest lane has a key within the span. Seven lanes are enough for
-//! the capacity: the oldest, four full ones, one that closed on time, and the open one.
+//! the capacity: the oldest, four full ones, one that closed on time, and the open one. Past the capacity,
+//! the idle lane is opened on time all the same. The oldest is forgotten before that one must close.
 
 use std::io;
 
@@ -25,6 +26,8 @@ pub struct Schedule {
     /// The time of the open lane's first insert.
     opened: u64,
     now: Option<u64>,
+    /// The time that the clock showed before it was set back, or 0.
+    set_back_from: u64,
 }
 
 impl Schedule {
@@ -57,9 +60,15 @@ impl Schedule {
         design.lane_room(self.turns)
     }
 
+    /// Whether the lanes err more than seven full ones would.
     pub fn is_overfull(&self, design: &WindowDesign) -> bool {
         let room = self.lane_room(design);
         self.inserts.iter().any(|&inserts| inserts > room)
+            || self.held() > (LANES - 1) as f64 * room as f64
+    }
+
+    pub fn has_idle_lane(&self) -> bool {
+        self.inserts[self.lane(1)] == 0
     }
 
     /// Notes inserts to the open lane. One that was not `counted` only renews it.
@@ -71,49 +80,93 @@ impl Schedule {
         self.latest_insert[open] = now;
     }
 
+    /// Setting the clock back can put a time before zero.
+    fn age(&self, time: u64) -> u64 {
+        self.now.unwrap_or(0).wrapping_sub(time)
+    }
+
     /// How much of its time the open lane has had, from 0 to 1.
     pub fn share_of_time(&self, design: &WindowDesign) -> f64 {
         let span = design.span_ms.filter(|_| self.in_open_lane() > 0);
-        let age = self.now.unwrap_or(0).saturating_sub(self.opened);
+        let age = self.age(self.opened);
         span.map_or(0.0, |span| (age as f64 / (span / 2 + 1) as f64).min(1.0))
     }
 
     /// Turns if it is time to, and if that forgets no key too soon.
     pub fn turn(&mut self, design: &WindowDesign) -> bool {
-        let is_due =
-            self.in_open_lane() >= self.lane_room(design) || self.share_of_time(design) == 1.0;
-        let oldest = self.lane(2);
-        let turns = is_due && (design.span_ms.is_none() || self.inserts[oldest] == 0);
-        if turns {
-            (self.inserts[oldest], self.turns) = (0, (self.turns + 1) % CYCLE);
+        let (is_full, oldest) = (self.in_open_lane() >= self.lane_room(design), self.lane(2));
+        if is_full && design.span_ms.is_none() {
+            self.inserts[oldest] = 0;
         }
+        let is_due = is_full && self.inserts[oldest] == 0 || self.share_of_time(design) == 1.0;
+        let turns = is_due && self.has_idle_lane();
+        self.turns = (self.turns + u64::from(turns)) % CYCLE;
         turns
     }
 
     /// Moves the clock on, and forgets the closed lanes whose keys are all too old. Keys that came before
     /// any time was given are taken to be new. Returns whether the time changed.
-    pub fn advance(&mut self, now: u64, span: u64) -> bool {
-        if self.now.is_none() {
-            (self.latest_insert, self.opened) = ([now; LANES], now);
+    pub fn advance(&mut self, now: u64, span: u64, room: u64) -> bool {
+        let Some(known) = self.now else {
+            (self.latest_insert, self.opened, self.now) = ([now; LANES], now, Some(now));
+            return true;
+        };
+        if now < known.saturating_sub(span)
+            && (self.has_just_leapt(span, room) || self.has_stood_still())
+        {
+            self.set_back_from = self.set_back_from.max(known);
+            self.set_clock(now);
+            return true;
         }
-        let is_later = self.now.is_none_or(|known| now > known);
-        if is_later {
+        if now > known.saturating_add(span) && now >= self.set_back_from.saturating_sub(span) {
+            // If the clock was set back, it was the earlier time that was wrong.
+            let from = std::mem::take(&mut self.set_back_from);
+            self.set_clock(from.clamp(known, now));
+        }
+        if now > known {
             self.now = Some(now);
             self.forget(span);
         }
-        is_later
+        now > known
+    }
+
+    /// Whether it holds only keys that have just come, as after a leap of the clock. In a steady stream,
+    /// a time far behind is more likely a straggler's.
+    fn has_just_leapt(&self, span: u64, room: u64) -> bool {
+        let is_recent = |time: u64| self.age(time) <= span / 4;
+        let is_young = |lane: usize| match self.inserts[lane] {
+            0 => true,
+            _ if lane == self.lane(0) => is_recent(self.opened),
+            inserts => inserts >= room && is_recent(self.latest_insert[lane]),
+        };
+        (0..LANES).all(is_young)
+    }
+
+    /// Whether whole lanes have filled with no time passing.
+    fn has_stood_still(&self) -> bool {
+        let ended_now =
+            |&lane: &usize| self.inserts[lane] > 0 && Some(self.latest_insert[lane]) == self.now;
+        (0..LANES).filter(ended_now).count() > 2
+    }
+
+    /// Gives the present another time, so that every key keeps its age.
+    fn set_clock(&mut self, now: u64) {
+        let known = self.now.replace(now).unwrap_or(0);
+        for time in self.latest_insert.iter_mut().chain([&mut self.opened]) {
+            *time = now.wrapping_sub(known.wrapping_sub(*time));
+        }
     }
 
     pub fn forget(&mut self, span: u64) {
         for lane in (1..LANES as u64).map(|after| (self.turns + after) as usize % LANES) {
-            if self.now.unwrap_or(0).saturating_sub(self.latest_insert[lane]) > span {
+            if self.age(self.latest_insert[lane]) > span {
                 self.inserts[lane] = 0;
             }
         }
     }
 
     pub fn cleared(&self) -> Self {
-        Self { now: self.now, ..Self::default() }
+        Self { now: self.now, set_back_from: self.set_back_from, ..Self::default() }
     }
 
     pub fn write(&self, out: &mut Sink) -> io::Result<()> {
@@ -122,10 +175,11 @@ impl Schedule {
             .into_iter()
             .chain(self.inserts)
             .chain(self.latest_insert)
+            .chain([self.set_back_from])
             .try_for_each(|it| out.u64(it))
     }
 
-    pub fn read(payload: &mut Payload) -> Result<Self> {
+    pub fn read(design: &WindowDesign, payload: &mut Payload) -> Result<Self> {
         let (turns, has_time, now) = (payload.u64()?, payload.u64()?, payload.u64()?);
         let mut read = Self {
             turns,
@@ -136,7 +190,10 @@ impl Schedule {
         for number in read.inserts.iter_mut().chain(&mut read.latest_insert) {
             *number = payload.u64()?;
         }
-        if turns >= CYCLE || has_time > 1 || read.inserts[read.lane(1)] > 0 {
+        if payload.version() >= 3 {
+            read.set_back_from = payload.u64()?;
+        }
+        if turns >= CYCLE || has_time > 1 || design.span_ms.is_none() && !read.has_idle_lane() {
             return Err(Error::damaged("its lanes are impossible"));
         }
         Ok(read)

@@ -25,8 +25,8 @@ use crate::format::{Contents, Envelope, Sink};
 use crate::memory::{AtomicWords, BitArray};
 use crate::promise::Watch;
 use crate::{
-    Bytes, Decode, Error, Filter, Key, KeyHasher, KeyKind, Keyed, Model, Promise, Promising,
-    Refused, Result, Spec,
+    Bytes, Decode, Filter, Key, KeyHasher, KeyKind, Keyed, Model, Promise, Promising, Refused,
+    Result, Spec,
 };
 
 const STRIPES: usize = 256;
@@ -157,13 +157,13 @@ impl<D: Shareable> SharedFilter<D> {
     }
 
     #[inline(always)]
-    fn ensure_kept(&self, promise: Option<Promise>) -> Result<()> {
+    fn ensure_kept(&self, promise: Option<Promise>, was_new: Option<bool>) -> Result<()> {
         // It may have been overfull when it was loaded.
         if !self.watched.load(Relaxed) {
             self.tell(0);
             self.watched.store(true, Relaxed);
         }
-        promise.filter(|_| self.overfull.load(Relaxed)).map(Error::Overfull).map_or(Ok(()), Err)
+        promise.filter(|_| self.overfull.load(Relaxed)).map_or(Ok(()), |it| Err(it.passed(was_new)))
     }
 
     #[inline(always)]
@@ -245,12 +245,14 @@ impl<D: Shareable> Decode for SharedFilter<D> {
 impl<D: Shareable, K: KeyKind> Keyed<BitFilter<D>, K> {
     /// The same table, for many threads to insert into at once.
     pub fn into_shared(self) -> Result<Keyed<SharedFilter<D>, K>> {
+        self.verify()?;
         let (filter, label) = self.into_parts();
         Keyed::from_parts(SharedFilter::of(filter, label.promise), label)
     }
 
     /// [`into_shared`](Self::into_shared), of a copy.
     pub fn to_shared(&self) -> Result<Keyed<SharedFilter<D>, K>> {
+        self.verify()?;
         Keyed::<_, K>::from_parts(BitFilter::clone(self), *self.label())?.into_shared()
     }
 }
@@ -270,11 +272,11 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
     /// key at once, at most one is told so.
     ///
     /// # Errors
-    /// [`Error::Overfull`] once the filter has passed its promise. The key is stored all the same.
+    /// [`Overfull`](crate::Error::Overfull) once the filter has passed its promise. The key is stored all the same.
     #[inline]
     pub fn insert(&self, key: impl Key<Kind = K>) -> Result<bool> {
         let new = self.claim(self.hash(key));
-        self.ensure_kept(self.label().promise).map(|()| new)
+        self.ensure_kept(self.label().promise, Some(new)).map(|()| new)
     }
 
     /// Adds keys, from any thread. It fails as [`insert`](Self::insert) does, with every key stored.
@@ -289,7 +291,7 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
                 self.tell(new);
             });
         }
-        self.ensure_kept(promise).map_err(|cause| Refused { accepted: keys.len(), cause })
+        self.ensure_kept(promise, None).map_err(|cause| Refused { accepted: keys.len(), cause })
     }
 
     /// [`insert_batch`](Self::insert_batch), saying of each key what [`insert`](Self::insert) would.
@@ -306,17 +308,19 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
         batch::answer_chunks(&self.label().hasher.feed(keys), new, |hashes, new| {
             self.each(hashes, |index, hash| new[index] = self.claim(hash))
         });
-        self.ensure_kept(promise).map_err(|cause| Refused { accepted: keys.len(), cause })
+        self.ensure_kept(promise, None).map_err(|cause| Refused { accepted: keys.len(), cause })
     }
 
     /// The same table as an ordinary filter, to merge, to clear or to query faster.
     pub fn into_unshared(self) -> Result<Keyed<BitFilter<D>, K>> {
+        self.verify()?;
         let (SharedFilter { design, words, .. }, label) = self.into_parts();
         Keyed::from_parts(BitFilter { design, array: BitArray::from(words.into_buffer()) }, label)
     }
 
     /// [`into_unshared`](Self::into_unshared), of a copy.
     pub fn to_unshared(&self) -> Result<Keyed<BitFilter<D>, K>> {
+        self.verify()?;
         let mut filter = self.design.build(&[])?;
         let words = filter.array.buffer_mut().words_mut().iter_mut();
         words.zip(self.words()).for_each(|(word, ours)| *word = ours.to_le());

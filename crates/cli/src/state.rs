@@ -1,0 +1,26 @@
+//! How the keys in `dedup`'s state were read, so that later commands read theirs alike.
+
+use bloomlab::{KeyHasher, KeyType, Label};
+use bloomlab_keys::{Column, KeyFormat, LineKeys};
+
+/// What a state records of where in each record its keys are.
+pub fn source(format: &KeyFormat) -> u64 {
+    let name = format.column.as_ref().map(Column::name).unwrap_or_default();
+    KeyHasher::default().hash(name.trim().to_lowercase())
+}
+
+pub fn is_of_lines(label: &Label) -> bool {
+    label.state.is_some_and(|notes| notes.source == source(&KeyFormat::default()))
+}
+
+/// Which lines `dedup` takes as keys of this type, for a state with this label or for none.
+///
+/// With no state it compares bytes, as `uniq` does. A state is a filter that others ask, so its keys are
+/// what a line is everywhere else.
+pub fn line_keys(key_type: KeyType, state: Option<&Label>) -> LineKeys {
+    match key_type {
+        KeyType::Bytes if state.is_none_or(|it| it.predates_format_3) => LineKeys::Exact,
+        KeyType::Bytes | KeyType::Caseless => LineKeys::Every,
+        _ => LineKeys::Usual,
+    }
+}

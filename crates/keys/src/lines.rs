@@ -1,0 +1,71 @@
+//! Records that are their own keys.
+
+use crate::records::{Ended, LONGEST_BROKEN_ROW, Records};
+use crate::table::Cells;
+use crate::{Delimiter, Fault, KeyFormat, LineKeys};
+
+pub struct WholeLines(pub LineKeys);
+
+impl Records for WholeLines {
+    #[inline(always)]
+    fn take(&mut self, _: u64, line: &[u8]) -> Result<Ended, Fault> {
+        Ok(if line.is_empty() && self.0 == LineKeys::Usual {
+            Ended::Nothing
+        } else {
+            Ended::Record
+        })
+    }
+
+    #[inline(always)]
+    fn cell<'a>(&'a mut self, line: &'a [u8], _: usize) -> Result<Option<&'a [u8]>, Fault> {
+        Ok(Some(if self.0 == LineKeys::Every {
+            line.strip_suffix(b"\r").unwrap_or(line)
+        } else {
+            line
+        }))
+    }
+}
+
+/// A table's rows, any of which may run over several lines.
+pub struct WholeRows {
+    lines: WholeLines,
+    /// The delimiter is not known, so a quote opens a cell after any of the usual ones.
+    cells: Cells,
+    row_start: u64,
+}
+
+impl WholeRows {
+    pub fn new(format: &KeyFormat) -> Self {
+        let cells = Cells::new(Delimiter::Byte(b','), format).also_splitting_at([b';', b'\t']);
+        Self { lines: WholeLines(format.lines), cells, row_start: 0 }
+    }
+
+    /// Forgets a row that has not ended.
+    pub fn abandon(&mut self) {
+        self.cells.abandon();
+    }
+}
+
+impl Records for WholeRows {
+    #[inline(always)]
+    fn take(&mut self, number: u64, row: &[u8]) -> Result<Ended, Fault> {
+        if self.is_between_rows() {
+            self.row_start = number;
+        } else if row.len() > LONGEST_BROKEN_ROW {
+            return Err(Fault::OpenRow(self.row_start));
+        }
+        if self.cells.has_quote(row) && !self.cells.split_quoted(row) {
+            return Ok(Ended::Nothing);
+        }
+        self.lines.take(number, row)
+    }
+
+    #[inline(always)]
+    fn cell<'a>(&'a mut self, row: &'a [u8], place: usize) -> Result<Option<&'a [u8]>, Fault> {
+        self.lines.cell(row, place)
+    }
+
+    fn is_between_rows(&self) -> bool {
+        !self.cells.is_open()
+    }
+}
