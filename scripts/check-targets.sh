@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Checks that other platforms give the same bytes and answers: aarch64 and big-endian s390x under qemu,
-# and wasm32 under node. It installs what is missing with rustup and apt-get.
+# and wasm32 under node; and that the commands compile for Windows and macOS.
+# It installs what is missing with rustup and apt-get.
 # With BLOOMLAB_VECTORS set, it checks the recorded output of other systems too.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -40,3 +41,10 @@ host='const args = process.argv.slice(1), preopens = { "/": "/" };
 cargo test --quiet --locked --target wasm32-wasip1 -p bloomlab --test golden \
   --config "target.wasm32-wasip1.runner=['node', '--no-warnings', '-e', '''$host''', '--']"
 echo "All three agree."
+
+echo "== Windows and macOS compile"
+rustup --quiet target add x86_64-pc-windows-gnu aarch64-apple-darwin
+for target in x86_64-pc-windows-gnu aarch64-apple-darwin; do
+  # Nothing is linked, so zstd's C need not be built.
+  CC=true AR=true cargo clippy --quiet --locked --target "$target" -p bloomlab-cli -p experiments --all-targets -- -D warnings
+done

@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/python/environment.sh
-install abloom rbloom numpy polars pyarrow
+install race abloom rbloom numpy polars pyarrow
 cargo build --release --locked -p experiments
 cargo build --release --locked -p bloomlab-bench
 

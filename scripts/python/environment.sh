@@ -1,14 +1,18 @@
 # shellcheck shell=bash
-# A virtual environment in target/python, for the scripts that need the Python package.
+# Virtual environments in target/python, for the scripts that need the Python package.
 
 if ! python3 -c 'import ensurepip' 2>/dev/null; then
   apt-get update -qq
   apt-get install -y -qq --no-install-recommends python3-venv
 fi
-python3 -m venv target/python
-export PATH=$PWD/target/python/bin:$PATH
+rm -rf target/python/wheel
+python3 -m venv target/python/builder
+target/python/builder/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir target/python/wheel .
 
-# Installs the package as it stands in the checkout, and those that are named.
+# Enters the environment of this name, with the package as it stands in the checkout and those named after.
 install() {
-  pip install --quiet --disable-pip-version-check . "$@"
+  python3 -m venv "target/python/$1"
+  export PATH=$PWD/target/python/$1/bin:$PATH
+  pip install --quiet --disable-pip-version-check --force-reinstall target/python/wheel/*.whl
+  pip install --quiet --disable-pip-version-check "${@:2}"
 }

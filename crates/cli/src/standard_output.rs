@@ -114,10 +114,12 @@ fn drain(out: &File) -> io::Result<()> {
     Ok(())
 }
 
-/// Flushing a pipe waits for its reader. A console cannot be flushed, and has no need to be.
+/// Flushing a pipe waits for its reader, and writing nothing to it then shows whether that is still there.
+/// A console cannot be flushed, and has no need to be.
 #[cfg(not(unix))]
-fn drain(out: &File) -> io::Result<()> {
-    out.sync_all().or_else(|error| {
-        if error.kind() == io::ErrorKind::BrokenPipe { Err(error) } else { Ok(()) }
-    })
+fn drain(mut out: &File) -> io::Result<()> {
+    match out.sync_all().and_then(|()| out.write(&[])) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(()),
+    }
 }

@@ -18,8 +18,8 @@ pub enum Error {
     /// The request makes sense, but this variant cannot meet it.
     #[error("{0}")]
     Unreachable(String),
-    /// The allocator refused the filter's memory.
-    #[error("cannot allocate {} of memory for the filter", text::bytes(*.bytes as f64))]
+    /// The allocator refused the memory.
+    #[error("cannot allocate {} of memory", text::bytes(*.bytes as f64))]
     OutOfMemory {
         /// The size of the refused allocation.
         bytes: u64,

@@ -6,7 +6,7 @@ use arrow_buffer::BooleanBuffer;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyCapsule, PyList};
 
-use crate::errors::{Outcome, bad_value};
+use crate::errors::{Failure, Outcome, bad_value};
 use crate::keys::helper;
 
 pub enum Values {
@@ -26,6 +26,31 @@ impl Values {
             return Ok(answers.to_list(keys.py())?.into_any());
         }
         helper(keys.py(), "like")?.call1((keys, answers))
+    }
+
+    /// The mask of a call that has added keys. If it failed, or fails here, its error carries the mask.
+    pub fn like_even_after<'py>(
+        added: Outcome<()>,
+        mut new: Vec<bool>,
+        keys: &Bound<'py, PyAny>,
+    ) -> Outcome<Bound<'py, PyAny>> {
+        let py = keys.py();
+        if added.is_err() {
+            let unreached = keys.len().unwrap_or(0).saturating_sub(new.len());
+            // A length can be claimed that no memory would hold.
+            new.resize(new.len() + if unreached < 1 << 32 { unreached } else { 0 }, false);
+        }
+        let answers = Bound::new(py, Answers(Self::Mask(new)))?;
+        let listed = || answers.get().to_list(py).map(Bound::into_any);
+        let like = match keys.is_exact_instance_of::<PyList>() {
+            true => listed(),
+            false => helper(py, "like").and_then(|like| like.call1((keys, &answers))),
+        };
+        match (added, like) {
+            (Ok(()), Ok(mask)) => Ok(mask),
+            (Err(failure), like) => Err(failure.with_new(py, like.or_else(|_| listed()).ok())),
+            (Ok(()), Err(error)) => Err(Failure::from(error).with_new(py, listed().ok())),
+        }
     }
 }
 

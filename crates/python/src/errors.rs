@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use bloomlab::{Ability, Error, KeyType, Refused};
+use bloomlab::{Ability, Error, Excess, KeyType, Misspelling, Refused};
 use pyo3::exceptions::{PyException, PyMemoryError, PyOSError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -13,6 +13,8 @@ pyo3::create_exception!(
     PyException,
     "A filter has passed the rate that it promised, or has no room for a key or a merge."
 );
+
+const MORE_ROOM: &str = "make it with a larger capacity, or with variant=\"scalable\", which grows";
 
 /// Any error, in a form that `?` can make from ours and from Python's.
 pub struct Failure(PyErr);
@@ -37,25 +39,58 @@ impl From<Refused> for Failure {
     }
 }
 
-fn described(key_type: KeyType) -> &'static str {
-    match key_type {
+fn described(key_type: KeyType) -> String {
+    let plural = match key_type {
         KeyType::Int => "integers",
         KeyType::Text => "strings",
+        KeyType::Caseless => "strings without case",
+        KeyType::Decimal => "decimal numbers",
         KeyType::Bytes => "bytes",
         KeyType::Hex => "digests",
         KeyType::Uuid => "UUIDs",
         KeyType::Ip => "IP addresses",
-        _ => "a Rust program's tuples",
+        KeyType::Fields => "tuples",
+        tuple => return format!("tuples of {tuple}"),
+    };
+    plural.into()
+}
+
+impl From<Misspelling> for Failure {
+    fn from(why: Misspelling) -> Self {
+        match why {
+            Misspelling::LostDigits => bad_type(
+                "a float this large may have lost digits; read the column as integers, such as pandas' Int64",
+            ),
+            Misspelling::NotAnInteger => bad_type(
+                "this number is not a 64-bit integer; for any number, make the filter with key_type=\"decimal\"",
+            ),
+            Misspelling::SpelledBytes => bad_value(format!(
+                "the key {why}; decode it to a str, or give bytes.fromhex of that"
+            )),
+            _ => bad_value(format!("the key {why}")),
+        }
+    }
+}
+
+impl Failure {
+    /// Adds the answer of a call that had stored its keys before it failed, as the attribute `new`.
+    pub fn with_new<'py>(self, py: Python<'py>, new: impl IntoPyObject<'py>) -> Self {
+        _ = self.0.value(py).setattr("new", new);
+        self
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
+        if let Error::Overfull(Excess { was_new: Some(was_new), .. }) = error {
+            let full = Self(FullError::new_err(format!("{error}; {MORE_ROOM}")));
+            return Python::attach(|py| full.with_new(py, was_new));
+        }
         let with = |remedy: &str| format!("{error}; {remedy}");
         Self(match &error {
-            Error::Full(_) | Error::Overfull(_) | Error::OverCapacity { .. } => FullError::new_err(
-                with("make it with a larger capacity, or with variant=\"scalable\", which grows"),
-            ),
+            Error::Full(_) | Error::Overfull(_) | Error::OverCapacity { .. } => {
+                FullError::new_err(with(MORE_ROOM))
+            }
             &Error::WrongKeyType { held, asked } => PyTypeError::new_err(format!(
                 "these keys are {}, but the filter holds {} and would deny them; convert them first",
                 described(asked),
@@ -68,6 +103,8 @@ impl From<Error> for Failure {
                 PyTypeError::new_err(with("bloomlab.variants() lists what each can do"))
             }
             Error::WrongEncoding { .. } => PyTypeError::new_err(with("convert them first")),
+            &Error::Misspelt(why) => return why.into(),
+            Error::IsAState => PyTypeError::new_err(error.to_string()),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
             Error::Unreadable(_) => PyOSError::new_err(error.to_string()),
             Error::NotAFilter => {

@@ -1,8 +1,9 @@
 //! `Filter`: the run-time filter, as a set.
 
+use std::io::Write;
 use std::path::PathBuf;
 
-use bloomlab::{Ability, Error, KeyHasher, KeyType};
+use bloomlab::{Ability, Error, KeyHasher, KeyType, Value};
 use bloomlab_core::batch::Feed;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -11,7 +12,7 @@ use pyo3::types::{PyBytes, PyTuple};
 use crate::answers::Values;
 use crate::errors::{Outcome, bad_type, of_file};
 use crate::guarded::Guarded;
-use crate::keys::objects::Value;
+use crate::keys::objects::with_fields;
 use crate::keys::{Piece, Wanted, each_piece, usual};
 use crate::making::{self, Count, Options, Rate, Seconds};
 use crate::state::{Inner, State};
@@ -22,7 +23,8 @@ use crate::state::{Inner, State};
 /// place. `variant` is a name from `variants()`, or a design such as "standard:k=7". With `window`, in
 /// seconds or as a timedelta, it holds the keys of that long, and `capacity` is the most that can come in it.
 ///
-/// Its keys are of one type: `key_type`, or else that of the first key. `hash` is "xxh3", "murmur3", or
+/// Its keys are of one type: `key_type`, or else that of the first key. A tuple is one key of several
+/// fields, whose type is written like "text,int". `hash` is "xxh3", "murmur3", or
 /// "siphash" for keys that an adversary picks, whose `seed` is a secret and is random unless it is given.
 #[pyclass(frozen, module = "bloomlab")]
 pub struct Filter {
@@ -64,13 +66,24 @@ impl Filter {
         goes_in: bool,
         work: impl FnOnce(&mut Inner, u64) -> Result<R, Error> + Send,
     ) -> Outcome<R> {
-        let Some(value) = Value::of(key)? else { return Ok(R::default()) };
-        Ok(self.state.quickly(key.py(), |state| {
-            if goes_in {
-                state.settle(value.key_type())?;
-            }
-            state.hash(value).and_then(|hash| work(&mut state.filter, hash))
-        })?)
+        let ask = |fields: &[Value]| {
+            let ask = |state: &mut State| {
+                state.hash(fields, goes_in).and_then(|hash| work(&mut state.filter, hash))
+            };
+            Ok(self.state.quickly(key.py(), ask)?)
+        };
+        Ok(with_fields(key, ask)?.unwrap_or_default())
+    }
+
+    /// The keys of a `Counter` as often as it counts them, if the filter keeps copies.
+    fn with_copies<'py>(&self, keys: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
+        let removes =
+            || self.state.quickly(keys.py(), |state| state.filter.abilities().has(Ability::Remove));
+        Ok(if making::is_counter(keys)? && removes() {
+            keys.call_method0("elements")?
+        } else {
+            keys.clone()
+        })
     }
 
     /// Checks an ability, and says what keys must be.
@@ -78,7 +91,7 @@ impl Filter {
         self.state.quickly(py, |state| {
             ability.map_or(Ok(()), |it| state.filter.require(it))?;
             state.tick();
-            Ok(Wanted { key_type: state.key_type(), hasher: Some(self.hasher) })
+            Ok(Wanted::hashed(state.key_type(), self.hasher))
         })
     }
 
@@ -159,7 +172,7 @@ impl Filter {
 
     /// A filter of these keys, with no room for more. This is the only way to make a static variant.
     ///
-    /// `counts` says how many copies there are of each. No key in `exclude` will ever pass; if every key
+    /// `counts`, or a Counter, says how many copies there are of each. No key in `exclude` will ever pass; if every key
     /// that will be asked about is in one of the two, `closed=True` takes the least memory.
     #[staticmethod]
     #[pyo3(signature = (keys, fpr=None, variant=None, *, bits_per_key=None, counts=None, exclude=None, closed=false, key_type=None, hash=None, seed=None))]
@@ -193,7 +206,8 @@ impl Filter {
 
     /// Adds a key, and returns whether it was new.
     ///
-    /// Past its promise it raises FullError. A Bloom filter has stored the key even then.
+    /// Past its promise it raises FullError. A Bloom filter has stored the key even then, and the error's
+    /// attribute `new` is the answer.
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<PyAny>) -> Outcome<bool> {
         self.with_hash(key, true, Inner::insert_hashed)
@@ -205,13 +219,20 @@ impl Filter {
         })
     }
 
-    /// Adds the keys of an iterable, a column or another filter. `counts` says how many copies of each.
+    /// Adds the keys of an iterable, a column or another filter. `counts` says how many copies of each, as
+    /// does a Counter.
     #[pyo3(signature = (keys, counts=None))]
     fn update(&self, keys: &Bound<PyAny>, counts: Option<&Bound<PyAny>>) -> Outcome<()> {
         if let (Ok(other), None) = (keys.cast::<Self>(), counts) {
             return self.combine(keys.py(), other.get(), Inner::merge);
         }
-        let counts = making::Counts::of(keys, counts)?;
+        let takes_weights = self.state.quickly(keys.py(), |state| state.filter.takes_weights());
+        let keys = &if counts.is_none() && !takes_weights {
+            self.with_copies(keys)?
+        } else {
+            keys.clone()
+        };
+        let counts = making::Counts::of(keys, counts, takes_weights)?;
         self.insert_all(keys, |filter, key_type, piece, feed| {
             Ok(filter
                 .add_fed(key_type, piece.len(), feed, &counts.of_keys(piece)?)
@@ -220,14 +241,18 @@ impl Filter {
     }
 
     /// `add` for each key: a mask of those that were new. A key that comes twice is new only once.
+    ///
+    /// If it raises anything, the keys before that have been added. The error's attribute `new` is then the
+    /// mask, with False for each key that was not reached.
     fn add_each<'py>(&self, keys: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
         let mut new = Vec::new();
-        self.insert_all(keys, |filter, key_type, piece, feed| {
+        let added = self.insert_all(keys, |filter, key_type, piece, feed| {
             Ok(piece.answer(&mut new, |own| {
-                filter.insert_fed_into(key_type, feed, own).map_err(Error::from)
+                let inserted = filter.insert_fed_into(key_type, feed, own);
+                Ok(inserted.inspect_err(|refused| own[refused.accepted..].fill(false))?)
             }))
-        })?;
-        Ok(Values::Mask(new).like(keys)?)
+        });
+        Values::like_even_after(added, new, keys)
     }
 
     /// `in` for each key: a list for an iterable, a column for a column, and an expression for one of Polars.
@@ -281,6 +306,7 @@ impl Filter {
     /// `discard` for each key, under the same warning. Returns how many were found.
     fn difference_update(&self, keys: &Bound<PyAny>) -> Outcome<usize> {
         let (wanted, mut found) = (self.wanted(keys.py(), Some(Ability::Remove))?, 0);
+        let keys = &self.with_copies(keys)?;
         self.state.with(keys.py(), |access| {
             each_piece(keys, wanted, |piece| {
                 let remove = |state: &mut State| {
@@ -328,10 +354,8 @@ impl Filter {
         self.combine(py, other, Inner::intersect)
     }
 
-    fn __eq__(&self, py: Python, other: &Self) -> bool {
-        let [ours, theirs] =
-            [self, other].map(|it| it.state.read(py, |state| state.filter.to_bytes()));
-        ours == theirs
+    fn __eq__(&self, py: Python, other: &Self) -> Outcome<bool> {
+        Ok(self.state.read(py, State::to_bytes)? == other.state.read(py, State::to_bytes)?)
     }
 
     fn __bool__(&self, py: Python) -> bool {
@@ -339,8 +363,9 @@ impl Filter {
     }
 
     /// The saved form, which Rust and the command read too.
-    fn to_bytes<'py>(&self, py: Python<'py>) -> Bound<'py, PyBytes> {
-        PyBytes::new(py, &self.state.read(py, |state| state.filter.to_bytes()))
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyBytes>> {
+        let saved = self.state.read(py, State::to_bytes)?;
+        Ok(PyBytes::new_with_writer(py, saved.len(), |out| Ok(out.write_all(&saved)?))?)
     }
 
     /// Saves it. A crash leaves an earlier filter of that name whole, and no other file is replaced.
@@ -351,8 +376,10 @@ impl Filter {
     fn __reduce__<'py>(
         &self,
         py: Python<'py>,
-    ) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
-        let parts = self.state.read(py, |it| (it.filter.to_bytes(), it.is_typed, it.follows_clock));
+    ) -> Outcome<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
+        let parts = self
+            .state
+            .read(py, |it| it.to_bytes().map(|saved| (saved, it.is_typed, it.follows_clock)))?;
         Ok((py.import("bloomlab._native")?.getattr("_unpickle")?, parts.into_pyobject(py)?))
     }
 
@@ -376,8 +403,8 @@ impl Filter {
 
     /// The type of its keys, or None until it has had one.
     #[getter]
-    fn key_type(&self, py: Python) -> Option<&'static str> {
-        self.state.quickly(py, |state| state.key_type().map(KeyType::name))
+    fn key_type(&self, py: Python) -> Option<String> {
+        self.state.quickly(py, |state| state.key_type()).map(|it| it.to_string())
     }
 
     /// The number of keys that its rate was promised for, if one was.

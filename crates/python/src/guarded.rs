@@ -14,7 +14,7 @@ use pyo3::prelude::*;
 use crate::errors::Outcome;
 
 /// A lock costs as much as a query. So it is taken only while some call may be running without the
-/// interpreter's own, which otherwise keeps every other thread out.
+/// interpreter's own, which otherwise keeps every other thread out. Free-threaded Python has none.
 pub struct Guarded<T> {
     value: UnsafeCell<T>,
     lock: RwLock<()>,
@@ -83,7 +83,8 @@ impl<T: Send + Sync> Guarded<T> {
     ) -> Option<R> {
         // SAFETY: with no `Access`, only a thread that holds the interpreter's lock can reach the value.
         // This one holds it throughout.
-        (self.accesses.load(Relaxed) == 0).then(|| work(unsafe { &mut *self.value.get() }))?
+        (!cfg!(Py_GIL_DISABLED) && self.accesses.load(Relaxed) == 0)
+            .then(|| work(unsafe { &mut *self.value.get() }))?
     }
 }
 

@@ -12,8 +12,7 @@ mod state;
 mod systems;
 
 /// The compiled part of `bloomlab`.
-// `Guarded` leans on the interpreter's lock.
-#[pyo3::pymodule(gil_used = true)]
+#[pyo3::pymodule(gil_used = false)]
 mod _native {
     use pyo3::prelude::*;
 

@@ -11,7 +11,7 @@ use bloomlab::{Design, HashKind, KeyHasher, KeyList, KeyType, Recipe, Written};
 use bloomlab_core::design::number::{parse_count, parse_rate};
 use bloomlab_core::text;
 use pyo3::prelude::*;
-use pyo3::types::{PyIterator, PyList};
+use pyo3::types::{PyDict, PyIterator, PyList};
 
 use crate::errors::{Failure, Outcome, bad_type, bad_value, of_file};
 use crate::filter::Filter;
@@ -114,8 +114,16 @@ impl Options<'_> {
 /// How many copies there are of each row, if that was given.
 pub struct Counts(Option<Vec<u64>>);
 
+pub fn is_counter(keys: &Bound<PyAny>) -> PyResult<bool> {
+    Ok(keys.is_instance_of::<PyDict>()
+        && keys.is_instance(&keys.py().import("collections")?.getattr("Counter")?)?)
+}
+
 impl Counts {
-    pub fn of(keys: &Bound<PyAny>, counts: Option<&Bound<PyAny>>) -> Outcome<Self> {
+    /// A `Counter` gives its own, if they are `wanted`.
+    pub fn of(keys: &Bound<PyAny>, counts: Option<&Bound<PyAny>>, wanted: bool) -> Outcome<Self> {
+        let own = (wanted && is_counter(keys)?).then(|| keys.call_method0("values")).transpose()?;
+        let counts = counts.or(own.as_ref());
         let listed = |counts| helper(keys.py(), "listed_counts")?.call1((keys, counts))?.extract();
         Ok(Self(counts.map(listed).transpose()?))
     }
@@ -136,14 +144,14 @@ pub fn gathered(
     counts: Option<&Bound<PyAny>>,
     options: Options,
 ) -> Outcome<State> {
-    let (mut recipe, counts) = (options.recipe(None)?, Counts::of(keys, counts)?);
+    let mut recipe = options.recipe(None)?;
+    let counts = Counts::of(keys, counts, recipe.choice.entry.keeps_copies())?;
     let (mut gathered, hasher, mut rows) = (recipe.gather(), recipe.hasher, 0);
-    recipe.key_type =
-        each_piece(keys, Wanted { key_type: recipe.key_type, hasher: Some(hasher) }, |piece| {
-            let weights = counts.of_keys(piece)?;
-            rows = piece.rows.end as u64;
-            Ok(piece.fed(hasher, |feed| gathered.add_fed(piece.len(), feed, &weights))?)
-        })?;
+    recipe.key_type = each_piece(keys, Wanted::hashed(recipe.key_type, hasher), |piece| {
+        let weights = counts.of_keys(piece)?;
+        rows = piece.rows.end as u64;
+        Ok(piece.fed(hasher, |feed| gathered.add_fed(piece.len(), feed, &weights))?)
+    })?;
     interruptibly(keys.py(), rows, move || {
         Ok(State::new(recipe.par_build(gathered, threads())?, recipe.key_type.is_some()))
     })
@@ -164,7 +172,7 @@ pub fn exact(
         return Err(bad_type("a closed filter promises no rate; leave out fpr"));
     }
     let recipe = options.recipe(None)?;
-    let (members, held) = lists(keys, recipe.key_type)?;
+    let (members, held) = lists(keys, Wanted::listed(recipe.key_type))?;
     let fpr = (!closed).then(|| options.fpr.map_or(Target::DEFAULT_FPR, |it| it.0));
     let (py, is_spent_by_reading) = (keys.py(), excluded.is_instance_of::<PyIterator>());
     let (excluded, mut readings) = (excluded.clone().unbind(), 0);
@@ -184,7 +192,7 @@ pub fn exact(
         }
         let sift =
             |list: KeyList, _: &Piece| Ok(sieve.exclude_list(&list, |key| shown(&list, key))?);
-        Python::attach(|py| each_list(excluded.bind(py), held, sift).map(drop))
+        Python::attach(|py| each_list(excluded.bind(py), Wanted::listed(held), sift).map(drop))
     };
     let build = || {
         let built = Exactly { fpr, hasher: recipe.hasher }.build_from::<Written, _>(
@@ -198,9 +206,19 @@ pub fn exact(
 }
 
 fn shown(keys: &KeyList, key: usize) -> String {
+    let field = |(key_type, field)| match key_type {
+        KeyType::Int => KeyList::integer_of(field).to_string(),
+        _ => text::quoted(field),
+    };
     match keys.key_type() {
-        KeyType::Int => KeyList::integer_of(keys.get(key)).to_string(),
-        _ => text::quoted(keys.get(key)),
+        tuple @ KeyType::Tuple(_) => {
+            format!(
+                "({})",
+                Vec::from_iter(tuple.fields().zip(KeyList::fields_of(keys.get(key))).map(field))
+                    .join(", ")
+            )
+        }
+        key_type => field((key_type, keys.get(key))),
     }
 }
 
@@ -219,7 +237,7 @@ pub fn lazily<'py>(
 /// Opens a saved filter of any variant.
 ///
 /// With `mmap` it opens at once whatever its size, and shares its memory with other processes. Its tables
-/// are then not checked, and nothing may write to the file meanwhile; `save` puts a new one in its place.
+/// are then checked only before it is saved, pickled or merged into another, and nothing may write to the file meanwhile; `save` puts a new one in its place.
 #[pyfunction]
 #[pyo3(signature = (path, *, mmap=false))]
 #[allow(unsafe_code)]

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use bloomlab::Error;
 use bloomlab::sync::{Digests, SketchReader};
+use bloomlab::{Error, KeyHasher, KeyType};
 use pyo3::prelude::*;
 
 use crate::answers::Values;
@@ -11,6 +11,23 @@ use crate::errors::Outcome;
 use crate::guarded::interruptibly;
 use crate::keys::{Piece, Wanted, each_list, each_piece};
 use crate::making::{Count, hasher};
+
+/// The keys' digests, and the number of rows that they came in.
+fn digests_of(
+    keys: &Bound<PyAny>,
+    key_type: Option<KeyType>,
+    hasher: KeyHasher,
+) -> Outcome<(Digests, u64)> {
+    let (mut digests, mut rows) = (None, 0);
+    let key_type = each_list(keys, Wanted::listed(key_type), |list, piece| {
+        rows = piece.rows.end as u64;
+        if !list.is_empty() {
+            digests.get_or_insert_with(|| Digests::new(hasher, list.key_type())).add_list(&list)?;
+        }
+        Ok(())
+    })?;
+    Ok((digests.unwrap_or(Digests::new(hasher, key_type.unwrap_or_default())), rows))
+}
 
 /// A sketch of these keys, from which `diff` finds what another set has or lacks.
 ///
@@ -25,17 +42,10 @@ pub fn sketch(
     hash: Option<&str>,
     seed: Option<u128>,
 ) -> Outcome<Vec<u8>> {
-    let (hasher, mut digests, mut rows) = (hasher(hash, seed)?, None, 0);
-    let key_type = each_list(keys, key_type.map(str::parse).transpose()?, |list, piece| {
-        rows = piece.rows.end as u64;
-        if !list.is_empty() {
-            digests.get_or_insert_with(|| Digests::new(hasher, list.key_type())).add_list(&list)?;
-        }
-        Ok(())
-    })?;
+    let (mut digests, rows) =
+        digests_of(keys, key_type.map(str::parse).transpose()?, hasher(hash, seed)?)?;
     interruptibly(keys.py(), rows, move || {
-        let (mut digests, mut bytes) =
-            (digests.unwrap_or(Digests::new(hasher, key_type.unwrap_or_default())), Vec::new());
+        let mut bytes = Vec::new();
         digests.write_sketch(differences.map(|it| it.0), &mut bytes).map_err(Error::from)?;
         Ok(bytes)
     })
@@ -48,20 +58,18 @@ pub fn _diff<'py>(
     keys: &Bound<'py, PyAny>,
 ) -> Outcome<(Bound<'py, PyAny>, usize)> {
     let mut reader = SketchReader::open(std::io::Cursor::new(sketch.into_owned()))?;
-    let (mut ours, key_type, mut rows) = (reader.digests(), Some(reader.key_type()), 0);
-    each_list(keys, key_type, |list, piece| {
-        rows = piece.rows.end as u64;
-        Ok(ours.add_list(&list)?)
-    })?;
-    let (hasher, mut mask) = (ours.hasher(), Vec::new());
+    let (hasher, mut mask) = (reader.digests().hasher(), Vec::new());
+    let held = Some(reader.key_type()).filter(|_| !reader.is_empty());
+    let (mut ours, rows) = digests_of(keys, held, hasher)?;
     let difference = interruptibly(keys.py(), rows, move || Ok(reader.diff(&mut ours)?))?;
-    each_piece(keys, Wanted { key_type, hasher: Some(hasher) }, |piece: &Piece| {
-        piece.answer(&mut mask, |own| {
+    let mut is_first_lacking = difference.first_lacking();
+    each_piece(keys, Wanted::hashed(held, hasher), |piece: &Piece| {
+        Ok(piece.answer(&mut mask, |own| {
             let mut digests = vec![0; own.len()];
             piece.fed(hasher, |feed| feed(0, &mut digests));
-            own.iter_mut().zip(digests).for_each(|(lacked, it)| *lacked = difference.they_lack(it));
+            own.iter_mut().zip(digests).for_each(|(lacked, it)| *lacked = is_first_lacking(it));
             Ok(())
-        })
+        })?)
     })?;
     Ok((Values::Mask(mask).like(keys)?, difference.only_theirs.len()))
 }

@@ -2,11 +2,10 @@
 
 use std::time::{Duration, UNIX_EPOCH};
 
-use bloomlab::{Error, KeyType, RuntimeFilter, Written};
+use bloomlab::{Error, KeyType, RuntimeFilter, Value, Written};
 
 use crate::errors::{Outcome, bad_value};
 use crate::keys::Piece;
-use crate::keys::objects::Value;
 
 pub type Inner = RuntimeFilter<Written>;
 
@@ -58,13 +57,23 @@ impl State {
         Ok(())
     }
 
+    /// The hash of a key that has no null field. One that `goes_in` may give the filter its type.
     #[inline(always)]
-    pub fn hash(&mut self, mut key: Value) -> Result<u64, Error> {
+    pub fn hash(&mut self, fields: &[Value], goes_in: bool) -> Result<u64, Error> {
         self.tick();
-        if self.is_typed {
-            key.read_as(self.filter.label().key_type)?;
+        let key_type = Value::read_as(fields, self.key_type())?;
+        let hash = Value::hash_key(fields, key_type, &self.filter.label().hasher)?;
+        if goes_in {
+            self.settle(key_type)?;
         }
-        Ok(key.hash(&self.filter.label().hasher))
+        Ok(hash.unwrap_or_default())
+    }
+
+    /// The saved form, or an error if there is no memory for it or its mapped file is damaged.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        let (mut saved, bytes) = (Vec::new(), self.filter.bits() / 8 + 4_096);
+        saved.try_reserve(bytes as usize).map_err(|_| Error::OutOfMemory { bytes })?;
+        Ok(self.filter.write_to(&mut saved).map(|()| saved)?)
     }
 
     /// The type under which a piece is put to the filter. An empty one of no type denies any key.

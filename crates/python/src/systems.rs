@@ -6,7 +6,7 @@ use std::io::{self, BufReader};
 use std::path::PathBuf;
 
 use bloomlab::catalog::Target;
-use bloomlab::{Batched, Error, KeyList, KeyType};
+use bloomlab::{Batched, Error, KeyList, KeyType, Value};
 use bloomlab_core::{file, text};
 use bloomlab_interop::systems::{Extras, System};
 use pyo3::prelude::*;
@@ -15,8 +15,8 @@ use pyo3::types::{PyBytes, PyTuple};
 use crate::answers::Values;
 use crate::errors::{Outcome, bad_value, of_file};
 use crate::guarded::{Guarded, interruptibly};
-use crate::keys::objects::Value;
-use crate::keys::{each_list, lists};
+use crate::keys::objects::with_fields;
+use crate::keys::{Wanted, each_list, lists};
 use crate::making::{self, Count, Rate};
 
 struct State {
@@ -42,7 +42,11 @@ impl State {
 
 /// For keys that have been read already, and so can no longer be parsed as another type.
 fn ensure_alike(held: KeyType, asked: KeyType) -> Result<(), Error> {
-    if held.must_parse(asked)? { Err(Error::WrongKeyType { held, asked }) } else { Ok(()) }
+    if held.same_kind(asked) { Ok(()) } else { Err(Error::WrongKeyType { held, asked }) }
+}
+
+fn foreign(key_type: Option<KeyType>) -> Wanted {
+    Wanted { is_foreign: true, ..Wanted::listed(key_type) }
 }
 
 /// A filter in the format of "guava", "spark", "spark-v1", "parquet", "parquet-bitset", "redis-bloom",
@@ -111,11 +115,11 @@ impl SystemFilter {
     }
 
     fn list_of(&self, key: &Bound<PyAny>) -> Outcome<KeyList> {
-        let Some(mut value) = Value::of(key)? else { return Ok(KeyList::new(KeyType::Bytes)) };
-        let mut keys = KeyList::new(self.key_type(key.py()).unwrap_or(value.key_type()));
-        value.read_as(keys.key_type())?;
-        value.push_to(&mut keys);
-        Ok(keys)
+        let listed = with_fields(key, |fields| {
+            let mut keys = KeyList::new(foreign(self.key_type(key.py())).settle(fields)?);
+            Ok(Value::push_key(fields, &mut keys).map(|_| keys)?)
+        })?;
+        Ok(listed.unwrap_or_else(|| KeyList::new(KeyType::Bytes)))
     }
 }
 
@@ -148,7 +152,7 @@ impl SystemFilter {
         redis_key: Option<String>,
     ) -> Outcome<Self> {
         let format = Format::new(system, fpr, siphash_key, redis_key)?;
-        let (lists, key_type) = lists(keys, None)?;
+        let (lists, key_type) = lists(keys, foreign(None))?;
         let count = lists.iter().map(|list| list.len() as u64).sum();
         interruptibly(keys.py(), count, move || {
             let filter = bloomlab_interop::SystemFilter::from_lists(
@@ -209,8 +213,10 @@ impl SystemFilter {
     fn update(&self, keys: &Bound<PyAny>) -> Outcome<()> {
         let key_type = self.key_type(keys.py());
         self.state.with(keys.py(), |access| {
-            each_list(keys, key_type, |list, _| Ok(access.write(|state| state.insert(&list))?))
-                .map(drop)
+            each_list(keys, foreign(key_type), |list, _| {
+                Ok(access.write(|state| state.insert(&list))?)
+            })
+            .map(drop)
         })
     }
 
@@ -224,7 +230,7 @@ impl SystemFilter {
         }
         let (key_type, mut mask) = (this.get().key_type(keys.py()), Vec::new());
         this.get().state.with(keys.py(), |access| {
-            each_list(keys, key_type, |list, piece| {
+            each_list(keys, foreign(key_type), |list, piece| {
                 let found = access.read(|state| state.filter.contains_list(&list));
                 Ok(piece.answer(&mut mask, |own| found.map(|found| own.copy_from_slice(&found)))?)
             })
@@ -269,7 +275,7 @@ impl SystemFilter {
             own.fpr,
             own.siphash_key.as_ref().map(|key| &key[..]),
         );
-        let key_type = own.key_type(py).map(KeyType::name);
+        let key_type = own.key_type(py).map(|it| it.to_string());
         Ok((this.getattr("from_bytes")?, arguments, key_type).into_pyobject(py)?)
     }
 

@@ -1,5 +1,8 @@
 """`bloomlab.spark` on real PySpark, in local mode. `scripts/check-spark.sh` runs it."""
 
+import os
+from decimal import Decimal
+
 import numpy as np
 import pytest
 from bloomlab import Filter, SystemFilter
@@ -12,10 +15,13 @@ from test_advice import examples
 @pytest.fixture(scope="module")
 def spark():
     # Two threads, and three tries for each task.
-    builder = SparkSession.builder.master("local[2,3]").config(
-        "spark.ui.enabled", False
+    builder = SparkSession.builder.config("spark.ui.enabled", False)
+    builder = builder.config("spark.driver.maxResultSize", "20m")
+    builder = builder.config("spark.sql.session.timeZone", "Asia/Tokyo")
+    start = builder.remote if os.environ.get("BLOOMLAB_CONNECT") else builder.master
+    session = (
+        start("local[2,3]").config("spark.sql.shuffle.partitions", 4).getOrCreate()
     )
-    session = builder.config("spark.sql.shuffle.partitions", 4).getOrCreate()
     yield session
     session.stop()
 
@@ -42,7 +48,9 @@ def test_a_retried_task_changes_nothing(spark, tmp_path):
 
 
 def test_sparks_own_caps_do_not_apply(spark):
-    built = across.build(spark.range(6_000_000), "id", 0.001, capacity=6_000_000)
+    built = across.build(
+        spark.range(6_000_000, numPartitions=4), "id", 0.001, capacity=6_000_000
+    )
     assert 8 * built.nbytes > 2**26
     assert built == Filter.from_keys(np.arange(6_000_000), 0.001)
 
@@ -59,12 +67,44 @@ def test_rows_pass_as_their_keys_do(spark):
     assert [row.id for row in odd.collect()] == [large + 1]
 
 
+@pytest.mark.parametrize(
+    "cell,key",
+    [
+        ("7.0D", 7),
+        ("7BD", 7),
+        ("12.50BD", Decimal("12.5")),
+        ("true", True),
+        ("''", ""),
+        ("X'00ff'", b"\0\xff"),
+        ("date '2024-01-31'", "2024-01-31"),
+        ("timestamp '2024-01-31 23:59:00.25Z'", "2024-01-31 23:59:00.250"),
+        ("timestamp_ntz '2024-01-31 23:59:00'", "2024-01-31 23:59:00"),
+    ],
+)
+def test_a_value_is_the_key_that_it_is_anywhere(spark, cell, key):
+    rows = spark.range(2).selectExpr(f"if(id = 0, {cell}, null) as cell", "id")
+    for columns, expected in [("cell", key), (["cell", "id"], (key, 0))]:
+        built = across.build(rows, columns, 1e-9)
+        assert built == Filter.from_keys([expected], 1e-9)
+        assert across.where(rows, columns, built).collect() == rows.collect()[:1]
+
+
+def test_keys_are_counted_as_the_filter_tells_them_apart(spark):
+    words = [f"{case}{id}" for id in range(500) for case in ("a", "A")]
+    rows = spark.createDataFrame([(it,) for it in words], "word string")
+    caseless = across.build(rows, "word", key_type="caseless")
+    assert caseless == Filter.from_keys(words, key_type="caseless")
+    if spark.version >= "4":
+        collated = rows.selectExpr("word collate UTF8_LCASE as word")
+        assert across.build(collated, "word") == Filter.from_keys(words)
+
+
 def test_what_cannot_work_is_refused(spark):
     ids = spark.range(5_000)
     with pytest.raises(TypeError, match="holds strings"):
         across.where(ids, "id", Filter.from_keys(["1"]))
-    with pytest.raises(TypeError, match="Date"):
-        across.build(ids, functions.current_date())
+    with pytest.raises(TypeError, match="List"):
+        across.build(ids, functions.array("id"))
     with pytest.raises(TypeError, match="cannot be merged"):
         across.build(ids, "id", variant="ribbon")
     with pytest.raises(ValueError, match="Spark cannot pass"):

@@ -28,7 +28,7 @@ def with_nulls(keys):
 
 
 def integer_columns(keys):
-    for name in INTEGER_TYPES + ["float32", "float64", "float16"]:
+    for name in INTEGER_TYPES + ["float32", "float64", "float16", pa.decimal128(21, 0)]:
         yield pa.array(keys).cast(name)
     yield pd.Series(keys)
     yield pd.Series(keys, dtype="Int32")
@@ -54,11 +54,15 @@ def string_columns(keys):
     encoded = [key if key is None else key.encode() for key in keys]
     for name in ["binary", "large_binary", "binary_view"]:
         yield pa.array(encoded, name)
-    yield from (pd.Series(keys, dtype=it) for it in ["str", "string[python]", object])
+    yield from (
+        pd.Series(keys, dtype=it) for it in ["string[pyarrow]", "string", object]
+    )
     yield from (pl.Series(keys, dtype=it) for it in [pl.String, pl.Categorical])
     yield encoded
     if None not in keys:
-        yield from (np.array(keys, it) for it in [str, ">U60", np.dtypes.StringDType()])
+        yield from (np.array(keys, it) for it in [str, ">U60"])
+        if np.lib.NumpyVersion(np.__version__) >= "2.0.0":
+            yield np.array(keys, np.dtypes.StringDType())
         yield np.array(encoded)
 
 
@@ -103,7 +107,7 @@ def test_a_mask_is_of_the_columns_own_library():
     eager = pl.DataFrame({"id": [*ids, None]})
     assert eager.filter(known.contains(eager["id"]))["id"].to_list() == [1, 3]
     lazy = eager.lazy().filter(~known.contains(pl.col("id")))
-    assert lazy.collect(engine="streaming")["id"].to_list() == [2, None]
+    assert lazy.collect()["id"].to_list() == [2, None]
     assert eager.select(known.counts(pl.col("id")))["id"].to_list() == [1, 0, 1, 0]
     assert known.counts(frame["id"]).to_dict() == {9: 1, 8: 0, 7: 1}
     sketch = bloomlab.sketch([1, 3])
@@ -144,7 +148,9 @@ def test_nulls_are_skipped_and_never_match():
         [True],
         [np.True_],
         [(5,)],
-        [decimal.Decimal(5)],
+        [decimal.Decimal("5.5")],
+        [(5, 5)],
+        [((5, 5), 5)],
         [np.timedelta64(5)],
         [np.array([5])],
         "55",
@@ -167,7 +173,7 @@ def test_nulls_are_skipped_and_never_match():
         pd.Series(pd.period_range("2024", periods=1)),
         pl.Series([True]),
         pl.Series(["5"]),
-        pl.Series([5], dtype=pl.Int128),
+        pl.Series([5], dtype=pl.Time),
     ],
     ids=repr,
 )
@@ -197,7 +203,7 @@ def test_uuids_and_addresses_are_one_key_as_objects_and_as_text():
     ids, addresses = Filter.from_keys([id], 1e-9), Filter.from_keys([address], 1e-9)
     assert str(id).upper() in ids and "::ffff:a00:7" in addresses
     raw = pa.array([id.bytes], pa.binary(16))
-    for column in (pa.array([str(id)]), raw, raw.cast(pa.uuid()), np.array([id.hex])):
+    for column in (pa.array([str(id)]), raw, [id.bytes], np.array([id.hex])):
         assert listed(ids.contains(column)) == [True]
     with pytest.raises(ValueError):
         ids.contains(["alice"])

@@ -50,3 +50,14 @@ def test_ctrl_c_stops_an_endless_call(keys):
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
         seen.update(keys)
+
+
+def test_threads_that_add_one_key_at_a_time_lose_none():
+    shared = Filter(400_000, variant="split-block")
+
+    def add(keys):
+        return [shared.add(key) for key in keys]
+
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        list(pool.map(add, [range(200_000), range(200_000, 400_000)]))
+    assert shared == Filter.from_keys(range(400_000), variant="split-block")

@@ -22,8 +22,8 @@ export class Filter {
   readonly variant: string;
   /** The variant with all its parameters. */
   readonly design: string;
-  /** The one type of its keys. Those of `hex`, `uuid` and `ip` are asked for as strings. */
-  readonly keyType: "text" | "int" | "hex" | "bytes" | "uuid" | "ip" | "fields";
+  /** The one type of its keys, such as `text` or `int`, or one for each field, as in `text,int`. */
+  readonly keyType: string;
   /** The false-positive rate that it was made to keep, if any. */
   readonly fpr: number | undefined;
   /** The number of keys that it keeps that rate for. */
@@ -35,7 +35,7 @@ export class Filter {
   constructor(loaded: Loaded, clock: () => number) {
     this.variant = loaded.variant();
     this.design = loaded.design();
-    this.keyType = loaded.key_type() as Filter["keyType"];
+    this.keyType = loaded.key_type();
     this.fpr = loaded.fpr();
     this.capacity = loaded.capacity();
     this.#loaded = loaded;

@@ -1,9 +1,12 @@
 // From JavaScript's keys to the module's calls.
 
-import { module_memory, room_for_text, type Loaded } from "../wasm/package.js";
+import { Fields, module_memory, room_for_text, type Loaded } from "../wasm/package.js";
 
-/** Text, bytes, or an integer id. Ids from 2^53 up must be a `bigint`. */
-export type Key = string | Uint8Array | number | bigint;
+/** One value. Ids from 2^53 up must be a `bigint`. `null`, `undefined` and NaN never match. */
+export type Field = string | Uint8Array | number | bigint | boolean | Date | null | undefined;
+
+/** A value, or an array of them for a filter that was built from several columns. */
+export type Key = Field | readonly Field[];
 
 /** A column of integer ids. */
 export type Ids =
@@ -26,6 +29,12 @@ function room(bytes: number): Uint8Array {
 /** A view of the module's memory. It empties whenever that grows. */
 let lone = new Uint8Array(0);
 
+/** Encoding turns every half of a surrogate pair into one and the same character. */
+function ensureWellFormed(text: string): string {
+  if (!text.isWellFormed()) throw new Error("the key has half of a surrogate pair");
+  return text;
+}
+
 function hasText(filter: Loaded, key: string): boolean {
   if (lone.length <= 3 * key.length) {
     const length = 6 * key.length + 256;
@@ -33,10 +42,7 @@ function hasText(filter: Loaded, key: string): boolean {
     lone = new Uint8Array((module_memory() as WebAssembly.Memory).buffer, start, length);
   }
   const { written } = encoder.encodeInto(key, lone);
-  // Encoding turns every such half into one and the same character.
-  if (written > key.length && !key.isWellFormed()) {
-    throw new Error("the key has half of a surrogate pair");
-  }
+  if (written > key.length) ensureWellFormed(key);
   return filter.has_text(written);
 }
 
@@ -49,6 +55,40 @@ const isBytes = (value: unknown): value is Uint8Array => kindOf(value) === "Uint
 const isUnsigned = (key: unknown) => typeof key === "bigint" && BigInt.asUintN(64, key) === key;
 const isSigned = (key: unknown) => typeof key === "bigint" && BigInt.asIntN(64, key) === key;
 
+function push(fields: Fields, value: unknown): void {
+  if (value === null || value === undefined) return fields.push_null();
+  if (typeof value === "string") {
+    return fields.push_string(encoder.encode(ensureWellFormed(value)), true);
+  }
+  if (typeof value === "number") return fields.push_number(value);
+  if (typeof value === "boolean") return fields.push_boolean(value);
+  if (isUnsigned(value) || isSigned(value)) return fields.push_integer(value as bigint);
+  if (typeof value === "bigint") throw new Error("the key is not a 64-bit integer");
+  if (isBytes(value)) return fields.push_string(value, false);
+  if (kindOf(value) === "Date") {
+    const time = (value as Date).getTime();
+    return Number.isNaN(time) ? fields.push_null() : fields.push_time(BigInt(time));
+  }
+  const hint = ArrayBuffer.isView(value) ? "; for many keys, call hasMany" : "";
+  throw new Error(
+    `a key is a string, a Uint8Array, a number, a bigint, a boolean or a Date, not ${kindOf(value)}${hint}`,
+  );
+}
+
+function hasFields(filter: Loaded, key: Key): boolean {
+  const isTuple = Array.isArray(key);
+  if (isTuple && (key.length < 2 || !/,|fields/.test(filter.key_type()))) {
+    throw new Error("an array is one key only in a filter of several columns; for many keys, call hasMany");
+  }
+  const fields = new Fields();
+  try {
+    for (const value of isTuple ? key : [key]) push(fields, value);
+    return filter.has_fields(fields);
+  } finally {
+    fields.free();
+  }
+}
+
 /** @internal */
 export function hasOne(filter: Loaded, key: Key): boolean {
   switch (typeof key) {
@@ -59,13 +99,8 @@ export function hasOne(filter: Loaded, key: Key): boolean {
     case "bigint":
       if (isUnsigned(key)) return filter.has_unsigned(key);
       if (isSigned(key)) return filter.has_signed(key);
-      throw new Error("the key is not a 64-bit integer");
   }
-  if (isBytes(key)) return filter.has_bytes(key);
-  const hint = Array.isArray(key) || ArrayBuffer.isView(key) ? "; for many keys, call hasMany" : "";
-  throw new Error(
-    `a key is a string, a Uint8Array, a number or a bigint, not ${kindOf(key)}${hint}`,
-  );
+  return isBytes(key) ? filter.has_bytes(key) : hasFields(filter, key);
 }
 
 function hasTexts(filter: Loaded, keys: readonly Key[]): Uint8Array | undefined {

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::time::Duration;
 
 use bloomlab::format::Envelope;
-use bloomlab::{Key, KeyList, KeyType, ReadOnly, Result};
+use bloomlab::{Key, KeyList, KeyType, ReadOnly, Result, Value};
 use bloomlab_core::batch::Feed;
 use wasm_bindgen::prelude::*;
 
+use crate::fields::Fields;
 use crate::source::Source;
 
 thread_local! {
@@ -47,9 +48,17 @@ fn split<'a>(mut bytes: &'a [u8], lengths: &[u32], is_text: bool) -> Vec<&'a [u8
 }
 
 impl Loaded {
-    fn has(&self, given: KeyType, key: impl Key) -> Result<bool> {
-        self.0.label.key_type.must_parse(given)?;
-        Ok(self.0.contains_hash(self.0.label.hasher.hash(key)))
+    fn key_type_for(&self, fields: &[Value]) -> Result<KeyType> {
+        Value::read_as(fields, Some(self.0.label.key_type))
+    }
+
+    #[inline(always)]
+    fn has(&self, fields: &[Value]) -> Result<bool> {
+        if fields.iter().any(|it| it.is_null()) {
+            return Ok(false);
+        }
+        let hash = Value::hash_key(fields, self.key_type_for(fields)?, &self.0.label.hasher)?;
+        Ok(hash.is_some_and(|hash| self.0.contains_hash(hash)))
     }
 
     fn has_fed(&self, count: usize, feed: Feed) -> Vec<u8> {
@@ -58,19 +67,30 @@ impl Loaded {
         bytemuck::cast_slice(&answers).to_vec()
     }
 
-    fn has_each(&self, given: KeyType, keys: &[impl Key]) -> Result<Vec<u8>> {
-        self.0.label.key_type.must_parse(given)?;
-        Ok(self.has_fed(keys.len(), &self.0.label.hasher.feed(keys)))
+    /// `value` says what the keys are. Most are hashed as they stand.
+    fn has_each<Q: Key + Copy>(
+        &self,
+        keys: &[Q],
+        value: impl Fn(Q) -> Value<'static>,
+    ) -> Result<Vec<u8>> {
+        let Some(&first) = keys.first() else { return Ok(Vec::new()) };
+        match self.key_type_for(&[value(first)])? {
+            KeyType::Int => Ok(self.has_fed(keys.len(), &self.0.label.hasher.feed(keys))),
+            key_type => self.has_values(key_type, &mut keys.iter().map(|&key| value(key))),
+        }
     }
 
-    fn has_written(&self, written: &[&[u8]]) -> Result<Vec<u8>> {
-        let mut keys = KeyList::new(self.0.label.key_type);
-        written.iter().try_for_each(|key| keys.push_written(key))?;
+    /// None of the values may be null.
+    fn has_values(
+        &self,
+        key_type: KeyType,
+        values: &mut dyn Iterator<Item = Value>,
+    ) -> Result<Vec<u8>> {
+        let mut keys = KeyList::new(key_type);
+        for value in values {
+            Value::push_key(&[value], &mut keys)?;
+        }
         Ok(self.has_fed(keys.len(), &keys.feed(self.0.label.hasher)))
-    }
-
-    fn parses_text(&self) -> Result<bool> {
-        self.0.label.key_type.must_parse(KeyType::Text)
     }
 }
 
@@ -91,7 +111,7 @@ impl Loaded {
     }
 
     pub fn key_type(&self) -> String {
-        self.0.label.key_type.name().into()
+        self.0.label.key_type.to_string()
     }
 
     pub fn capacity(&self) -> Option<f64> {
@@ -112,26 +132,28 @@ impl Loaded {
 
     /// Asks about the text at the start of the room.
     pub fn has_text(&self, length: usize) -> Result<bool, JsError> {
-        Ok(ROOM.with_borrow(|room| match self.parses_text()? {
-            true => Ok(self.has_written(&[&room[..length]])? == [1]),
-            false => self.has(KeyType::Text, &room[..length]),
-        })?)
-    }
-
-    pub fn has_bytes(&self, key: &[u8]) -> Result<bool, JsError> {
-        Ok(self.has(KeyType::Bytes, key)?)
+        Ok(ROOM.with_borrow(|room| self.has(&[Value::Text(&room[..length])]))?)
     }
 
     pub fn has_signed(&self, key: i64) -> Result<bool, JsError> {
-        Ok(self.has(KeyType::Int, key)?)
+        Ok(self.has(&[Value::Integer(key.into())])?)
     }
 
     pub fn has_unsigned(&self, key: u64) -> Result<bool, JsError> {
-        Ok(self.has(KeyType::Int, key)?)
+        Ok(self.has(&[Value::Integer(key.into())])?)
     }
 
     pub fn has_number(&self, key: f64) -> Result<bool, JsError> {
-        Ok(self.has(KeyType::Int, whole(key)?)?)
+        Ok(self.has(&[Value::double(key)])?)
+    }
+
+    pub fn has_bytes(&self, key: &[u8]) -> Result<bool, JsError> {
+        Ok(self.has(&[Value::Bytes(key)])?)
+    }
+
+    /// Asks about any other key, such as a tuple.
+    pub fn has_fields(&self, fields: &Fields) -> Result<bool, JsError> {
+        Ok(self.has(&fields.values())?)
     }
 
     pub fn has_strings(
@@ -140,32 +162,30 @@ impl Loaded {
         lengths: &[u32],
         is_text: bool,
     ) -> Result<Vec<u8>, JsError> {
-        let keys = split(bytes, lengths, is_text);
-        Ok(match is_text {
-            true if self.parses_text()? => self.has_written(&keys)?,
-            true => self.has_each(KeyType::Text, &keys)?,
-            false => self.has_each(KeyType::Bytes, &keys)?,
+        let (keys, value) =
+            (split(bytes, lengths, is_text), if is_text { Value::Text } else { Value::Bytes });
+        Ok(match self.key_type_for(&[value(b"")])? {
+            key_type if key_type.is_verbatim() => {
+                self.has_fed(keys.len(), &self.0.label.hasher.feed(&keys))
+            }
+            key_type => self.has_values(key_type, &mut keys.iter().map(|key| value(key)))?,
         })
     }
 
     pub fn has_each_signed(&self, keys: &[i64]) -> Result<Vec<u8>, JsError> {
-        Ok(self.has_each(KeyType::Int, keys)?)
+        Ok(self.has_each(keys, |key| Value::Integer(key.into()))?)
     }
 
     pub fn has_each_unsigned(&self, keys: &[u64]) -> Result<Vec<u8>, JsError> {
-        Ok(self.has_each(KeyType::Int, keys)?)
+        Ok(self.has_each(keys, |key| Value::Integer(key.into()))?)
     }
 
+    /// It fails on any number that is not whole, which must then be asked by itself.
     pub fn has_numbers(&self, keys: &[f64]) -> Result<Vec<u8>, JsError> {
         let mut integers = vec![0; keys.len()];
         for (integer, &key) in integers.iter_mut().zip(keys) {
-            *integer = whole(key)?;
+            *integer = Value::double(key).integer().map_err(bloomlab::Error::from)? as i64;
         }
         self.has_each_signed(&integers)
     }
-}
-
-#[inline]
-fn whole(number: f64) -> Result<i64> {
-    Ok(KeyType::integer_of_float(number, f64::MANTISSA_DIGITS)?)
 }

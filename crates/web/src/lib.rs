@@ -3,5 +3,7 @@
 #[cfg(feature = "calculator")]
 mod calculator;
 #[cfg(not(feature = "calculator"))]
+mod fields;
+#[cfg(not(feature = "calculator"))]
 mod filter;
 mod source;

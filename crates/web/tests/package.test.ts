@@ -34,7 +34,7 @@ test("every golden file holds its keys", async () => {
     ({ int: index - 100, uuid: index.toString(16).padStart(32, "0"), ip: `10.0.0.${index}` })[
       type
     ] ?? `${"kéy ".repeat(index % 70)}${index}`;
-  const special = /(sketch|map|excluding|by-clock|packed-counts)\.bloom/;
+  const special = /(sketch|map|excluding|by-clock|packed-counts|state)\.bloom/;
   const names = readdirSync(GOLDEN, { recursive: true, encoding: "utf8" });
   const plain = names.filter((name) => name.endsWith(".bloom") && !special.test(name));
   assert.ok(plain.length >= 54);
@@ -130,6 +130,27 @@ test("an id is one key in every form", async () => {
   assert.equal(filter.hasMany([]).length, 0);
 });
 
+test("a value is the key that the command makes of it, and null is none", async () => {
+  const id = "123e4567e89b12d3a456426614174000";
+  const cases: [string, string, Package.Key[]][] = [
+    ["text", "true", [true]],
+    ["text", "2024-01-31 23:59:00.250", [new Date("2024-01-31T23:59:00.25Z")]],
+    ["caseless", "Zoë", ["ZOË"]],
+    ["decimal", "12.50", [12.5, "1.25e1"]],
+    ["decimal", "7.0", [7, 7n]],
+    ["uuid", id, [id, Uint8Array.from(Buffer.from(id, "hex"))]],
+    ["caseless,int", "Ab,7", [["aB", 7], ["ab", 7n]]],
+  ];
+  for (const [type, written, keys] of cases) {
+    const columns = type.includes(",") ? ["--column=1", "--column=2", "--delimiter=,"] : [];
+    const filter = await load(built([written], `--key-type=${type}`, "--fpr=1e-9", ...columns));
+    const nulls = [null, undefined, NaN, ...(columns.length ? [["ab", null]] : [])];
+    assert.equal(filter.keyType, type);
+    assert.ok(keys.every((key) => filter.has(key) && filter.hasMany([key])[0]), type);
+    assert.deepEqual([...filter.hasMany([...nulls, ...keys])], [...nulls.map(() => 0), ...keys.map(() => 1)]);
+  }
+});
+
 test("a key of the wrong type is a TypeError, and never a miss", async () => {
   const [texts, ids, addresses] = await Promise.all([
     load(built(["5"])),
@@ -137,8 +158,8 @@ test("a key of the wrong type is a TypeError, and never a miss", async () => {
     load(built(["::1"], "--key-type=ip")),
   ]);
   const wrong: [Package.Filter, Package.Key, unknown[]][] = [
-    [texts, "5", [5, 5n, null, undefined, ["5"], {}, "\ud83d"]],
-    [ids, 5, ["5", 5.5, NaN, 2 ** 53, 2n ** 64n, -(2n ** 63n) - 1n, true, Uint8Array.of(5)]],
+    [texts, "5", [5, 5n, ["5"], ["5", "5"], {}, "\ud83d"]],
+    [ids, 5, ["5", 5.5, 2 ** 53, 2n ** 64n, -(2n ** 63n) - 1n, true, Uint8Array.of(5)]],
     [addresses, "0:0::1", ["localhost", 1]],
   ];
   for (const [filter, member, keys] of wrong) {
@@ -151,7 +172,7 @@ test("a key of the wrong type is a TypeError, and never a miss", async () => {
   }
   assert.throws(() => texts.hasMany(["\ud83d", "\ude00"]), /surrogate/);
   assert.throws(() => texts.hasMany(Int32Array.of(5)), /holds text keys/);
-  for (const keys of ["55", 5, null, Uint8Array.of(5), Float32Array.of(5), new Array(2)]) {
+  for (const keys of ["55", 5, null, Uint8Array.of(5), Float32Array.of(5)]) {
     assert.throws(() => ids.hasMany(keys as []), TypeError);
   }
   ids.free();

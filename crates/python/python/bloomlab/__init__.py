@@ -44,7 +44,7 @@ class Difference(NamedTuple):
     """What two sets do not share."""
 
     they_lack: Any
-    """Those of our keys that the sketch's owner lacks, as a list or a like column."""
+    """Our keys that the sketch's owner lacks, once each, as a list or a like column."""
     we_lack: int
     """How many keys only the sketch's owner has. Send it a sketch to learn which."""
 

@@ -1,19 +1,23 @@
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, timedelta
+from decimal import Decimal
 from ipaddress import IPv4Address, IPv6Address
 from os import PathLike
 from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, final
 from uuid import UUID
 
-_Key: TypeAlias = (
-    str | bytes | SupportsIndex | float | UUID | IPv4Address | IPv6Address | None
-)
+_Number: TypeAlias = SupportsIndex | float | Decimal
+_Address: TypeAlias = IPv4Address | IPv6Address
+_Field: TypeAlias = str | bytes | _Number | date | UUID | _Address | None
+_Key: TypeAlias = _Field | tuple[_Field, ...]
 # An iterable, a column or an expression of Polars. The answer is of the same library.
 _Keys: TypeAlias = Any
 _Count: TypeAlias = SupportsIndex | float | str
 _Rate: TypeAlias = float | str
 _Path: TypeAlias = str | PathLike[str]
-_KeyType: TypeAlias = Literal["text", "int", "hex", "bytes", "uuid", "ip"]
+# "text", "caseless", "int", "decimal", "hex", "bytes", "uuid" or "ip", or one for each
+# field of a tuple, as in "text,int".
+_KeyType: TypeAlias = str
 _Hash: TypeAlias = Literal["xxh3", "murmur3", "siphash"]
 _Rows: TypeAlias = list[dict[str, Any]]
 
@@ -33,7 +37,8 @@ __all__ = [
 ]
 __version__: str
 
-class FullError(Exception): ...
+class FullError(Exception):
+    new: Any
 
 @final
 class Filter:

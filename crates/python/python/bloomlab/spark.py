@@ -1,24 +1,36 @@
-"""Building a filter across a Spark cluster, and filtering by one. It needs PySpark 4.1
-or later, and bloomlab on every worker."""
+"""Building a filter across a Spark cluster, and filtering by one. It needs PySpark 3.5
+or later, in its classic mode or through Connect, and bloomlab on every worker."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+import copy
+import operator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from typing import Any, TypeAlias
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
-from pyspark.sql.pandas.functions import ArrowUDFType, arrow_udf
+from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import to_arrow_type
+from pyspark.sql.types import StringType, StructType
 
 from ._native import Filter, SystemFilter, variants
 
 __all__ = ["build", "where"]
 
+_Columns: TypeAlias = str | Column | Sequence[str | Column]
+
 # A JVM array, and so a task's result, holds no more.
 _MOST_BYTES = 2**31 - 2**20
+# The partitions' filters are merged by so many tasks, and then by one.
+_MERGERS = 8
 
 
-def _column(df: DataFrame, column: str | Column) -> Column:
-    return df[column] if isinstance(column, str) else column
+def _keys(df: DataFrame, columns: _Columns) -> Column:
+    """One column, or a struct of several."""
+    listed: Sequence[Any] = columns if isinstance(columns, list | tuple) else [columns]
+    fields = [df[it] if isinstance(it, str) else it for it in listed]
+    if len(fields) == 1:
+        return fields[0]
+    return functions.struct(*(it.alias(f"_{at}") for at, it in enumerate(fields)))
 
 
 def _no_keys(df: DataFrame, keys: Column) -> Any:
@@ -26,33 +38,66 @@ def _no_keys(df: DataFrame, keys: Column) -> Any:
     return pa.array([], to_arrow_type(df.select(keys).schema[0].dataType))
 
 
+def _as_compared(keys: DataFrame, key_type: str | None) -> DataFrame:
+    """Each field as a filter tells it from others, whatever its collation."""
+    if isinstance(keys.schema[0].dataType, StructType):
+        keys = keys.select("key.*")
+        keys = keys.toDF(*(f"_{at}" for at in range(len(keys.columns))))
+    names = (key_type or "").replace(" ", "").split(",")
+    fields = []
+    for at, field in enumerate(keys.schema):
+        cells = keys[field.name]
+        if isinstance(field.dataType, StringType):
+            if names[min(at, len(names) - 1)] == "caseless":
+                cells = functions.lower(cells)
+            cells = cells.cast("binary")
+        fields.append(cells.alias(field.name))
+    return keys.select(fields).dropna()
+
+
+def _batch_of(part: Filter | None) -> Iterator[Any]:
+    if part:
+        yield pa.record_batch([pa.array([part.to_bytes()])], ["part"])
+
+
+def _merge(batches: Iterable[Any]) -> Iterator[Any]:
+    parts = (Filter.from_bytes(it.as_py()) for batch in batches for it in batch[0])
+    first = next(parts, None)
+    return _batch_of(first and reduce(operator.ior, parts, first))
+
+
 def build(
     df: DataFrame,
-    column: str | Column,
+    column: _Columns,
     fpr: float | str = 0.01,
     variant: str = "standard",
     *,
     capacity: int | str | None = None,
+    key_type: str | None = None,
     seed: int = 0,
 ) -> Filter:
     """A filter of a column's keys, built by partition and merged in a tree.
 
-    Unless `capacity` is given, the keys are counted first. The variant must be one that
-    merges. A Bloom filter's bytes are those that one machine would build.
+    A list of columns is one key of all. Unless `capacity` is given, the keys are counted
+    first. The variant must be one that merges. A Bloom filter's bytes are those that one
+    machine would build.
     """
-    keys = df.select(_column(df, column).alias("key"))
+    keys = df.select(_keys(df, column).alias("key"))
     abilities = _variants_by_name().get(variant.partition(":")[0].strip().lower())
     if abilities is not None and not abilities["merge"]:
         merging = [name for name, it in _variants_by_name().items() if it["merge"]]
         raise TypeError(f"{variant} cannot be merged; these can: {', '.join(merging)}")
-    no_keys = _no_keys(keys, keys["key"])
-    Filter(1).contains(no_keys)
+    Filter(1, key_type=key_type).contains(_no_keys(keys, keys["key"]))
     if capacity is None:
+        stored = _as_compared(keys, key_type)
         # Where copies of a key are stored, each may take room.
-        stored = keys if abilities and abilities["remove"] else keys.distinct()
-        capacity = stored.dropna().count()
+        keeps_copies = abilities and abilities["remove"]
+        capacity = (stored if keeps_copies else stored.distinct()).count()
 
-    whole = Filter(capacity, fpr, variant, seed=seed)
+    def empty() -> Filter:
+        return Filter(capacity, fpr, variant, key_type=key_type, seed=seed)
+
+    whole = empty()
     if whole.nbytes > _MOST_BYTES:
         raise ValueError(
             f"Spark cannot pass a filter of {whole.nbytes:,} bytes between tasks; "
@@ -60,37 +105,39 @@ def build(
         )
 
     def fill(batches: Iterable[Any]) -> Iterator[Any]:
-        part = Filter(capacity, fpr, variant, seed=seed)
+        part = empty()
         for batch in batches:
             part.update(batch.column(0))
-        if part.key_type is not None:
-            yield pa.record_batch([pa.array([part.to_bytes()])], ["part"])
+        return _batch_of(part)
 
-    def merge(left: Filter | None, right: Filter | None) -> Filter | None:
-        if left is None or right is None:
-            return right if left is None else left
-        left |= right
-        return left
-
-    parts = keys.mapInArrow(fill, "part binary").rdd
-    filters = parts.map(lambda row: Filter.from_bytes(row.part))
-    merged: Filter | None = filters.treeAggregate(None, merge, merge, depth=3)
-    return whole if merged is None else merged
+    parts = keys.mapInArrow(fill, "part binary")
+    for tasks in (_MERGERS, 1):
+        parts = parts.repartition(tasks).mapInArrow(_merge, "part binary")
+    rows = parts.collect()
+    return Filter.from_bytes(rows[0].part) if rows else whole
 
 
 def _variants_by_name() -> dict[str, dict[str, Any]]:
     return {row["variant"]: row for row in variants()}
 
 
-def where(
-    df: DataFrame, column: str | Column, filter: Filter | SystemFilter
-) -> DataFrame:
-    """The rows whose key may be in the filter, which is broadcast as it now stands."""
-    keys = _column(df, column)
+def where(df: DataFrame, column: _Columns, filter: Filter | SystemFilter) -> DataFrame:
+    """The rows whose key may be in the filter, which is sent as it now stands."""
+    keys = _keys(df, column)
     filter.contains(_no_keys(df, keys))
-    shared = df.sparkSession.sparkContext.broadcast(filter)
+    # Spark Connect pickles a function only when its query runs.
+    sent = copy.copy(filter)
 
     def passes(cells: pa.Array) -> pa.Array:
-        return shared.value.contains(cells)
+        return sent.contains(cells)
 
-    return df.filter(arrow_udf(passes, "boolean", ArrowUDFType.SCALAR)(keys))
+    def passing(batches: Iterable[Any]) -> Iterator[Any]:
+        for batch in batches:
+            *cells, key = batch.columns
+            rows = pa.record_batch(cells, batch.schema.names[:-1])
+            yield rows.filter(passes(key))
+
+    if arrow_udf := getattr(functions, "arrow_udf", None):
+        return df.filter(arrow_udf(passes, "boolean")(keys))
+    # Before 4.1, only whole rows reach Python with their types unchanged.
+    return df.select("*", keys.alias("_bloomlab_key")).mapInArrow(passing, df.schema)

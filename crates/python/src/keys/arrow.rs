@@ -1,27 +1,36 @@
 //! Columns that come by Arrow's C interface, as those of pyarrow, pandas and Polars do.
 #![allow(unsafe_code)]
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::ArrayStreamReader;
 use arrow_array::types::{
-    ArrowPrimitiveType, Float16Type, Float32Type, Float64Type, Int8Type, Int16Type, Int32Type,
-    Int64Type, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
+    ArrowPrimitiveType, ByteArrayType, ByteViewType, Date32Type, Date64Type, Decimal32Type,
+    Decimal64Type, Decimal128Type, Decimal256Type, Float16Type, Float32Type, Float64Type, Int8Type,
+    Int16Type, Int32Type, Int64Type, TimestampMicrosecondType, TimestampMillisecondType,
+    TimestampNanosecondType, TimestampSecondType, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
 };
-use arrow_array::{Array, ArrayReader, ArrayRef, make_array, new_empty_array};
-use arrow_buffer::NullBuffer;
-use arrow_schema::{ArrowError, DataType, Field};
-use bloomlab::KeyType;
+use arrow_array::{
+    Array, ArrayReader, ArrayRef, GenericByteArray, GenericByteViewArray, make_array,
+    new_empty_array,
+};
+use arrow_buffer::{ArrowNativeType, NullBuffer};
+use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
+use bloomlab::Value;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use super::{Cells, Keys, Rows, not_keys};
-use crate::errors::{Failure, Outcome, bad_type};
+use super::column::{Cells, Chunk, Read, Rows};
+use super::{Keys, ensure_is_tuple, not_keys};
+use crate::errors::{Failure, Outcome, bad_type, bad_value};
 
-type Chunks = Box<dyn Iterator<Item = Outcome<Box<dyn Cells>>>>;
+const MILLISECONDS_A_DAY: i64 = 86_400_000;
+
+pub type Chunks = Box<dyn Iterator<Item = Outcome<Chunk>>>;
 
 fn unreadable(error: ArrowError) -> Failure {
     bad_type(format!("this column cannot be read as keys: {error}"))
@@ -29,7 +38,7 @@ fn unreadable(error: ArrowError) -> Failure {
 
 /// The chunks of an object that has the interface. The first is empty, so that even a column with none
 /// has its type checked.
-pub fn chunks(column: &Bound<PyAny>, held: Option<KeyType>) -> Outcome<Option<Chunks>> {
+pub fn chunks(column: &Bound<PyAny>) -> Outcome<Option<Chunks>> {
     let py = column.py();
     let (field, arrays): (Field, Box<dyn Iterator<Item = Result<ArrayRef, ArrowError>>>) =
         if let Some(export) = column.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
@@ -55,143 +64,231 @@ pub fn chunks(column: &Bound<PyAny>, held: Option<KeyType>) -> Outcome<Option<Ch
         } else {
             return Ok(None);
         };
-    let is_uuid = field.extension_type_name() == Some("arrow.uuid") || held == Some(KeyType::Uuid);
-    let key_type = key_type_of(field.data_type(), is_uuid)?;
-    if let Some(name) = field.extension_type_name().filter(|_| key_type != KeyType::Uuid) {
-        return Err(not_keys(name));
-    }
-    let chunk = move |array: Result<ArrayRef, ArrowError>| -> Outcome<Box<dyn Cells>> {
+    let samples = match field.data_type() {
+        DataType::Struct(fields) if field.extension_type_name().is_none() => {
+            ensure_is_tuple(fields.len())?;
+            fields.iter().map(|it| sample_of(it)).collect::<Outcome<_>>()?
+        }
+        _ => vec![sample_of(&field)?],
+    };
+    let chunk = move |array: Result<ArrayRef, ArrowError>| {
         let array = array.map_err(unreadable)?;
-        Ok(Box::new(Chunk { nulls: array.logical_nulls(), array, key_type }))
+        let arrays = array.as_struct_opt().map_or(std::slice::from_ref(&array), |it| it.columns());
+        let column = |(own, &sample): (&ArrayRef, _)| -> Box<dyn Cells> {
+            let nulls = NullBuffer::union(array.nulls(), own.logical_nulls().as_ref());
+            Box::new(Column { array: own.clone(), nulls, sample })
+        };
+        Ok(Chunk(arrays.iter().zip(&samples).map(column).collect()))
     };
     Ok(Some(Box::new(
         [Ok(new_empty_array(field.data_type()))].into_iter().chain(arrays).map(chunk),
     )))
 }
 
-fn key_type_of(data_type: &DataType, is_uuid: bool) -> Outcome<KeyType> {
+fn sample_of(field: &Field) -> Outcome<Value<'static>> {
     use DataType::{Binary, BinaryView, FixedSizeBinary, LargeBinary, LargeUtf8, Utf8, Utf8View};
-    Ok(match data_type {
-        number if number.is_integer() || number.is_floating() || number.is_null() => KeyType::Int,
-        Utf8 | LargeUtf8 | Utf8View => KeyType::Text,
-        FixedSizeBinary(16) if is_uuid => KeyType::Uuid,
-        Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => KeyType::Bytes,
-        DataType::Dictionary(_, values) => key_type_of(values, is_uuid)?,
-        DataType::Struct(_) => return Err(bad_type("this is a table; pass one of its columns")),
-        other => return Err(not_keys(other)),
+    use DataType::{Decimal32, Decimal64, Decimal128, Decimal256};
+    let data_type = match field.data_type() {
+        DataType::Dictionary(_, values) => values,
+        other => other,
+    };
+    Ok(match (data_type, field.extension_type_name()) {
+        (FixedSizeBinary(16), Some("arrow.uuid")) => Value::Uuid([0; 16]),
+        (_, Some(name)) => return Err(not_keys(name)),
+        (DataType::Null, _) => Value::Null,
+        (number, _) if number.is_integer() => Value::Integer(0),
+        (number, _) if number.is_floating() => Value::double(0.0),
+        (
+            &(Decimal32(_, scale)
+            | Decimal64(_, scale)
+            | Decimal128(_, scale)
+            | Decimal256(_, scale)),
+            _,
+        ) => Value::Decimal { digits: 0, scale },
+        (DataType::Boolean, _) => Value::Boolean(false),
+        (DataType::Date32 | DataType::Date64, _) => Value::Date(0),
+        (DataType::Timestamp(..), _) => Value::Timestamp(0),
+        (Utf8 | LargeUtf8 | Utf8View, _) => Value::Text(b""),
+        (Binary | LargeBinary | BinaryView | FixedSizeBinary(_), _) => Value::Bytes(b""),
+        (other, _) => return Err(not_keys(other)),
     })
 }
 
-struct Chunk {
+struct Column {
     array: ArrayRef,
     nulls: Option<NullBuffer>,
-    key_type: KeyType,
+    sample: Value<'static>,
 }
 
-type Floats<'a> = Box<dyn Fn(usize) -> f64 + 'a>;
-
-/// How many bits of a column of floats are exact, and its cells.
-fn floats(array: &dyn Array) -> Option<(u32, Floats<'_>)> {
-    fn of<T: ArrowPrimitiveType<Native: Into<f64>>>(array: &dyn Array) -> Floats<'_> {
-        let values = array.as_primitive::<T>().values();
-        Box::new(|row| values[row].into())
-    }
-    match array.data_type() {
-        DataType::Float16 => Some((11, of::<Float16Type>(array))),
-        DataType::Float32 => Some((f32::MANTISSA_DIGITS, of::<Float32Type>(array))),
-        DataType::Float64 => Some((f64::MANTISSA_DIGITS, of::<Float64Type>(array))),
-        _ => None,
-    }
-}
-
-impl Cells for Chunk {
+impl Cells for Column {
     fn len(&self) -> usize {
         self.array.len()
     }
 
-    fn key_type(&self) -> KeyType {
-        self.key_type
-    }
-
-    fn may_be_blank(&self) -> bool {
-        let values = self.array.as_any_dictionary_opt().map_or(&self.array, |it| it.values());
-        !values.data_type().is_integer() && self.key_type == KeyType::Int
+    fn sample(&self) -> Value<'static> {
+        self.sample
     }
 
     fn present(&self, rows: Range<usize>) -> Option<Vec<usize>> {
-        let nulls = self
-            .nulls
-            .as_ref()
-            .filter(|it| it.null_count() > 0)
-            .map(|it| it.slice(rows.start, rows.len()));
-        let valid = nulls.map(|it| Vec::from_iter(it.valid_indices().map(|row| rows.start + row)));
-        let Some((_, float)) = floats(&self.array) else { return valid };
-        let mut present = valid.unwrap_or_else(|| rows.collect());
-        present.retain(|&row| !float(row).is_nan());
-        Some(present)
+        let nulls =
+            self.nulls.as_ref().filter(|it| it.null_count() > 0)?.slice(rows.start, rows.len());
+        Some(nulls.valid_indices().map(|row| rows.start + row).collect())
     }
 
-    fn keys(&self, rows: &Rows) -> Outcome<Keys<'_>> {
-        keys_of(&self.array, rows)
+    fn read(&self, rows: &Rows) -> Outcome<Read<'_>> {
+        match (read(&self.array, rows)?, self.sample) {
+            (Read::Plain(Keys::Strings(all)), Value::Uuid(_)) => Ok(Read::Values(
+                all.into_iter().map(|it| Value::Uuid(it.try_into().unwrap_or_default())).collect(),
+            )),
+            (read, _) => Ok(read),
+        }
     }
 }
 
-fn keys_of<'a>(array: &'a dyn Array, rows: &Rows) -> Outcome<Keys<'a>> {
-    fn widened<T: ArrowPrimitiveType<Native: Into<i64>>>(
-        array: &dyn Array,
-        rows: &Rows,
-    ) -> Keys<'static> {
-        let values = array.as_primitive::<T>().values();
-        Keys::Signed(rows.map(|row| values[row].into()).into())
+/// Its producer has checked no more than its first and last offsets, so each cell's place is checked here.
+#[inline(always)]
+fn strings<'a>(rows: &Rows, cell: impl Fn(usize) -> Option<&'a [u8]>) -> Outcome<Read<'a>> {
+    let mut is_damaged = false;
+    let all = rows.map(|row| {
+        cell(row).unwrap_or_else(|| {
+            is_damaged = true;
+            &[]
+        })
+    });
+    if is_damaged {
+        return Err(bad_value("this column is damaged: a string lies outside its data"));
     }
-    fn as_they_lie<'a, T: ArrowPrimitiveType>(
-        array: &'a dyn Array,
-        rows: &Rows,
-    ) -> std::borrow::Cow<'a, [T::Native]> {
-        let values = array.as_primitive::<T>().values();
-        if let Rows::All(rows) = rows {
-            values[rows.clone()].into()
-        } else {
-            rows.map(|row| values[row]).into()
+    Ok(Read::Plain(Keys::Strings(all)))
+}
+
+fn by_offsets<'a>(
+    array: &'a GenericByteArray<impl ByteArrayType>,
+    rows: &Rows,
+) -> Outcome<Read<'a>> {
+    let (data, offsets) = (array.value_data(), array.value_offsets());
+    strings(rows, |row| data.get(offsets[row].as_usize()..offsets[row + 1].as_usize()))
+}
+
+fn by_views<'a>(
+    array: &'a GenericByteViewArray<impl ByteViewType>,
+    rows: &Rows,
+) -> Outcome<Read<'a>> {
+    const LONGEST_INLINE: usize = 12;
+    let (views, buffers) = (&array.views()[..], array.data_buffers());
+    strings(rows, |row| {
+        let [length, _, buffer, start] =
+            bytemuck::cast::<_, [u32; 4]>(views[row]).map(|it| it as usize);
+        match length {
+            ..=LONGEST_INLINE => bytemuck::bytes_of(&views[row]).get(4..4 + length),
+            _ => buffers.get(buffer)?.get(start..)?.get(..length),
         }
+    })
+}
+
+fn widened<T: ArrowPrimitiveType<Native: Into<i64>>>(
+    array: &dyn Array,
+    rows: &Rows,
+) -> Read<'static> {
+    let values = array.as_primitive::<T>().values();
+    Read::Plain(Keys::Signed(rows.map(|row| values[row].into()).into()))
+}
+
+fn as_they_lie<'a, T: ArrowPrimitiveType>(
+    array: &'a dyn Array,
+    rows: &Rows,
+) -> Cow<'a, [T::Native]> {
+    let values = array.as_primitive::<T>().values();
+    if let Rows::All(rows) = rows {
+        values[rows.clone()].into()
+    } else {
+        rows.map(|row| values[row]).into()
     }
-    macro_rules! strings {
-        ($cells:expr) => {{
-            let cells = $cells;
-            Keys::Strings(rows.map(|row| cells.value(row).as_ref()))
-        }};
-    }
-    if let Some((exact_bits, float)) = floats(array) {
-        return rows.whole(exact_bits, float);
-    }
-    Ok(match array.data_type() {
+}
+
+fn values<T: ArrowPrimitiveType>(
+    array: &dyn Array,
+    rows: &Rows,
+    value: impl Fn(T::Native) -> Value<'static>,
+) -> Read<'static> {
+    let cells = array.as_primitive::<T>().values();
+    Read::Values(rows.map(|row| value(cells[row])))
+}
+
+fn read<'a>(array: &'a dyn Array, rows: &Rows) -> Outcome<Read<'a>> {
+    let time =
+        |nanoseconds: i128| move |ticks: i64| Value::Timestamp(i128::from(ticks) * nanoseconds);
+    Ok(match *array.data_type() {
         DataType::Int8 => widened::<Int8Type>(array, rows),
         DataType::Int16 => widened::<Int16Type>(array, rows),
         DataType::Int32 => widened::<Int32Type>(array, rows),
         DataType::UInt8 => widened::<UInt8Type>(array, rows),
         DataType::UInt16 => widened::<UInt16Type>(array, rows),
         DataType::UInt32 => widened::<UInt32Type>(array, rows),
-        DataType::Int64 => Keys::Signed(as_they_lie::<Int64Type>(array, rows)),
-        DataType::UInt64 => Keys::Unsigned(as_they_lie::<UInt64Type>(array, rows)),
-        DataType::Utf8 => strings!(array.as_string::<i32>()),
-        DataType::LargeUtf8 => strings!(array.as_string::<i64>()),
-        DataType::Utf8View => strings!(array.as_string_view()),
-        DataType::Binary => strings!(array.as_binary::<i32>()),
-        DataType::LargeBinary => strings!(array.as_binary::<i64>()),
-        DataType::BinaryView => strings!(array.as_binary_view()),
-        DataType::FixedSizeBinary(_) => strings!(array.as_fixed_size_binary()),
+        DataType::Int64 => Read::Plain(Keys::Signed(as_they_lie::<Int64Type>(array, rows))),
+        DataType::UInt64 => Read::Plain(Keys::Unsigned(as_they_lie::<UInt64Type>(array, rows))),
+        DataType::Utf8 => by_offsets(array.as_string::<i32>(), rows)?,
+        DataType::LargeUtf8 => by_offsets(array.as_string::<i64>(), rows)?,
+        DataType::Utf8View => by_views(array.as_string_view(), rows)?,
+        DataType::Binary => by_offsets(array.as_binary::<i32>(), rows)?,
+        DataType::LargeBinary => by_offsets(array.as_binary::<i64>(), rows)?,
+        DataType::BinaryView => by_views(array.as_binary_view(), rows)?,
+        DataType::FixedSizeBinary(_) => {
+            let cells = array.as_fixed_size_binary();
+            strings(rows, |row| Some(cells.value(row)))?
+        }
+        DataType::Boolean => {
+            let cells = array.as_boolean();
+            Read::Values(rows.map(|row| Value::Boolean(cells.value(row))))
+        }
+        DataType::Float16 => values::<Float16Type>(array, rows, |it| Value::half(it.into())),
+        DataType::Float32 => values::<Float32Type>(array, rows, Value::single),
+        DataType::Float64 => values::<Float64Type>(array, rows, Value::double),
+        DataType::Decimal32(_, scale) => {
+            values::<Decimal32Type>(array, rows, |it| Value::Decimal { digits: it.into(), scale })
+        }
+        DataType::Decimal64(_, scale) => {
+            values::<Decimal64Type>(array, rows, |it| Value::Decimal { digits: it.into(), scale })
+        }
+        DataType::Decimal128(_, scale) => {
+            values::<Decimal128Type>(array, rows, |digits| Value::Decimal { digits, scale })
+        }
+        DataType::Decimal256(..=38, scale) => values::<Decimal256Type>(array, rows, |it| {
+            Value::Decimal { digits: it.as_i128(), scale }
+        }),
+        DataType::Date32 => values::<Date32Type>(array, rows, |days| Value::Date(days.into())),
+        DataType::Date64 => values::<Date64Type>(array, rows, |time| {
+            Value::Date(time.div_euclid(MILLISECONDS_A_DAY))
+        }),
+        DataType::Timestamp(TimeUnit::Second, _) => {
+            values::<TimestampSecondType>(array, rows, time(1_000_000_000))
+        }
+        DataType::Timestamp(TimeUnit::Millisecond, _) => {
+            values::<TimestampMillisecondType>(array, rows, time(1_000_000))
+        }
+        DataType::Timestamp(TimeUnit::Microsecond, _) => {
+            values::<TimestampMicrosecondType>(array, rows, time(1_000))
+        }
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => {
+            values::<TimestampNanosecondType>(array, rows, time(1))
+        }
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
-            let codes = match keys_of(dictionary.keys(), rows)? {
-                Keys::Signed(codes) => Vec::from_iter(codes.iter().map(|&code| code as usize)),
-                Keys::Unsigned(codes) => Vec::from_iter(codes.iter().map(|&code| code as usize)),
+            let codes = match read(dictionary.keys(), rows)? {
+                Read::Plain(Keys::Signed(codes)) => {
+                    Vec::from_iter(codes.iter().map(|&code| code as usize))
+                }
+                Read::Plain(Keys::Unsigned(codes)) => {
+                    Vec::from_iter(codes.iter().map(|&code| code as usize))
+                }
                 _ => return Err(not_keys(array.data_type())),
             };
             if codes.iter().any(|&code| code >= dictionary.values().len()) {
-                return Err(bad_type("this column has a code that its dictionary lacks"));
+                return Err(bad_value(
+                    "this column is damaged: it has a code that its dictionary lacks",
+                ));
             }
-            keys_of(dictionary.values(), &Rows::Some(&codes))?
+            read(dictionary.values(), &Rows::Some(&codes))?
         }
-        other => return Err(not_keys(other)),
+        ref other => return Err(not_keys(other)),
     })
 }

@@ -4,19 +4,27 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bloomlab::{KeyList, KeyType};
+use bloomlab::{KeyList, KeyType, Value};
 use bytemuck::Pod;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 
-use super::{Cells, Keys, Rows, not_keys};
+use super::Keys;
+use super::column::{Cells, Read, Rows};
 use crate::errors::{Outcome, bad_type, bad_value};
+
+const NANOSECONDS_A_DAY: i64 = 86_400_000_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Signed,
     Unsigned,
     Float,
+    Boolean,
+    /// Days since 1970.
+    Date,
+    /// Ticks of so many nanoseconds since 1970.
+    Time(i64),
     /// Bytes, padded with zeros.
     Padded,
     /// 32-bit characters, padded with zeros.
@@ -57,20 +65,23 @@ struct Column {
     nulls: Option<Strided>,
 }
 
-/// The cells of an object whose buffer holds numbers or strings.
+/// The cells of an object whose buffer holds numbers or strings. With a `tick`, its integers are times.
 pub fn cells(
     column: &Bound<PyAny>,
     nulls: Option<&Bound<PyAny>>,
+    tick: Option<i64>,
 ) -> Outcome<Option<Box<dyn Cells>>> {
     let Ok(buffer) = PyUntypedBuffer::get(column) else { return Ok(None) };
     let (format, size) = (buffer.format().to_bytes(), buffer.item_size());
     let kind = match (format.last(), size) {
+        (_, 8) if tick == Some(NANOSECONDS_A_DAY) => Kind::Date,
+        (_, 8) if let Some(tick) = tick => Kind::Time(tick),
         (Some(b'b' | b'h' | b'i' | b'l' | b'q' | b'n'), 1 | 2 | 4 | 8) => Kind::Signed,
         (Some(b'B' | b'H' | b'I' | b'L' | b'Q' | b'N'), 1 | 2 | 4 | 8) => Kind::Unsigned,
         (Some(b'f' | b'd'), 4 | 8) if !format.contains(&b'Z') => Kind::Float,
         (Some(b's'), _) => Kind::Padded,
         (Some(b'w'), _) => Kind::Wide,
-        (Some(b'?'), _) => return Err(not_keys("booleans")),
+        (Some(b'?'), 1) => Kind::Boolean,
         _ => return Ok(None),
     };
     let foreign: &[u8] = if cfg!(target_endian = "little") { b">!" } else { b"<" };
@@ -110,10 +121,6 @@ impl Column {
         Keys::Signed(self.as_they_lie::<T>(rows).iter().map(|&it| it.into()).collect())
     }
 
-    fn float(&self, row: usize) -> f64 {
-        if self.cells.0.item_size() == 4 { self.cell::<f32>(row).into() } else { self.cell(row) }
-    }
-
     /// Zeros after text are padding. After other bytes they may as well be the end of a digest.
     fn unpadded(&self, row: usize) -> Outcome<&[u8]> {
         let cell = self.cells.bytes(row, 1);
@@ -146,27 +153,25 @@ impl Cells for Column {
         self.cells.0.shape()[0]
     }
 
-    fn key_type(&self) -> KeyType {
+    fn sample(&self) -> Value<'static> {
         match self.kind {
-            Kind::Padded => KeyType::Bytes,
-            Kind::Wide => KeyType::Text,
-            _ => KeyType::Int,
+            Kind::Signed | Kind::Unsigned => Value::Integer(0),
+            Kind::Float => Value::double(0.0),
+            Kind::Boolean => Value::Boolean(false),
+            Kind::Date => Value::Date(0),
+            Kind::Time(_) => Value::Timestamp(0),
+            Kind::Padded => Value::Bytes(b""),
+            Kind::Wide => Value::Text(b""),
         }
     }
 
-    fn may_be_blank(&self) -> bool {
-        self.kind == Kind::Float
-    }
-
     fn present(&self, rows: Range<usize>) -> Option<Vec<usize>> {
-        let is_masked = |row| self.nulls.as_ref().is_some_and(|mask| mask.bytes(row, 1) != [0]);
-        let is_null = |row| is_masked(row) || self.may_be_blank() && self.float(row).is_nan();
-        (self.nulls.is_some() || self.may_be_blank())
-            .then(|| rows.filter(|&row| !is_null(row)).collect())
+        self.nulls.as_ref().map(|mask| rows.filter(|&row| mask.bytes(row, 1) == [0]).collect())
     }
 
-    fn keys(&self, rows: &Rows) -> Outcome<Keys<'_>> {
-        Ok(match (self.kind, self.cells.0.item_size()) {
+    fn read(&self, rows: &Rows) -> Outcome<Read<'_>> {
+        let values = |values| Ok(Read::Values(values));
+        Ok(Read::Plain(match (self.kind, self.cells.0.item_size()) {
             (Kind::Signed, 1) => self.widened::<i8>(rows),
             (Kind::Signed, 2) => self.widened::<i16>(rows),
             (Kind::Signed, 4) => self.widened::<i32>(rows),
@@ -175,12 +180,21 @@ impl Cells for Column {
             (Kind::Unsigned, 2) => self.widened::<u16>(rows),
             (Kind::Unsigned, 4) => self.widened::<u32>(rows),
             (Kind::Unsigned, _) => Keys::Unsigned(self.as_they_lie(rows)),
-            (Kind::Float, 4) => rows.whole(f32::MANTISSA_DIGITS, |row| self.float(row))?,
-            (Kind::Float, _) => rows.whole(f64::MANTISSA_DIGITS, |row| self.float(row))?,
             (Kind::Padded, _) => Keys::Strings(
                 rows.map(|row| self.unpadded(row)).into_iter().collect::<Outcome<_>>()?,
             ),
             (Kind::Wide, _) => self.wide_strings(rows)?,
-        })
+            (Kind::Float, 4) => return values(rows.map(|row| Value::single(self.cell(row)))),
+            (Kind::Float, _) => return values(rows.map(|row| Value::double(self.cell(row)))),
+            (Kind::Boolean, _) => {
+                return values(rows.map(|row| Value::Boolean(self.cell::<u8>(row) != 0)));
+            }
+            (Kind::Date, _) => return values(rows.map(|row| Value::Date(self.cell(row)))),
+            (Kind::Time(tick), _) => {
+                return values(rows.map(|row| {
+                    Value::Timestamp(i128::from(self.cell::<i64>(row)) * i128::from(tick))
+                }));
+            }
+        }))
     }
 }

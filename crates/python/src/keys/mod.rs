@@ -2,18 +2,20 @@
 
 mod arrow;
 mod buffer;
+mod column;
 pub mod objects;
 pub mod usual;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bloomlab::{Error, KeyHasher, KeyList, KeyType};
+use bloomlab::{Error, KeyHasher, KeyList, KeyType, Value};
 use bloomlab_core::batch::{self, Feed};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
 
+use self::column::Chunk;
 use crate::errors::{Outcome, bad_type};
 
 /// A piece this long stays in cache.
@@ -33,6 +35,8 @@ pub enum Keys<'a> {
 /// Some rows of what was passed. Those that are null have no key.
 pub struct Piece<'a> {
     pub rows: Range<usize>,
+    /// How many rows there are known to be, with those before and after.
+    known_rows: usize,
     /// The row of each key, unless every row has one.
     pub present: Option<Vec<usize>>,
     /// It is `None` only if there are no keys.
@@ -74,11 +78,13 @@ impl Piece<'_> {
     }
 
     /// Appends an answer for each row. `answer` gives those of the keys, and a null gets the default.
-    pub fn answer<T: Copy + Default, E>(
+    pub fn answer<T: Copy + Default>(
         &self,
         all: &mut Vec<T>,
-        answer: impl FnOnce(&mut [T]) -> Result<(), E>,
-    ) -> Result<(), E> {
+        answer: impl FnOnce(&mut [T]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let bytes = self.known_rows.saturating_mul(size_of::<T>()) as u64;
+        all.try_reserve(self.known_rows - all.len()).map_err(|_| Error::OutOfMemory { bytes })?;
         all.resize(self.rows.end, T::default());
         let Some(present) = &self.present else { return answer(&mut all[self.rows.start..]) };
         let mut own = vec![T::default(); present.len()];
@@ -88,54 +94,54 @@ impl Piece<'_> {
     }
 }
 
-/// Which cells of a column to take.
-pub enum Rows<'a> {
-    All(Range<usize>),
-    Some(&'a [usize]),
-}
-
-impl Rows<'_> {
-    #[inline(always)]
-    fn map<T>(&self, cell: impl Fn(usize) -> T) -> Vec<T> {
-        match self {
-            Self::All(rows) => rows.clone().map(cell).collect(),
-            Self::Some(rows) => rows.iter().map(|&row| cell(row)).collect(),
-        }
-    }
-
-    /// Floats, of which `exact_bits` bits are exact, as the integers that they hold.
-    fn whole(&self, exact_bits: u32, cell: impl Fn(usize) -> f64) -> Outcome<Keys<'static>> {
-        let whole = self.map(cell).into_iter().map(|value| objects::whole(value, exact_bits));
-        Ok(Keys::Signed(whole.collect::<Outcome<_>>()?))
-    }
-}
-
-/// A stretch of a column, which is read where it lies.
-trait Cells: Send + Sync {
-    fn len(&self) -> usize;
-    fn key_type(&self) -> KeyType;
-    /// Whether a column of this type is what some libraries make of nothing but nulls.
-    fn may_be_blank(&self) -> bool;
-    /// Those of the rows that are not null, unless none is.
-    fn present(&self, rows: Range<usize>) -> Option<Vec<usize>>;
-    fn keys(&self, rows: &Rows) -> Outcome<Keys<'_>>;
-}
-
 /// What the keys are for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Wanted {
     /// The type that they must have, once that is settled.
     pub key_type: Option<KeyType>,
     /// With one, only their hashes need be kept.
     pub hasher: Option<KeyHasher>,
+    /// They are for another system, which has its own ways to hash a date, a decimal or a truth value.
+    pub is_foreign: bool,
 }
 
 impl Wanted {
-    /// Settles the type, and says whether keys of the given one are text that must be parsed as it.
-    #[inline(always)]
-    fn must_parse(&mut self, given: KeyType) -> Result<bool, Error> {
-        self.key_type.get_or_insert(given).must_parse(given)
+    /// The keys themselves, of this type if one is given.
+    pub fn listed(key_type: Option<KeyType>) -> Self {
+        Self { key_type, ..Self::default() }
     }
+
+    /// Their hashes.
+    pub fn hashed(key_type: Option<KeyType>, hasher: KeyHasher) -> Self {
+        Self { hasher: Some(hasher), ..Self::listed(key_type) }
+    }
+
+    /// The type as which a key of such fields is read, and all later ones must be.
+    #[inline(always)]
+    pub fn settle(&mut self, fields: &[Value]) -> Outcome<KeyType> {
+        if self.is_foreign
+            && matches!(
+                fields,
+                [Value::Boolean(_) | Value::Date(_) | Value::Timestamp(_) | Value::Decimal { .. }]
+                    | [_, _, ..]
+            )
+        {
+            return Err(bad_type(
+                "another system's keys are integers, strings, bytes or UUIDs; convert these first",
+            ));
+        }
+        Ok(*self.key_type.insert(Value::read_as(fields, self.key_type)?))
+    }
+}
+
+/// A tuple of one would pass for its field, but is another key.
+fn ensure_is_tuple(fields: usize) -> Outcome<()> {
+    if (2..=KeyType::MOST_FIELDS).contains(&fields) {
+        return Ok(());
+    }
+    Err(bad_type(format!(
+        "a key of a tuple or a table's row has two to six fields, and not {fields}; pass one column, or those of the key"
+    )))
 }
 
 /// A function of the package's Python part.
@@ -158,86 +164,47 @@ pub fn each_piece(
     if keys.is_exact_instance_of::<PyList>() || keys.is_exact_instance_of::<PyTuple>() {
         return objects::each_piece(keys, wanted, visit);
     }
-    let (keys, nulls): (Bound<PyAny>, Option<Bound<PyAny>>) =
+    let (keys, nulls, tick): (Bound<PyAny>, Option<Bound<PyAny>>, Option<i64>) =
         helper(py, "source")?.call1((keys,))?.extract()?;
-    let mut chunks: Box<dyn Iterator<Item = Outcome<Box<dyn Cells>>>> =
-        if let Some(chunks) = arrow::chunks(&keys, wanted.key_type)? {
-            chunks
-        } else if let Some(cells) = buffer::cells(&keys, nulls.as_ref())? {
-            Box::new(std::iter::once(Ok(cells)))
-        } else {
-            return objects::each_piece(&keys, wanted, visit);
-        };
+    let mut chunks: arrow::Chunks = if let Some(chunks) = arrow::chunks(&keys)? {
+        chunks
+    } else if let Some(cells) = buffer::cells(&keys, nulls.as_ref(), tick)? {
+        Box::new(std::iter::once(Ok(Chunk(vec![cells]))))
+    } else {
+        return objects::each_piece(&keys, wanted, visit);
+    };
     let mut earlier = 0;
-    while let Some(cells) = chunks.next().transpose()? {
-        if !cells.may_be_blank() {
-            wanted.must_parse(cells.key_type())?;
-        }
-        for first in (0..cells.len()).step_by(SPELL_ROWS) {
-            let end = cells.len().min(first + SPELL_ROWS);
+    while let Some(chunk) = chunks.next().transpose()? {
+        chunk.check(&mut wanted)?;
+        for first in (0..chunk.len()).step_by(SPELL_ROWS) {
+            let end = chunk.len().min(first + SPELL_ROWS);
             let mut pieces =
                 (first..end).step_by(PIECE_ROWS).map(|start| start..end.min(start + PIECE_ROWS));
             py.detach(|| {
-                pieces.try_for_each(|rows| visit(&piece_of(&*cells, rows, earlier, &mut wanted)?))
+                pieces.try_for_each(|rows| visit(&chunk.piece(rows, earlier, &mut wanted)?))
             })?;
             py.check_signals()?;
         }
-        earlier += cells.len();
+        earlier += chunk.len();
     }
     Ok(wanted.key_type)
-}
-
-fn piece_of<'a>(
-    cells: &'a dyn Cells,
-    rows: Range<usize>,
-    earlier: usize,
-    wanted: &mut Wanted,
-) -> Outcome<Piece<'a>> {
-    let (mut present, mut keys) = (cells.present(rows.clone()), Keys::Strings(Vec::new()));
-    if present.as_ref().is_none_or(|present| !present.is_empty()) {
-        let must_parse = wanted.must_parse(cells.key_type())?;
-        keys = cells.keys(&present.as_deref().map_or(Rows::All(rows.clone()), Rows::Some))?;
-        if let Some(key_type) = wanted.key_type.filter(|_| must_parse) {
-            keys = Keys::List(parsed(&keys, key_type)?);
-        }
-    }
-    present.iter_mut().flatten().for_each(|row| *row += earlier);
-    Ok(Piece {
-        rows: earlier + rows.start..earlier + rows.end,
-        present,
-        key_type: wanted.key_type,
-        keys,
-    })
-}
-
-fn parsed(text: &Keys, key_type: KeyType) -> Result<KeyList, Error> {
-    let mut keys = KeyList::new(key_type);
-    match text {
-        Keys::Strings(all) => all.iter().try_for_each(|written| keys.push_written(written))?,
-        Keys::List(all) => all.iter().try_for_each(|written| keys.push_written(written))?,
-        _ => unreachable!("only text is parsed"),
-    }
-    Ok(keys)
 }
 
 /// Every key, a list at a time, with the piece that it is from.
 pub fn each_list(
     keys: &Bound<PyAny>,
-    key_type: Option<KeyType>,
+    wanted: Wanted,
     mut visit: impl FnMut(KeyList, &Piece) -> Outcome<()> + Send,
 ) -> Outcome<Option<KeyType>> {
-    each_piece(keys, Wanted { key_type, hasher: None }, |piece| {
+    each_piece(keys, wanted, |piece| {
         visit(piece.to_list(piece.key_type.unwrap_or_default()), piece)
     })
 }
 
 /// Every key, in lists of their own, and their type if they show it.
-pub fn lists(
-    keys: &Bound<PyAny>,
-    key_type: Option<KeyType>,
-) -> Outcome<(Vec<KeyList>, Option<KeyType>)> {
+pub fn lists(keys: &Bound<PyAny>, wanted: Wanted) -> Outcome<(Vec<KeyList>, Option<KeyType>)> {
     let mut lists = Vec::new();
-    let key_type = each_list(keys, key_type, |list, _| {
+    let key_type = each_list(keys, wanted, |list, _| {
         lists.push(list);
         Ok(())
     })?;

@@ -1,126 +1,100 @@
 //! Keys that are Python objects.
 
-use std::borrow::Cow;
-
-use bloomlab::{Error, KeyHasher, KeyList, KeyType, Misspelling};
+use bloomlab::{KeyList, KeyType, Value};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString};
+use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 
 use super::{Keys, PIECE_ROWS, Piece, SPELL_ROWS, Wanted, helper, usual};
-use crate::errors::{Outcome, bad_type};
+use crate::errors::{Outcome, bad_type, bad_value};
 
-/// One key as it was given.
-pub enum Value<'a> {
-    Integer(i128),
-    Bytes(KeyType, Cow<'a, [u8]>),
+/// An object, in a form that lends a [`Value`].
+enum Field<'py> {
+    Text(Bound<'py, PyString>),
+    Bytes(Bound<'py, PyBytes>),
+    Tuple(Bound<'py, PyTuple>),
+    Other(Value<'static>),
 }
 
-/// The integer that a float holds, if `exact_bits` bits are enough to be sure of it.
-pub fn whole(value: f64, exact_bits: u32) -> Outcome<i64> {
-    KeyType::integer_of_float(value, exact_bits).map_err(|why| {
-        bad_type(match why {
-            Misspelling::LostDigits => {
-                "a float this large may have lost digits; read the column as integers, such as pandas' Int64"
-            }
-            _ => "a float is a key only if it is a whole number",
-        })
+fn integer(object: &Bound<PyAny>) -> PyResult<Value<'static>> {
+    let whole = object
+        .extract::<i64>()
+        .map(i128::from)
+        .or_else(|_| object.extract::<u64>().map(i128::from));
+    whole.map(Value::Integer).map_err(|_| {
+        PyOverflowError::new_err("an integer key has 64 bits at most; give a larger one as bytes")
     })
 }
 
-#[inline(always)]
-fn integer(object: &Bound<PyAny>) -> PyResult<i128> {
-    object.extract::<i64>().map(i128::from).or_else(|_| {
-        let large = object.extract::<u64>().map(i128::from);
-        large.map_err(|_| {
-            PyOverflowError::new_err(
-                "an integer key has 64 bits at most; give a larger one as bytes",
-            )
-        })
-    })
-}
-
-impl<'a> Value<'a> {
-    /// It is `None` for a null.
+impl<'py> Field<'py> {
     #[inline(always)]
-    pub fn of(object: &'a Bound<PyAny>) -> Outcome<Option<Self>> {
-        if let Ok(text) = object.cast_exact::<PyString>() {
-            return Ok(Some(Self::Bytes(KeyType::Text, text.to_str()?.as_bytes().into())));
-        }
-        if object.is_exact_instance_of::<PyInt>() {
-            return Ok(Some(Self::Integer(integer(object)?)));
-        }
-        Self::of_other(object)
+    fn of(object: &Bound<'py, PyAny>) -> Outcome<Self> {
+        Ok(if let Ok(text) = object.cast::<PyString>() {
+            Self::Text(text.clone())
+        } else if let Ok(bytes) = object.cast::<PyBytes>() {
+            Self::Bytes(bytes.clone())
+        } else if let Ok(truth) = object.cast::<PyBool>() {
+            Self::Other(Value::Boolean(truth.is_true()))
+        } else if object.is_instance_of::<PyInt>() {
+            Self::Other(integer(object)?)
+        } else if let Ok(tuple) = object.cast::<PyTuple>() {
+            Self::Tuple(tuple.clone())
+        } else if let Ok(float) = object.cast::<PyFloat>() {
+            Self::Other(Value::double(float.value()))
+        } else if object.is_none() {
+            Self::Other(Value::Null)
+        } else {
+            Self::of_unusual(object)?
+        })
     }
 
     #[inline(never)]
-    fn of_other(object: &'a Bound<PyAny>) -> Outcome<Option<Self>> {
-        if let Ok(bytes) = object.cast::<PyBytes>() {
-            return Ok(Some(Self::Bytes(KeyType::Bytes, bytes.as_bytes().into())));
-        }
-        if let Ok(float) = object.cast::<PyFloat>().map(|it| it.value()) {
-            let value =
-                (!float.is_nan()).then(|| whole(float, f64::MANTISSA_DIGITS)).transpose()?;
-            return Ok(value.map(|it| Self::Integer(it.into())));
-        }
-        if object.is_none() {
-            return Ok(None);
-        }
+    fn of_unusual(object: &Bound<'py, PyAny>) -> Outcome<Self> {
         let (kind, plain): (String, Bound<PyAny>) =
             helper(object.py(), "plain")?.call1((object,))?.extract()?;
-        let value = match (&*kind, plain.extract::<(f64, u32)>()) {
-            ("null", _) => return Ok(None),
-            ("int", _) => Self::Integer(integer(&plain)?),
-            ("float", Ok((value, exact_bits))) => Self::Integer(whole(value, exact_bits)?.into()),
-            (name, _) => {
-                let (key_type, mut key): (KeyType, _) = (name.parse()?, Vec::new());
-                let written: &[u8] = plain.extract().map_err(PyErr::from)?;
-                match key_type.is_verbatim() {
-                    true => key.extend(written),
-                    false => key_type.parse_into(written, &mut key).map_err(Error::from)?,
-                }
-                Self::Bytes(key_type, key.into())
+        Ok(Self::Other(match &*kind {
+            "usual" => return Self::of(&plain),
+            "float" => {
+                plain.extract().map(|(value, exact_bits)| Value::Float { value, exact_bits })?
             }
-        };
-        Ok(Some(value))
+            "decimal" => plain.extract().map(|(digits, scale)| Value::Decimal { digits, scale })?,
+            "date" => Value::Date(plain.extract()?),
+            "timestamp" => Value::Timestamp(plain.extract()?),
+            "uuid" => Value::Uuid(plain.extract::<u128>()?.to_be_bytes()),
+            _ => Value::Address(
+                plain
+                    .extract::<&str>()?
+                    .parse()
+                    .map_err(|_| bad_value("an address with a zone is no key"))?,
+            ),
+        }))
     }
 
     #[inline(always)]
-    pub fn key_type(&self) -> KeyType {
-        match self {
-            Self::Integer(_) => KeyType::Int,
-            Self::Bytes(key_type, _) => *key_type,
-        }
+    fn value(&self) -> Outcome<Value<'_>> {
+        Ok(match self {
+            Self::Text(text) => Value::Text(text.to_str()?.as_bytes()),
+            Self::Bytes(bytes) => Value::Bytes(bytes.as_bytes()),
+            Self::Tuple(_) => return Err(bad_type("a field of a key cannot be a tuple itself")),
+            Self::Other(value) => *value,
+        })
     }
+}
 
-    /// Makes it a key of this type, if it can be one.
-    #[inline(always)]
-    pub fn read_as(&mut self, key_type: KeyType) -> Result<(), Error> {
-        if key_type != self.key_type()
-            && key_type.must_parse(self.key_type())?
-            && let Self::Bytes(_, written) = self
-        {
-            let mut key = Vec::new();
-            key_type.parse_into(written, &mut key)?;
-            *self = Self::Bytes(key_type, key.into());
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub fn hash(&self, hasher: &KeyHasher) -> u64 {
-        match self {
-            Self::Integer(value) => hasher.hash_integer(*value),
-            Self::Bytes(_, bytes) => hasher.hash_bytes(bytes),
-        }
-    }
-
-    pub fn push_to(&self, keys: &mut KeyList) {
-        match self {
-            Self::Integer(value) => keys.push_integer(*value),
-            Self::Bytes(_, bytes) => keys.push(bytes),
-        }
-    }
+/// Passes the fields of one key to `work`, unless any is null.
+#[inline(always)]
+pub fn with_fields<R>(
+    key: &Bound<PyAny>,
+    work: impl FnOnce(&[Value]) -> Outcome<R>,
+) -> Outcome<Option<R>> {
+    let work = |fields: &[Value]| {
+        (!fields.iter().any(|it| it.is_null())).then(|| work(fields)).transpose()
+    };
+    let field = Field::of(key)?;
+    let Field::Tuple(tuple) = field else { return work(&[field.value()?]) };
+    super::ensure_is_tuple(tuple.len())?;
+    let fields = tuple.iter().map(|it| Field::of(&it)).collect::<Outcome<Vec<_>>>()?;
+    work(&fields.iter().map(Field::value).collect::<Outcome<Vec<_>>>()?)
 }
 
 /// The keys before a fault are passed on, as a `set` keeps them: an iterator cannot give them again.
@@ -132,7 +106,7 @@ pub fn each_piece(
     let (py, listed, mut objects) = (keys.py(), keys.cast_exact::<PyList>().ok(), keys.try_iter()?);
     let (mut start, mut hashes) = (0, Vec::new());
     loop {
-        let (mut end, mut nulls, mut list) = (start, Vec::new(), KeyList::new(KeyType::Bytes));
+        let (mut end, mut nulls, mut list) = (start, Vec::new(), None);
         let mut read = || -> Outcome<()> {
             loop {
                 if let (Some(all), Some(key_type), Some(hasher)) =
@@ -152,14 +126,27 @@ pub fn each_piece(
                     None => objects.next(),
                 };
                 let Some(object) = next.transpose()? else { return Ok(()) };
-                if let Some(mut value) = Value::of(&object)? {
-                    value.read_as(*wanted.key_type.get_or_insert(value.key_type()))?;
-                    match &wanted.hasher {
-                        Some(hasher) => hashes.push(value.hash(hasher)),
-                        None => value.push_to(&mut list),
-                    }
+                let usual =
+                    wanted.hasher.and_then(|hasher| usual::hash(object.as_borrowed(), &hasher));
+                if let Some((_, hash)) = usual.filter(|it| Some(it.0) == wanted.key_type) {
+                    hashes.push(hash);
                 } else {
-                    nulls.push(end);
+                    let taken = with_fields(&object, |fields| {
+                        let key_type = wanted.settle(fields)?;
+                        match &wanted.hasher {
+                            Some(hasher) => {
+                                hashes.extend(Value::hash_key(fields, key_type, hasher)?)
+                            }
+                            None => {
+                                _ = Value::push_key(
+                                    fields,
+                                    list.get_or_insert_with(|| KeyList::new(key_type)),
+                                )?
+                            }
+                        }
+                        Ok(())
+                    })?;
+                    nulls.extend(taken.is_none().then_some(end));
                 }
                 end += 1;
             }
@@ -167,8 +154,12 @@ pub fn each_piece(
         let outcome = read();
         let present = (!nulls.is_empty())
             .then(|| (start..end).filter(|row| nulls.binary_search(row).is_err()).collect());
-        let keys = if wanted.hasher.is_some() { Keys::Hashes(hashes) } else { Keys::List(list) };
-        let piece = Piece { rows: start..end, present, key_type: wanted.key_type, keys };
+        let keys = match wanted.hasher {
+            Some(_) => Keys::Hashes(hashes),
+            None => list.map_or(Keys::Strings(Vec::new()), Keys::List),
+        };
+        let piece =
+            Piece { rows: start..end, known_rows: end, present, key_type: wanted.key_type, keys };
         visit(&piece).and(outcome)?;
         if end % SPELL_ROWS == 0 {
             py.detach(|| ());

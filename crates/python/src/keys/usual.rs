@@ -1,6 +1,6 @@
 //! The quick way to hash a `str` or an `int` that fits an `i64`, as nearly all keys are.
 //!
-//! Moving a [`Value`](super::objects::Value) about, and counting references, would cost more than the hash.
+//! Moving a [`Value`](bloomlab::Value) about, and counting references, would cost more than the hash.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -53,6 +53,10 @@ pub fn hash_run(
     hasher: KeyHasher,
     hashes: &mut Vec<u64>,
 ) -> usize {
+    if cfg!(Py_GIL_DISABLED) {
+        // Another thread could free an item meanwhile.
+        return 0;
+    }
     let before = hashes.len();
     for row in rows.start..rows.end.min(list.len()) {
         // SAFETY: the row is in the list, which nothing can change until Python code runs.

@@ -50,9 +50,16 @@ fn placed(mut error: bloomlab_keys::Error) -> Faults {
                 "name the field, if each line is an object. Save an array with one key or object on each line first",
             ),
         ),
-        Fault::NoSuchColumn(_) | Fault::EmptyColumn | Fault::CompoundField => {
-            ("column", Some("check the name"))
+        Fault::NoHeader { ref widest, .. } => {
+            return Faults::of("column", format!("{error}; check the name against {widest}"));
         }
+        Fault::NameInRow { .. } => ("column", error.fault.remedy()),
+        Fault::Weighted => (
+            "column",
+            Some("tick that each line is a key, or use the bloomlab command, which reads counts"),
+        ),
+        Fault::UndeclaredJson => ("file", Some("end its name with .jsonl")),
+        Fault::EmptyColumn | Fault::CompoundField => ("column", Some("check the name")),
         Fault::Undecodable(_) | Fault::Misspelt(NotUtf8 | Nul) => {
             ("encoding", Some("name its encoding, such as windows-1252 or utf-16le"))
         }
@@ -63,7 +70,11 @@ fn placed(mut error: bloomlab_keys::Error) -> Faults {
             error.fault = Fault::OtherFormat("a Parquet file");
             ("file", Some("the bloomlab command reads it"))
         }
-        Fault::Comment | Fault::MixedSpacing => ("file", Some("the bloomlab command reads it")),
+        Fault::Comment
+        | Fault::MixedSpacing
+        | Fault::HeaderOrRow
+        | Fault::AmbiguousQuote(_)
+        | Fault::EscapedQuote => ("file", Some("the bloomlab command reads it")),
         Fault::OtherFormat(_) => ("file", Some("save the keys as lines, CSV or JSON lines")),
         Fault::Compressed { .. } => ("file", Some("unpack it first")),
         _ => ("file", error.fault.remedy()),
