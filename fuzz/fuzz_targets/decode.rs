@@ -1,4 +1,4 @@
-//! Any header, design and contents, in either format, past the lengths and checksums. The input is
+//! Any header, design and contents, in any format, past the lengths and checksums. The input is
 //! laid out as a saved filter, so the golden files seed it.
 #![no_main]
 
@@ -10,13 +10,21 @@ use bloomlab::{Ability, Batched, KeyList, KeyType, RuntimeFilter, Written};
 const CONTENTS_LENGTH: usize = 44;
 const DESIGN_LENGTH: usize = 52;
 const CHECKSUM: usize = 54;
+/// What follows the design.
+const NOTES: usize = 8;
+const STATE_NOTES: usize = 24;
+const IS_STATE: u8 = 2;
 
 /// The same bytes, with the length and the checksums that they should have.
 fn sealed(bytes: &[u8]) -> Option<Vec<u8>> {
     let summed = |part: &[u8]| [part, &crc32fast::hash(part).to_le_bytes()].concat();
     let (mut header, is_first_format) = (bytes.get(..CHECKSUM)?.to_vec(), bytes[8] == 1);
     let body = bytes.get(CHECKSUM + 4..bytes.len() - 4)?;
-    let (design, rest) = body.split_at_checked(bytes[DESIGN_LENGTH].into())?;
+    let mut described = usize::from(bytes[DESIGN_LENGTH]);
+    if bytes[8] >= 3 {
+        described += NOTES + STATE_NOTES * usize::from(body.get(described + 6)? & IS_STATE != 0);
+    }
+    let (design, rest) = body.split_at_checked(described)?;
     let contents = if is_first_format { rest } else { rest.get(4..)? };
     header[CONTENTS_LENGTH..DESIGN_LENGTH].copy_from_slice(&(contents.len() as u64).to_le_bytes());
     let body =
@@ -40,7 +48,9 @@ fn exercise(bytes: &[u8]) -> Option<()> {
     assert!((0.0..=1.0).contains(&filter.implied_fpr()));
 
     let mut keys = KeyList::new(filter.label().key_type);
-    (0..40u64).for_each(|key| keys.push(&key.to_le_bytes()));
+    for key in 0..40u64 {
+        _ = keys.push_fields(|_, _, field| field.write_all(&key.to_le_bytes()));
+    }
     let (again, answers) =
         (bloomlab::load(&filter.to_bytes()).unwrap(), filter.contains_list(&keys));
     assert_eq!(again.contains_list(&keys), answers);

@@ -10,20 +10,24 @@ use crate::{Column, Fault, KeyFormat};
 /// The parser's own limit on what it skips.
 const DEEPEST: usize = 200;
 
-/// Up to `N` fields: the key's, and then any weight's.
-pub struct Fields<const N: usize> {
-    names: [Option<String>; N],
-    doubts_floats: [bool; N],
-    takes_empty: [bool; N],
-    found: Found<N>,
+/// The key's fields, and then any weight's.
+pub struct Fields {
+    wanted: Vec<Field>,
+    /// Whether the piece of text that is being read has any.
+    pub has_backslash: bool,
     unescaped: String,
 }
 
-/// What is left of each field's name within an object.
-type Wanted<'a, const N: usize> = [Option<&'a [u8]>; N];
+struct Field {
+    name: Vec<u8>,
+    doubts_floats: bool,
+    takes_empty: bool,
+    /// Where its value stands in the line, so that a number keeps all its digits. A missing one is empty.
+    found: Range<usize>,
+}
 
-/// Where each value stands, so that a number keeps all its digits. A missing one is empty.
-type Found<const N: usize> = [Range<usize>; N];
+/// A bit for each of some fields.
+type FieldSet = u32;
 
 impl From<JiterError> for Fault {
     #[cold]
@@ -36,43 +40,53 @@ impl From<JiterError> for Fault {
     }
 }
 
-/// What is left of a wanted name after a member's. A dot may be in either.
+/// Of the fields that are sought, those that a member is and those that lie within it. The first `depth`
+/// bytes of their names are the way to its object. A dot may be in the member's own name too.
 #[inline(always)]
-fn rest<'a>(wanted: Option<&'a [u8]>, name: &[u8]) -> Option<&'a [u8]> {
-    let (start, rest) = wanted?.split_at_checked(name.len())?;
-    match rest {
-        _ if !start.iter().eq(name) => None,
-        [] => Some(rest),
-        [b'.', inner @ ..] => Some(inner).filter(|inner| !inner.is_empty()),
-        _ => None,
+fn matches(
+    fields: &[Field],
+    mut sought: FieldSet,
+    depth: usize,
+    member: &[u8],
+) -> (FieldSet, FieldSet) {
+    let (mut whole, mut within) = (0, 0);
+    while sought != 0 {
+        let place = sought.trailing_zeros();
+        match fields[place as usize].name[depth..].split_at_checked(member.len()) {
+            Some((start, [])) if start.iter().eq(member) => whole |= 1 << place,
+            Some((start, [b'.', _, ..])) if start.iter().eq(member) => within |= 1 << place,
+            _ => {}
+        }
+        sought &= sought - 1;
     }
+    (whole, within)
 }
 
 /// Goes through an object that has been peeked at.
-fn search<const N: usize>(
+fn search(
     json: &mut Jiter,
-    wanted: Wanted<N>,
-    found: &mut Found<N>,
+    fields: &mut [Field],
+    sought: FieldSet,
+    depth: usize,
 ) -> Result<(), Fault> {
-    let within = |name: &str| -> Wanted<N> {
-        std::array::from_fn(|field| rest(wanted[field], name.as_bytes()))
-    };
-    let mut member = json.known_object()?.map(within);
-    while let Some(wanted) = member {
-        let (kind, is_whole) =
-            (json.peek()?, wanted.map(|rest| rest.is_some_and(<[u8]>::is_empty)));
-        let start = json.current_index();
-        if kind == Peek::Object && wanted != [None; N] && is_whole == [false; N] {
-            search(json, wanted, found)?;
+    let mut member = json.known_object()?;
+    while let Some(name) = member {
+        let ((mut whole, within), deeper) =
+            (matches(fields, sought, depth, name.as_bytes()), depth + name.len() + 1);
+        let (kind, start) = (json.peek()?, json.current_index());
+        if kind == Peek::Object && within != 0 {
+            search(json, fields, within, deeper)?;
         } else {
             json.known_skip(kind)?;
         }
-        for (found, is_whole) in found.iter_mut().zip(is_whole) {
-            if is_whole && std::mem::replace(found, start..json.current_index()).end > 0 {
+        while whole != 0 {
+            let found = &mut fields[whole.trailing_zeros() as usize].found;
+            if std::mem::replace(found, start..json.current_index()).end > 0 {
                 return Err(Fault::FieldTwice);
             }
+            whole &= whole - 1;
         }
-        member = json.next_key()?.map(within);
+        member = json.next_key()?;
     }
     Ok(())
 }
@@ -110,66 +124,68 @@ fn is_whole_float(value: &[u8]) -> bool {
             .is_ok_and(|it| it.parse().is_ok_and(|real: f64| real.fract() == 0.0))
 }
 
-impl<const N: usize> Fields<N> {
+impl Fields {
     pub fn new(format: &KeyFormat) -> Result<Self, Fault> {
-        let mut names = format.columns().iter().map(Column::name).chain(format.weight.clone());
-        let names: [_; N] = std::array::from_fn(|_| names.next());
-        if names.iter().flatten().any(|name| name.split('.').count() > DEEPEST) {
-            return Err(Fault::DeepJson);
-        }
-        Ok(Self {
-            names,
-            doubts_floats: std::array::from_fn(|field| format.doubts_floats(field)),
-            takes_empty: std::array::from_fn(|field| format.takes_empty(field)),
-            found: [const { 0..0 }; N],
-            unescaped: String::new(),
-        })
+        let names = format.columns().iter().map(Column::name).chain(format.weight.clone());
+        let field = |(place, name): (usize, String)| {
+            let (doubts_floats, takes_empty) =
+                (format.doubts_floats(place), format.takes_empty(place));
+            let is_within_reach = name.split('.').count() <= DEEPEST;
+            is_within_reach.then(|| Field {
+                name: name.into(),
+                doubts_floats,
+                takes_empty,
+                found: 0..0,
+            })
+        };
+        let wanted = names.enumerate().map(field).collect::<Option<_>>().ok_or(Fault::DeepJson)?;
+        Ok(Self { wanted, has_backslash: true, unescaped: String::new() })
     }
 
-    #[inline(always)]
+    /// With one caller each, the parser's steps are inlined here.
+    #[inline(never)]
     fn find(&mut self, line: &[u8]) -> Result<(), Fault> {
         let mut json = Jiter::new(line).with_allow_inf_nan();
         if json.peek()? != Peek::Object {
             return Err(Fault::BadJson("it does not start with {".into()));
         }
-        self.found = [const { 0..0 }; N];
-        let wanted = self.names.each_ref().map(|name| name.as_ref().map(String::as_bytes));
-        search(&mut json, wanted, &mut self.found)?;
+        self.wanted.iter_mut().for_each(|field| field.found = 0..0);
+        let all = (1 << self.wanted.len()) - 1;
+        search(&mut json, &mut self.wanted, all, 0)?;
         Ok(json.finish()?)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn find_leniently(&mut self, line: &[u8]) -> Result<(), Fault> {
-        self.find(&without_lone_surrogates(line))
     }
 }
 
-impl<const N: usize> Records for Fields<N> {
+impl Records for Fields {
+    const HAS_ESCAPES: bool = true;
+
     #[inline(always)]
     fn take(&mut self, _: u64, line: &[u8]) -> Result<Ended, Fault> {
         if line.trim_ascii_start().is_empty() {
             return Ok(Ended::Nothing);
         }
-        if self.find(line).is_err() {
-            self.find_leniently(line)?;
-        }
+        self.find(line).or_else(|_| self.find(&without_lone_surrogates(line)))?;
         Ok(Ended::Record)
     }
 
     /// Python writes a missing number as `NaN`.
     #[inline(always)]
     fn cell<'a>(&'a mut self, line: &'a [u8], place: usize) -> Result<Option<&'a [u8]>, Fault> {
-        Ok(match &line[self.found[place].clone()] {
-            b"\"\"" if !self.takes_empty[place] => None,
-            [b'"', text @ .., b'"'] if memchr::memchr(b'\\', text).is_none() => Some(text),
+        let field = &self.wanted[place];
+        Ok(match &line[field.found.clone()] {
+            b"\"\"" if !field.takes_empty => None,
+            [b'"', text @ .., b'"']
+                if !self.has_backslash || memchr::memchr(b'\\', text).is_none() =>
+            {
+                Some(text)
+            }
             escaped @ [b'"', ..] => {
                 Jiter::new(escaped).next_str()?.clone_into(&mut self.unescaped);
                 Some(self.unescaped.as_bytes())
             }
             [b'{' | b'[', ..] => return Err(Fault::CompoundField),
             b"" | b"null" | b"NaN" => None,
-            number if self.doubts_floats[place] && is_whole_float(number) => {
+            number if field.doubts_floats && is_whole_float(number) => {
                 return Err(Fault::WholeFloat);
             }
             other => Some(other),

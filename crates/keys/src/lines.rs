@@ -7,6 +7,8 @@ use crate::{Delimiter, Fault, KeyFormat, LineKeys};
 pub struct WholeLines(pub LineKeys);
 
 impl Records for WholeLines {
+    const HAS_CELLS: bool = false;
+
     #[inline(always)]
     fn take(&mut self, _: u64, line: &[u8]) -> Result<Ended, Fault> {
         Ok(if line.is_empty() && self.0 == LineKeys::Usual {
@@ -34,6 +36,16 @@ pub struct WholeRows {
     row_start: u64,
 }
 
+/// A quote that follows a letter opens nothing, and the last one in a line nearly always does follow one.
+#[inline(always)]
+fn may_be_open(line: &[u8]) -> bool {
+    let last = match line {
+        [.., b'"'] => Some(line.len() - 1),
+        _ => memchr::memrchr(b'"', line),
+    };
+    last.is_some_and(|last| matches!(line[..last], [] | [.., b'"' | b',' | b';' | b'\t']))
+}
+
 impl WholeRows {
     pub fn new(format: &KeyFormat) -> Self {
         let cells = Cells::new(Delimiter::Byte(b','), format).also_splitting_at([b';', b'\t']);
@@ -47,6 +59,8 @@ impl WholeRows {
 }
 
 impl Records for WholeRows {
+    const HAS_CELLS: bool = false;
+
     #[inline(always)]
     fn take(&mut self, number: u64, row: &[u8]) -> Result<Ended, Fault> {
         if self.is_between_rows() {
@@ -54,7 +68,7 @@ impl Records for WholeRows {
         } else if row.len() > LONGEST_BROKEN_ROW {
             return Err(Fault::OpenRow(self.row_start));
         }
-        if self.cells.has_quote(row) && !self.cells.split_quoted(row) {
+        if (self.cells.is_open() || may_be_open(row)) && !self.cells.split_quoted(row) {
             return Ok(Ended::Nothing);
         }
         self.lines.take(number, row)

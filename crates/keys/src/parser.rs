@@ -9,9 +9,6 @@ use crate::records::{self, Stop};
 use crate::table::{ColumnReader, Progress};
 use crate::{Container, Fault, KeyFile, KeyFormat};
 
-/// The fields of a key, and a weight.
-const MOST_FIELDS: usize = bloomlab::KeyType::MOST_FIELDS + 1;
-
 pub struct Parser {
     format: KeyFormat,
     grammar: Grammar,
@@ -23,8 +20,7 @@ enum Grammar {
     Lines,
     Rows(Box<WholeRows>),
     Table(Box<ColumnReader>),
-    Json(Box<Fields<2>>),
-    JsonTuple(Box<Fields<MOST_FIELDS>>),
+    Json(Fields),
     Parquet,
 }
 
@@ -33,8 +29,7 @@ impl Parser {
         let format = file.format.clone();
         let grammar = match (file.container(), format.columns().len()) {
             (Container::Parquet, _) => Grammar::Parquet,
-            (Container::Jsonl, 1) => Grammar::Json(Box::new(Fields::new(&format)?)),
-            (Container::Jsonl, 2..) => Grammar::JsonTuple(Box::new(Fields::new(&format)?)),
+            (Container::Jsonl, 1..) => Grammar::Json(Fields::new(&format)?),
             (Container::Csv, 1..) => {
                 let usual_delimiter = if extensions(&file.path).0 == "tsv" { b'\t' } else { b',' };
                 Grammar::Table(Box::new(ColumnReader::new(&format, usual_delimiter)?))
@@ -60,17 +55,23 @@ impl Parser {
     pub fn parse(&mut self, batch: &mut Batch) -> Result<Option<usize>, Stop> {
         batch.reset();
         let Self { format, grammar, rewritten } = self;
+        let has = |byte| memchr::memchr(byte, batch.written.backing()).is_some();
         let outcome = match grammar {
-            Grammar::Lines => records::read::<false>(
-                format,
-                true,
-                batch,
-                rewritten,
-                &mut WholeLines(format.lines),
-            ),
-            Grammar::Rows(rows) => {
-                let outcome = records::read::<false>(format, true, batch, rewritten, &mut **rows);
+            Grammar::Rows(rows) if has(b'"') => {
+                let outcome = records::read(format, batch, rewritten, &mut **rows);
                 rows.abandon();
+                outcome
+            }
+            Grammar::Lines | Grammar::Rows(_) => {
+                records::read(format, batch, rewritten, &mut WholeLines(format.lines))
+            }
+            Grammar::Json(fields) => {
+                fields.has_backslash = has(b'\\');
+                records::read(format, batch, rewritten, fields)
+            }
+            Grammar::Table(table) => {
+                let outcome = records::read(format, batch, rewritten, &mut **table);
+                table.report(&mut batch.tally);
                 outcome
             }
             Grammar::Parquet => {
@@ -79,20 +80,6 @@ impl Parser {
                     line: batch.earlier_lines + place + 1,
                     excerpt: None,
                 })
-            }
-            Grammar::Json(fields) => {
-                records::read::<false>(format, false, batch, rewritten, &mut **fields)
-            }
-            Grammar::JsonTuple(fields) => {
-                records::read::<true>(format, false, batch, rewritten, &mut **fields)
-            }
-            Grammar::Table(table) => {
-                let outcome = match format.columns() {
-                    [_] => records::read::<false>(format, true, batch, rewritten, &mut **table),
-                    _ => records::read::<true>(format, true, batch, rewritten, &mut **table),
-                };
-                table.report(&mut batch.tally);
-                outcome
             }
         };
         batch.seal();

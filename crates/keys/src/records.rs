@@ -30,6 +30,11 @@ pub enum Ended {
 
 /// One way in which lines make records.
 pub trait Records {
+    /// Whether a record has cells, which may make a tuple or give a weight.
+    const HAS_CELLS: bool = true;
+    /// Whether it can spell a NUL. Anywhere else, one shows that the file is not text.
+    const HAS_ESCAPES: bool = false;
+
     /// Takes the next line. `row` runs from the start of its record to the end of that line's text.
     fn take(&mut self, number: u64, row: &[u8]) -> Result<Ended, Fault>;
 
@@ -74,7 +79,6 @@ struct Keys<'a> {
     text: &'a [u8],
     /// Whether any part of the text is a key of text.
     is_plain: bool,
-    /// Whether a NUL would show that the file is not text. JSON can spell one.
     refuses_nul: bool,
     key_type: KeyType,
     parsed: &'a mut KeyList,
@@ -107,6 +111,7 @@ impl Keys<'_> {
     }
 
     /// Returns `false` if any field is null.
+    #[inline(never)]
     fn push_tuple(&mut self, grammar: &mut impl Records, row: &[u8]) -> Result<bool, Fault> {
         let Self { text, is_plain, refuses_nul, parsed, spans, rewritten, spaced, .. } = self;
         let start = rewritten.len();
@@ -129,12 +134,11 @@ impl Keys<'_> {
 }
 
 /// Finds the records in a batch's text, up to any fault. Returns where a row that has not ended starts.
-pub fn read<const IS_TUPLE: bool>(
+pub fn read<R: Records>(
     format: &KeyFormat,
-    refuses_nul: bool,
     batch: &mut Batch,
     rewritten: &mut Vec<u8>,
-    grammar: &mut impl Records,
+    grammar: &mut R,
 ) -> Result<Option<usize>, Stop> {
     let Batch { written, parsed, weights, rows, keyless, tally, earlier_lines, header, .. } = batch;
     let ((bytes, spans), key_type) = (written.refill(), format.key_type);
@@ -145,11 +149,20 @@ pub fn read<const IS_TUPLE: bool>(
         && (key_type != KeyType::Bytes
             || format.column.is_some()
             || format.lines == LineKeys::Every);
-    let weight_place = format.weight.as_ref().map(|_| key_type.fields().count());
+    let weight_place =
+        format.weight.as_ref().filter(|_| R::HAS_CELLS).map(|_| key_type.fields().count());
     let (mut row_start, mut text_start, mut row_line, mut lines) = (0, 0, 0, 0u32);
     rewritten.clear();
-    let mut keys =
-        Keys { text, is_plain, refuses_nul, key_type, parsed, spans, rewritten, spaced: 0 };
+    let mut keys = Keys {
+        text,
+        is_plain,
+        refuses_nul: !R::HAS_ESCAPES,
+        key_type,
+        parsed,
+        spans,
+        rewritten,
+        spaced: 0,
+    };
     let outcome = each_line(
         text,
         format.only_line_feeds(),
@@ -185,7 +198,7 @@ pub fn read<const IS_TUPLE: bool>(
                 Ended::Record => loop {
                     let weight = weight_place
                         .map(|place| weight_of(grammar.cell(row, place)?.unwrap_or_default()));
-                    let has_key = match IS_TUPLE {
+                    let has_key = match R::HAS_CELLS && matches!(key_type, KeyType::Tuple(_)) {
                         true => keys.push_tuple(grammar, row).map_err(halt)?,
                         false => match grammar.cell(row, 0).map_err(halt)? {
                             Some(key) => keys.push(key).map(|()| true).map_err(halt)?,

@@ -174,6 +174,9 @@ impl Filter {
     ///
     /// `counts`, or a Counter, says how many copies there are of each. No key in `exclude` will ever pass; if every key
     /// that will be asked about is in one of the two, `closed=True` takes the least memory.
+    ///
+    /// Ctrl-C cannot stop the last step of a large build. The call returns at once and that step runs to its
+    /// end in the background, except with `exclude`, where the call waits for it.
     #[staticmethod]
     #[pyo3(signature = (keys, fpr=None, variant=None, *, bits_per_key=None, counts=None, exclude=None, closed=false, key_type=None, hash=None, seed=None))]
     fn from_keys(

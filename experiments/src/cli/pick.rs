@@ -230,7 +230,7 @@ fn command(building: &Building, options: &Options, session: &Session) -> Result<
     if !options.keys.is_empty() {
         words.extend(options.reading.flags());
     }
-    words.extend(options.reading.key_type.map(|it| format!("--key-type={}", it.name())));
+    words.extend(options.reading.key_type.map(|it| format!("--key-type={it}")));
     let hashing = &session.common.hashing;
     words.extend(hashing.hash.map(|hash| format!("--hash={}", hash.name())));
     words.extend(
