@@ -12,7 +12,7 @@ const DESIGN_LENGTH: usize = 52;
 const CHECKSUM: usize = 54;
 /// What follows the design.
 const NOTES: usize = 8;
-const STATE_NOTES: usize = 24;
+const STATE_NOTES: usize = 8;
 const IS_STATE: u8 = 2;
 
 /// The same bytes, with the length and the checksums that they should have.

@@ -46,10 +46,10 @@ pub use bloomlab_core::{
     Abilities, Ability, Accuracy, Address, Batched, BlockedBloom, BlockedDesign, BlockedFilter,
     Bytes, Caseless, Count, Decimal, Design, Designed, Encode, Error, Excess, Expire, FieldTypes,
     Fields, Filter, Goal, HashKind, Hex, Insert, Integer, Intersect, Key, KeyHasher, KeyKind,
-    KeyList, KeyType, Keyed, Label, LastRun, Merge, Misspelling, Model, PartitionedBloom,
-    PartitionedDesign, PartitionedFilter, Prediction, Promise, Refused, Remove, Request, Result,
-    Spec, SplitBlockBloom, SplitBlockDesign, SplitBlockFilter, StandardBloom, StandardDesign,
-    StandardFilter, StateNotes, Summary, Weighted, Written, same_design,
+    KeyList, KeyType, Keyed, Label, Merge, Misspelling, Model, PartitionedBloom, PartitionedDesign,
+    PartitionedFilter, Prediction, Promise, Refused, Remove, Request, Result, Spec,
+    SplitBlockBloom, SplitBlockDesign, SplitBlockFilter, StandardBloom, StandardDesign,
+    StandardFilter, Summary, Weighted, Written, same_design,
 };
 pub use bloomlab_counting as counting;
 pub use bloomlab_cuckoo as cuckoo;

@@ -11,8 +11,8 @@ use bloomlab::catalog::{self, Entry, Target};
 use bloomlab::ribbon::{Exactly, RibbonMap};
 use bloomlab::sync::{Digests, SketchReader};
 use bloomlab::{
-    Ability, Batched, HashKind, KeyHasher, KeyList, KeyType, LastRun, Recipe, RuntimeFilter, Seen,
-    StateNotes, Value, Written, window,
+    Ability, Batched, HashKind, KeyHasher, KeyList, KeyType, Recipe, RuntimeFilter, Seen, Value,
+    Written, window,
 };
 
 const KEYS: u64 = 200;
@@ -143,11 +143,11 @@ fn the_types_and_notes_of_format_3_are_rebuilt_byte_for_byte() {
     Value::push_key(&fields, &mut keys).unwrap();
     let mut seen = Seen::new(KeyHasher::xxh3(42), key_type, None).unwrap();
     seen.mark_first(&keys, &mut [false]).unwrap();
-    let notes = StateNotes { source: 1, last_run: LastRun { input: 2, output: 3 } };
-    seen.set_notes(notes);
+    seen.take_keys_from("id").unwrap();
     let state = committed("state", &seen.filter().to_bytes());
     assert!(bloomlab::load(&state).unwrap().contains(("Zoë", -7, "12.50")));
-    assert_eq!(Seen::resume(bloomlab::load(&state).unwrap()).unwrap().notes(), notes);
+    let mut resumed = Seen::resume(bloomlab::load(&state).unwrap()).unwrap();
+    assert!(resumed.take_keys_from("name").is_err() && resumed.take_keys_from("id").is_ok());
 }
 
 #[test]

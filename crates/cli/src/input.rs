@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bloomlab::catalog::{Entry, Target};
 use bloomlab::format::Envelope;
-use bloomlab::{Ability, Batched, KeyType, RuntimeFilter, Spec, Written};
+use bloomlab::{Ability, Batched, KeyType, RuntimeFilter, Seen, Spec, Written};
 use bloomlab_core::{file, text};
 use bloomlab_interop::SystemFilter;
 use bloomlab_interop::systems::{Extras, System};
@@ -151,9 +151,10 @@ impl Loaded {
                 && reading.key_type.is_none(),
             counted: self.filter.abilities().has(Ability::Count),
             predates_format_3: label.predates_format_3,
+            skips_empty_strings: label.predates_format_3,
             ..reading.format(key_type)?
         };
-        if format.column.is_none() && state::is_of_lines(label) {
+        if format.column.is_none() && Seen::is_of(label, state::LINES) {
             format.lines = state::line_keys(label.key_type, Some(label));
         }
         Reading::files(paths, &format)

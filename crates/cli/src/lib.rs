@@ -26,6 +26,9 @@ pub use remedies::KeyTypeIs;
 
 /// Keeps quiet about the panics that a damaged Parquet file causes, which are reported as errors.
 pub fn start() {
+    // Past a limit on a file's size, the write then fails as on a full disk, and does not kill us within it.
+    #[cfg(unix)]
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         if !bloomlab_keys::parquet::is_guarded() {

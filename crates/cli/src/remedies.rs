@@ -76,11 +76,12 @@ fn for_key_file(fault: &Fault, key_type: KeyTypeIs) -> Option<String> {
             });
         }
         Fault::WholeFloat if key_type == KeyTypeIs::Free => {
-            "give --key-type int for ids, decimal for other numbers, or text to keep it as written"
+            "give --key-type int for ids, decimal for other numbers, or text to keep it as written. For several \
+             columns, give a type for each, as in text,int"
         }
         Fault::WholeFloat => {
-            "the saved keys are text. If they were written like 7, save this column as integers, or start again with \
-             --key-type int. If like 7.0, say so by giving their --key-type, such as text"
+            "the saved keys are strings. If they were written like 7, save this column as integers, or make a new \
+             filter, state or sketch with --key-type int. If like 7.0, say so by giving their --key-type, such as text"
         }
         Fault::HeaderOrRow => "give the table's --delimiter",
         Fault::AmbiguousQuote(_) => {
@@ -93,6 +94,8 @@ fn for_key_file(fault: &Fault, key_type: KeyTypeIs) -> Option<String> {
             "give --quote none if cells are never quoted, or --escape '\\' if a backslash stands before a quote \
              within one. Otherwise put the whole cell in quotes, and double those inside it"
         }
+        Fault::LikeNull => "give --null '\\N' if it is one, or --null '' if it is a key",
+        Fault::SplitRow => "give --whole-line to carry on so, or start a new --state",
         Fault::OpenRow(_) => "give --whole-line if quotes are plain characters",
         Fault::OddColumn(_) => "cast it to integers or text first, or give another --column",
         Fault::UndeclaredField => "give --column FIELD, or --whole-line if each line is a key",

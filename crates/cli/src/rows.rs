@@ -9,7 +9,7 @@ use bloomlab::Error;
 use bloomlab::format::Envelope;
 use bloomlab_core::file::Replacement;
 use bloomlab_core::text;
-use bloomlab_keys::{Batch, Column, Container, KeyFile, RowWriter};
+use bloomlab_keys::{Batch, Column, Container, Earlier, KeyFile, RowWriter};
 use same_file::Handle;
 
 use crate::input::is_standard_stream;
@@ -110,7 +110,19 @@ impl RowSink {
         } else {
             Box::new(io::stdout())
         };
-        Ok(Self { writer: RowWriter::new(files, out, earlier)?, replacement, complaint })
+        Ok(Self {
+            writer: RowWriter::new(
+                files,
+                out,
+                Earlier { start: earlier, is_same_table: continues },
+            )?,
+            replacement,
+            complaint,
+        })
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.replacement.is_some()
     }
 
     pub fn write(&mut self, file: &KeyFile, batch: &Batch, chosen: &[bool]) -> Result<()> {

@@ -1,16 +1,14 @@
 //! How the keys in `dedup`'s state were read, so that later commands read theirs alike.
 
-use bloomlab::{KeyHasher, KeyType, Label};
+use bloomlab::{KeyType, Label};
 use bloomlab_keys::{Column, KeyFormat, LineKeys};
 
-/// What a state records of where in each record its keys are.
-pub fn source(format: &KeyFormat) -> u64 {
-    let name = format.column.as_ref().map(Column::name).unwrap_or_default();
-    KeyHasher::default().hash(name.trim().to_lowercase())
-}
+/// The source of a state's keys when they are whole lines.
+pub const LINES: &str = "";
 
-pub fn is_of_lines(label: &Label) -> bool {
-    label.state.is_some_and(|notes| notes.source == source(&KeyFormat::default()))
+/// What a state records of where in each record its keys are.
+pub fn source(format: &KeyFormat) -> String {
+    format.column.as_ref().map_or(LINES.into(), Column::name).trim().to_lowercase()
 }
 
 /// Which lines `dedup` takes as keys of this type, for a state with this label or for none.

@@ -14,26 +14,9 @@ pub struct Label {
     /// Whether it was first saved in format 1 or 2. The command then passed over empty strings, did
     /// not mark a state as one, and kept a carriage return in its lines.
     pub predates_format_3: bool,
-    /// Present if it is a state: a filter that stores only the first copy of each key.
-    pub state: Option<StateNotes>,
-}
-
-/// What a state knows of the runs that filled it. Each number is a hash, or 0 for none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct StateNotes {
-    /// Which part of each record its keys are, such as a column's name.
-    pub source: u64,
-    /// The last run that ended well.
-    pub last_run: LastRun,
-}
-
-/// A run, as far as is needed to know it when it is tried again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct LastRun {
-    /// Its keys, in order.
-    pub input: u64,
-    /// Where its output went.
-    pub output: u64,
+    /// Present if it is a state: a filter that stores only the first copy of each key. It is a hash of
+    /// where in each record the keys are, such as a column's name, or 0 if that has not been said.
+    pub state: Option<u64>,
 }
 
 impl Label {

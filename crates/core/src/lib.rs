@@ -54,7 +54,7 @@ pub use keys::{
     Address, Bytes, Caseless, Decimal, FieldTypes, Fields, Hex, Integer, Key, KeyKind, KeyList,
     KeyType, Misspelling, Written,
 };
-pub use label::{Label, LastRun, StateNotes};
+pub use label::Label;
 pub use promise::{ALLOWED_DEVIATIONS, Excess, Promise, Promising};
 pub use traits::{
     Count, Designed, Encode, Expire, Filter, Insert, Intersect, Merge, Remove, Weighted,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bloomlab_core::{KeyList, KeyType, text};
+use bloomlab_core::{KeyHasher, KeyList, KeyType, text};
 use encoding_rs::Encoding;
 
 use crate::parquet::stored::Stored;
@@ -126,6 +126,18 @@ impl Batch {
     /// The lines or rows up to its end.
     pub fn lines_read(&self) -> u64 {
         self.earlier_lines + self.tally.lines
+    }
+
+    /// The sum of a hash for each record with no key: of its text, or in Parquet of nothing.
+    pub fn keyless_digest(&self) -> u64 {
+        let text = |&record: &usize| {
+            self.rows.get(record).map_or(&[][..], |row| &self.written.backing()[row.span()])
+        };
+        let hashes = self
+            .keyless
+            .iter()
+            .map(|record| KeyHasher::default().hash(text(record).trim_ascii_end()));
+        hashes.fold(0, u64::wrapping_add)
     }
 
     /// An answer for each record, from one for each of the first keys and one for the records with none.

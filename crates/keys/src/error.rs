@@ -45,7 +45,7 @@ pub enum Fault {
     #[error("the column holds lists")]
     ListColumn,
     #[error(
-        "the key is a whole number in floating point, which may stand for the integer 7 or the text \"7.0\""
+        "the key is a whole number in floating point, such as 7.0, which may stand for the integer or for that text"
     )]
     WholeFloat,
     #[error("a key of the type {key_type} cannot be read from {}", text::counted(*.fields as u64, "column"))]
@@ -71,7 +71,17 @@ pub enum Fault {
     #[error("the weight is not a whole number from 0 to 2^64 - 1")]
     BadWeight,
     #[error("its rows are not like those before: they differ in {0}")]
-    UnlikeRows(&'static str),
+    UnlikeRows(String),
+    #[error("its header is not the one in the file that its rows would be added to")]
+    UnlikeOutput,
+    #[error("its column {0:?} is only in the name of its folder, which is not read")]
+    Partition(String),
+    #[error("the key has half of a surrogate pair, and so is not text")]
+    HalfPair,
+    #[error("the key is \\N, which MySQL and PostgreSQL write for a null")]
+    LikeNull,
+    #[error("a quoted cell runs over the line, and the state holds such a row's lines one by one")]
+    SplitRow,
     #[error("it is named as a table")]
     UndeclaredTable,
     #[error("it starts with a byte-order mark, which the filter's keys may or may not include")]
@@ -91,7 +101,7 @@ pub enum Fault {
     #[error("it has no column {name:?}, but has {known}")]
     NoSuchColumn { name: String, known: String },
     #[error(
-        "it has no column {name:?}, but has {known}. Line {line} has that name, but is no wider than a line above it"
+        "it has no column {name:?}, but has {known}. Line {line} has that name, but seems to be a row under a line above it"
     )]
     NameInRow { name: String, known: String, line: u64 },
     /// The `widest` line's cells are for a person to see but not for a log, since they may be keys.
@@ -145,7 +155,12 @@ impl Fault {
             Self::BadJson(_) => {
                 "put each object on a line of its own, as jq -c '.[]' does with an array"
             }
-            Self::UnlikeRows(_) => "run it on each file in turn",
+            Self::UnlikeRows(_) => "run it on each file in turn, with an output for each",
+            Self::UnlikeOutput => "add them to another file",
+            Self::Partition(_) => {
+                "name each such folder in turn, or write the data again with that column in its files"
+            }
+            Self::HalfPair => "mend the string, which was probably cut within an emoji",
             Self::LongLine | Self::NoKeys => "put one key on each line or row",
             Self::SameName { .. } => "rename all but one",
             Self::SecondHeader(_) => {

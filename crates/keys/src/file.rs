@@ -60,7 +60,11 @@ impl KeyFile {
             if entry.file_type().is_dir() {
                 continue;
             }
-            let part = Self { path: entry.into_path(), format: self.format.clone() };
+            let folders = entry.path().ancestors().skip(1).take(entry.depth() - 1);
+            let partitions =
+                folders.filter_map(|it| Some(it.file_name()?.to_str()?.split_once('=')?.0.into()));
+            let format = KeyFormat { partitions: partitions.collect(), ..self.format.clone() };
+            let part = Self { path: entry.into_path(), format };
             let kind = |file: &Self| self.format.container.or(Container::named_by(&file.path));
             if let Some(first) = parts.first().filter(|&first| kind(first) != kind(&part)) {
                 return Err(self.error(Fault::MixedFolder(first.name(), part.name())));
@@ -110,7 +114,7 @@ impl KeyFile {
         }
         let keyless = match self.container() {
             Container::Csv if self.format.null.is_none() => "empty cell",
-            _ if self.format.predates_format_3 => "null, empty or missing value",
+            _ if self.format.skips_empty_strings => "null, empty or missing value",
             _ => "null or missing value",
         };
         for (count, noun, remark) in [
@@ -128,6 +132,14 @@ impl KeyFile {
 
     /// An error of the whole file.
     pub fn error(&self, fault: Fault) -> Error {
+        let fault = match fault {
+            Fault::NoSuchColumn { name, .. } | Fault::NoHeader { name, .. }
+                if self.format.partitions.contains(&name) =>
+            {
+                Fault::Partition(name)
+            }
+            fault => fault,
+        };
         Error { file: self.name(), place: None, fault, excerpt: None }
     }
 

@@ -150,9 +150,13 @@ pub struct KeyFormat {
     pub comment: Option<String>,
     /// The keys will be counted, so a list that gives each one's count must not pass for plain keys.
     pub counted: bool,
-    /// They are asked of a filter that [predates format 3](bloomlab::Label::predates_format_3), so an
-    /// empty string is passed over and `HASH:38` is one key, as when that was made.
+    /// They are asked of a filter that [predates format 3](bloomlab::Label::predates_format_3), so
+    /// `HASH:38` and `7.00` are text, as when that was made, and a row of several lines was no key.
     pub predates_format_3: bool,
+    /// An empty string is passed over, as it was then.
+    pub skips_empty_strings: bool,
+    /// The columns that the names of its folders stand for, as in `day=2024-01-31`.
+    pub partitions: Vec<String>,
     /// A byte-order mark is an error, as it is not known whether the filter's keys were read past it.
     pub mark_is_ambiguous: bool,
     /// Its rows are for a [`RowWriter`](crate::RowWriter), which needs their very bytes.
@@ -178,7 +182,7 @@ impl KeyFormat {
 
     /// Whether an empty string is a key in this field. Among numbers or addresses it is a missing one.
     pub(crate) fn takes_empty(&self, field: usize) -> bool {
-        !self.predates_format_3 && self.is_text(field)
+        !self.skips_empty_strings && self.is_text(field)
     }
 
     fn is_text(&self, field: usize) -> bool {

@@ -180,7 +180,10 @@ impl Records for Fields {
                 Some(text)
             }
             escaped @ [b'"', ..] => {
-                Jiter::new(escaped).next_str()?.clone_into(&mut self.unescaped);
+                Jiter::new(escaped)
+                    .next_str()
+                    .map_err(|_| Fault::HalfPair)?
+                    .clone_into(&mut self.unescaped);
                 Some(self.unescaped.as_bytes())
             }
             [b'{' | b'[', ..] => return Err(Fault::CompoundField),

@@ -34,5 +34,5 @@ pub use error::{Error, Fault};
 pub use file::KeyFile;
 pub use format::{Column, Container, Delimiter, KeyFormat, LineKeys, Quote};
 pub use reader::Reader;
-pub use rows::RowWriter;
+pub use rows::{Earlier, RowWriter};
 pub use set::KeySet;

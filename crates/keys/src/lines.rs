@@ -34,6 +34,7 @@ pub struct WholeRows {
     /// The delimiter is not known, so a quote opens a cell after any of the usual ones.
     cells: Cells,
     row_start: u64,
+    refuses_broken: bool,
 }
 
 /// A quote that follows a letter opens nothing, and the last one in a line nearly always does follow one.
@@ -49,7 +50,12 @@ fn may_be_open(line: &[u8]) -> bool {
 impl WholeRows {
     pub fn new(format: &KeyFormat) -> Self {
         let cells = Cells::new(Delimiter::Byte(b','), format).also_splitting_at([b';', b'\t']);
-        Self { lines: WholeLines(format.lines), cells, row_start: 0 }
+        Self {
+            lines: WholeLines(format.lines),
+            cells,
+            row_start: 0,
+            refuses_broken: format.predates_format_3,
+        }
     }
 
     /// Forgets a row that has not ended.
@@ -69,7 +75,7 @@ impl Records for WholeRows {
             return Err(Fault::OpenRow(self.row_start));
         }
         if (self.cells.is_open() || may_be_open(row)) && !self.cells.split_quoted(row) {
-            return Ok(Ended::Nothing);
+            return if self.refuses_broken { Err(Fault::SplitRow) } else { Ok(Ended::Nothing) };
         }
         self.lines.take(number, row)
     }

@@ -152,8 +152,10 @@ impl Sequence {
     /// A data frame writes every id of a column with a gap like `7.0`, so a table's first key shows it.
     fn starts_with_whole_float(&self, batch: &Batch) -> bool {
         let is_whole_float = |cell: &[u8]| {
-            let digits = cell.strip_prefix(b"-").unwrap_or(cell).strip_suffix(b".0");
-            digits.is_some_and(|it| !it.is_empty() && it.iter().all(u8::is_ascii_digit))
+            let text = str::from_utf8(cell).unwrap_or_default();
+            (text.ends_with(".0")
+                || text.contains(['e', 'E']) && text.contains('.') && text.contains('+'))
+                && text.parse().is_ok_and(|real: f64| real.fract() == 0.0)
         };
         self.file.container() == Container::Csv
             && batch

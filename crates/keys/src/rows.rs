@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use crate::batch::Row;
 use crate::chunks::each_line;
-use crate::parquet::Copier;
+use crate::parquet::{Copier, ParquetFile};
 use crate::records::BYTE_ORDER_MARK;
 use crate::{Batch, Container, Error, Fault, KeyFile};
 
@@ -20,6 +20,15 @@ pub struct RowWriter<W: Write + Send> {
     output: Output<W>,
 }
 
+/// The text that is in the output already. If it has the rows' header, that is not written again.
+#[derive(Default)]
+pub struct Earlier {
+    /// Its first lines.
+    pub start: Vec<u8>,
+    /// The rows continue its table, so it is an error if it lacks their header.
+    pub is_same_table: bool,
+}
+
 enum Output<W: Write + Send> {
     Text(Box<Text<W>>),
     Parquet(Box<Copier<W>>),
@@ -27,8 +36,7 @@ enum Output<W: Write + Send> {
 
 struct Text<W> {
     out: W,
-    /// The start of what is in the output already.
-    earlier: Vec<u8>,
+    earlier: Earlier,
     /// The latest header as it came, and its names. It is written with the first record, since until
     /// then a later line may prove to be it.
     header: (Vec<u8>, Vec<u8>),
@@ -48,14 +56,24 @@ fn ensure_has_keys(file: &KeyFile) -> Result<(), Error> {
     Ok(())
 }
 
+/// A column that only the name of a folder holds would be missing from the rows.
+fn ensure_holds_partitions(file: &KeyFile) -> Result<(), Error> {
+    let is_within = |name: &str| {
+        file.container() == Container::Parquet
+            && ParquetFile::of(file).is_ok_and(|it| it.column(Some(name)).is_ok())
+    };
+    let missing = file.format.partitions.iter().find(|name| !is_within(name));
+    missing.map_or(Ok(()), |name| Err(file.error(Fault::Partition(name.clone()))))
+}
+
 impl<W: Write + Send> RowWriter<W> {
-    /// For the rows of these files, which must be of one format. `earlier` is the start of any text that
-    /// they are to follow; if that is their header, it is not written again.
-    pub fn new(files: &[KeyFile], out: W, earlier: Vec<u8>) -> Result<Self, Error> {
+    /// For the rows of these files, which must be of one format.
+    pub fn new(files: &[KeyFile], out: W, earlier: Earlier) -> Result<Self, Error> {
         let container = files.first().map_or(Container::Lines, KeyFile::container);
         if let Some(other) = files.iter().find(|file| file.container() != container) {
-            return Err(other.error(Fault::UnlikeRows("format")));
+            return Err(other.error(Fault::UnlikeRows("format".into())));
         }
+        files.iter().try_for_each(ensure_holds_partitions)?;
         files.iter().take(1).try_for_each(ensure_has_keys)?;
         let output = match container {
             Container::Parquet => Output::Parquet(Box::new(Copier::new(files, out)?)),
@@ -85,7 +103,7 @@ impl<W: Write + Send> RowWriter<W> {
     pub fn finish(self) -> io::Result<()> {
         match self.output {
             Output::Text(mut text) => {
-                text.begin();
+                _ = text.begin();
                 text.send(&[])
             }
             Output::Parquet(copier) => copier.finish(),
@@ -131,22 +149,25 @@ fn missing_ending(rows: &[u8], file: &KeyFile) -> &'static [u8] {
 }
 
 impl<W: Write> Text<W> {
-    fn begin(&mut self) {
+    fn begin(&mut self) -> Result<(), Fault> {
         if self.written_names.is_some() {
-            return;
+            return Ok(());
         }
         let (header, own_names) = &self.header;
-        let own_lines =
-            self.earlier.split_inclusive(|&byte| byte == b'\n').take(count_lines(header, true));
-        let is_there =
-            names(&Vec::from_iter(own_lines.flatten().copied())) == names(&self.encoded(header));
-        if self.earlier.is_empty() && self.widening().is_some() {
-            self.pending.extend(BYTE_ORDER_MARK);
-        }
-        if self.earlier.is_empty() || !is_there {
+        if self.earlier.start.is_empty() {
+            self.pending.extend(self.widening().map_or(&[][..], |_| BYTE_ORDER_MARK));
             self.pending.extend(header);
+        } else if !header.is_empty() {
+            let lines = Vec::from_iter(self.earlier.start.split_inclusive(|&byte| byte == b'\n'));
+            let wanted = names(&self.encoded(header));
+            match lines.windows(count_lines(header, true)).any(|it| names(&it.concat()) == wanted) {
+                true => {}
+                false if self.earlier.is_same_table => return Err(Fault::UnlikeOutput),
+                false => self.pending.extend(header),
+            }
         }
         self.written_names = Some(own_names.clone());
+        Ok(())
     }
 
     fn write(&mut self, file: &KeyFile, batch: &Batch, chosen: &[bool]) -> io::Result<()> {
@@ -164,8 +185,8 @@ impl<W: Write> Text<W> {
         if batch.rows.is_empty() {
             return Ok(());
         }
-        self.begin();
-        let unlike = |what| Err(io::Error::other(file.error(Fault::UnlikeRows(what))));
+        self.begin().map_err(|fault| io::Error::other(file.error(fault)))?;
+        let unlike = |what: &str| Err(io::Error::other(file.error(Fault::UnlikeRows(what.into()))));
         if self.written_names.as_ref() != Some(&self.header.1) {
             return unlike("their columns");
         }

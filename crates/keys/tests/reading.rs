@@ -59,7 +59,7 @@ fn tables_as_spreadsheets_save_them_give_the_column() {
         "type,email,nick\nemail,a@x,\"Big Al\" Smith\nemail,\"b,\"\"@x\",\n",
         "email\na@x\n\"b,\"\"@x\"\n",
         "Export of May 3, 2024\n\nemail\na@x\n\"b,\"\"@x\"\n",
-        "From:,May\nTo:,June\n,email,\"two\nlines\"\n0,a@x,\n1,\"b,\"\"@x\",\n",
+        "From:,May\nTo:,June\n,,\n,email,\"two\nlines\"\n0,a@x,\n1,\"b,\"\"@x\",\n",
     ] {
         assert_eq!(
             read("t.csv", table.as_bytes(), named("email")),
@@ -115,6 +115,10 @@ fn each_way_of_quoting_is_read_once_it_is_named() {
     let id = || named("id");
     for (name, table, format, expected) in [
         ("t.csv", "id\r\n\"a\r\nb\"\r\n", id(), &["a\r\nb"][..]),
+        ("t.csv", "id,to,z\n7,\"12 Main St, Apt 4\nLeeds, UK\",3\n", id(), &["7"]),
+        ("t.csv", "Report\nMade: Jan 2, 2024\nid,n\n7,a\n", id(), &["7"]),
+        ("t.csv", "id\n7\nid\n", id(), &["7", "id"]),
+        ("t.tsv", "id\tn\n7\t{\"a\":\"b\\\"c\"}\n", id(), &["7"]),
         ("t.csv", "dir,id\n\"C:\\\",7\n", id(), &["7"]),
         (
             "t.tsv",
@@ -192,6 +196,11 @@ fn what_cannot_be_read_rightly_is_refused_with_its_cause() {
             named("email"),
             "no column \"email\", but has \"name\", \"channel\" and \"email_address\"",
         ),
+        ("t.csv", b"name,by\r\r\nbob,email\r\r\n", named("email"), "no column \"email\""),
+        ("t.csv", b"name,by,\nal,sms,\nbob,email,x\n", named("email"), "no column \"email\""),
+        ("t.csv", b"name, by\nbob, email\n", named("email"), "no column \"email\""),
+        ("t.csv", b"id,n\n1,\"\n2,\"\n4,d\n", named("id"), "line 3: a quote on line 2 may open"),
+        ("t.tsv", b"id\tn\n\\N\ta\n", named("id"), "write for a null"),
         ("t.csv", b"name\nemail\n", named("email"), "no column \"email\""),
         ("t.tsv", b"name\tby\nbob\tpost,email,fax\n", named("email"), "no column \"email\""),
         ("t.csv", b"tenant,id\na,1\n", named("tenant,id"), "no column is named \"tenant,id\""),
@@ -270,7 +279,7 @@ fn a_bad_json_record_is_refused_with_its_line() {
         ("{\"id\": 1", "not one JSON object"),
         ("{\"id\": 1} {}", "not one JSON object"),
         ("[{\"id\": 1}]", "not one JSON object"),
-        ("{\"id\": \"\\ud800\"}", "not one JSON object"),
+        ("{\"id\": \"\\ud800\"}", "half of a surrogate pair"),
         ("{\"id\": {}}", "is an array"),
         ("{\"id\": 1, \"id\": 2}", "twice"),
         (&deep, "nests over 200"),

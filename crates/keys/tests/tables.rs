@@ -78,7 +78,10 @@ impl Table {
             .flexible(true)
             .from_reader(text);
         let header = reader.byte_headers().unwrap().clone();
-        let rows = reader.byte_records().map(Result::unwrap).filter(|row| *row != header);
+        let rows = reader
+            .byte_records()
+            .map(Result::unwrap)
+            .filter(|row| self.columns == 1 || *row != header);
         rows.filter_map(|row| row.get(self.wanted).map(<[u8]>::to_vec))
             .filter(|cell| !cell.is_empty())
             .collect()

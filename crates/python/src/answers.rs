@@ -34,7 +34,10 @@ impl Values {
         mut new: Vec<bool>,
         keys: &Bound<'py, PyAny>,
     ) -> Outcome<Bound<'py, PyAny>> {
-        let py = keys.py();
+        let (py, reached) = (keys.py(), new.len());
+        let told = |failure: Failure, mask: PyResult<Bound<'py, PyAny>>| {
+            failure.with(py, "new", mask.ok()).with(py, "reached", reached)
+        };
         if added.is_err() {
             let unreached = keys.len().unwrap_or(0).saturating_sub(new.len());
             // A length can be claimed that no memory would hold.
@@ -48,8 +51,8 @@ impl Values {
         };
         match (added, like) {
             (Ok(()), Ok(mask)) => Ok(mask),
-            (Err(failure), like) => Err(failure.with_new(py, like.or_else(|_| listed()).ok())),
-            (Ok(()), Err(error)) => Err(Failure::from(error).with_new(py, listed().ok())),
+            (Err(failure), like) => Err(told(failure, like.or_else(|_| listed()))),
+            (Ok(()), Err(error)) => Err(told(error.into(), listed())),
         }
     }
 }

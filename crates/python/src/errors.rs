@@ -73,9 +73,13 @@ impl From<Misspelling> for Failure {
 }
 
 impl Failure {
-    /// Adds the answer of a call that had stored its keys before it failed, as the attribute `new`.
-    pub fn with_new<'py>(self, py: Python<'py>, new: impl IntoPyObject<'py>) -> Self {
-        _ = self.0.value(py).setattr("new", new);
+    /// Adds an attribute, even to an exception whose class is frozen.
+    pub fn with<'py>(self, py: Python<'py>, name: &str, value: impl IntoPyObject<'py>) -> Self {
+        _ = self
+            .0
+            .value(py)
+            .getattr("__dict__")
+            .and_then(|attributes| attributes.set_item(name, value));
         self
     }
 }
@@ -84,7 +88,7 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         if let Error::Overfull(Excess { was_new: Some(was_new), .. }) = error {
             let full = Self(FullError::new_err(format!("{error}; {MORE_ROOM}")));
-            return Python::attach(|py| full.with_new(py, was_new));
+            return Python::attach(|py| full.with(py, "new", was_new));
         }
         let with = |remedy: &str| format!("{error}; {remedy}");
         Self(match &error {
@@ -93,7 +97,11 @@ impl From<Error> for Failure {
             }
             &Error::WrongKeyType { held, asked } => PyTypeError::new_err(format!(
                 "these keys are {}, but the filter holds {} and would deny them; convert them first",
-                described(asked),
+                if asked == KeyType::Text {
+                    "strings, dates or booleans".into()
+                } else {
+                    described(asked)
+                },
                 described(held)
             )),
             Error::Unable { ability: Ability::Insert, .. } => {

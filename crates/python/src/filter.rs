@@ -245,15 +245,23 @@ impl Filter {
 
     /// `add` for each key: a mask of those that were new. A key that comes twice is new only once.
     ///
-    /// If it raises anything, the keys before that have been added. The error's attribute `new` is then the
-    /// mask, with False for each key that was not reached.
+    /// If it raises anything, the error's attribute `reached` says how many of the first keys have been
+    /// added. Its attribute `new` is the mask, with False for each of the others.
     fn add_each<'py>(&self, keys: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
         let mut new = Vec::new();
         let added = self.insert_all(keys, |filter, key_type, piece, feed| {
-            Ok(piece.answer(&mut new, |own| {
-                let inserted = filter.insert_fed_into(key_type, feed, own);
-                Ok(inserted.inspect_err(|refused| own[refused.accepted..].fill(false))?)
-            }))
+            let mut reached = piece.rows.end;
+            let inserted = piece.answer(&mut new, |own| {
+                let Err(refused) = filter.insert_fed_into(key_type, feed, own) else {
+                    return Ok(());
+                };
+                if refused.accepted < own.len() {
+                    reached = piece.row_of(refused.accepted);
+                }
+                Err(refused.cause)
+            });
+            new.truncate(reached);
+            Ok(inserted)
         });
         Values::like_even_after(added, new, keys)
     }

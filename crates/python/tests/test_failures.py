@@ -24,7 +24,7 @@ def failing():
 def test_an_error_carries_the_mask(keys, error, new):
     with pytest.raises(error) as raised:
         Filter(99, 1e-9).add_each(keys())
-    assert raised.value.new == new
+    assert raised.value.new == new and raised.value.reached in (2, 3)
 
 
 @pytest.mark.parametrize("variant", ["standard", "cuckoo", "quotient"])
@@ -34,6 +34,7 @@ def test_a_full_filter_says_which_keys_it_took(variant):
         seen.add_each(ids)
     new, held = raised.value.new, seen.contains(ids)
     assert new[:20_000].all() and held[new].all()
+    assert held[: raised.value.reached].all() and not new[raised.value.reached :].any()
     assert (held & ~new).sum() <= (50 if variant == "standard" else 0)
 
 

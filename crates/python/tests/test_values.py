@@ -127,3 +127,42 @@ def test_a_difference_is_a_set():
     assert bloomlab.diff(bloomlab.sketch([1]), [1, 7, 7]) == ([7], 0)
     assert bloomlab.diff(bloomlab.sketch([]), [1]) == ([1], 0)
     assert bloomlab.diff(bloomlab.sketch([(1, "a")]), [(1, "b")]) == ([(1, "b")], 1)
+
+
+@pytest.mark.parametrize(
+    "first,second",
+    [
+        (pa.array([5], pa.duration("s")), pa.array([5_000], pa.duration("ms"))),
+        tuple(
+            pa.array(["a"]).cast(pa.dictionary(codes, pa.string()))
+            for codes in (pa.int8(), pa.int16())
+        ),
+        tuple(pl.Series([it], dtype=pl.Enum([it])) for it in "ab"),
+    ],
+)
+def test_files_of_unlike_arrow_types_are_not_joined(first, second, command, tmp_path):
+    for id, column in enumerate([first, second]):
+        if isinstance(column, pl.Series):
+            frame = pl.DataFrame({"id": [id], "other": column})
+            frame.write_parquet(tmp_path / f"{id}.parquet")
+        else:
+            table = pa.table({"id": [id], "other": column})
+            pq.write_table(table, tmp_path / f"{id}.parquet")
+    command("dedup 0.parquet 0.parquet --column id -o same.parquet")
+    assert pq.read_table(tmp_path / "same.parquet").equals(
+        pq.read_table(tmp_path / "0.parquet")
+    )
+    with pytest.raises(AssertionError, match="Arrow types"):
+        command("dedup 0.parquet 1.parquet --column id -o both.parquet")
+
+
+@pytest.mark.parametrize(
+    "column,cause", [(pa.array([5], pa.duration("s")), "durations"), ([[5]], "lists")]
+)
+def test_what_is_no_key_is_refused_by_both(column, cause, command, tmp_path):
+    table = pa.table({"key": column})
+    pq.write_table(table, tmp_path / "t.parquet")
+    with pytest.raises(AssertionError, match=cause):
+        command("build t.parquet --column key -o t.bloom")
+    with pytest.raises(TypeError):
+        Filter.from_keys(table["key"])

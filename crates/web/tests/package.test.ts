@@ -173,7 +173,7 @@ test("a key of the wrong type is a TypeError, and never a miss", async () => {
   assert.throws(() => texts.hasMany(["\ud83d", "\ude00"]), /surrogate/);
   assert.throws(() => texts.hasMany(Int32Array.of(5)), /holds text keys/);
   for (const keys of ["55", 5, null, Uint8Array.of(5), Float32Array.of(5)]) {
-    assert.throws(() => ids.hasMany(keys as []), TypeError);
+    assert.throws(() => ids.hasMany(keys as never), TypeError);
   }
   ids.free();
   assert.throws(() => ids.has(5), /freed/);

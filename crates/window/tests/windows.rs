@@ -184,3 +184,15 @@ fn times_that_are_far_behind_lose_no_key() {
         assert!(((minute - 60).max(9_000)..=minute).all(|key| filter.contains(key)), "{minute}");
     }
 }
+
+#[test]
+fn stragglers_lose_no_key_from_the_very_start() {
+    for seed in 0..20 {
+        let mut filter = hour_window(10_000);
+        for (second, word) in (0..2_000u64).zip(random_words(seed)) {
+            let lateness = if second > 0 && word % 4 == 0 { (word >> 8) % 30_000 } else { 0 };
+            filter.insert_at(second, Duration::from_secs(100_000 + second - lateness)).unwrap();
+        }
+        assert!((0..2_000u64).all(|key| filter.contains(key)));
+    }
+}

@@ -10,7 +10,7 @@ use crate::catalog::{self, AnyDesign, Choice, Entry, Target};
 use crate::window::WindowDesign;
 use crate::{
     Ability, Design, Error, Filter, HashKind, KeyHasher, KeyList, KeyType, Label, Refused, Result,
-    StateNotes, Written,
+    Written,
 };
 
 /// The keys in the first stage of a filter whose final size is not known.
@@ -143,14 +143,20 @@ impl Seen {
         &self.filter
     }
 
-    /// What it knows of the runs that filled it.
-    pub fn notes(&self) -> StateNotes {
-        self.filter.label().state.unwrap_or_default()
+    /// Records where in each record its keys are, such as a column's name, or fails if they were elsewhere.
+    pub fn take_keys_from(&mut self, source: &str) -> Result<()> {
+        if !Self::is_of(self.filter.label(), source) && self.filter.label().state != Some(0) {
+            return Err(Error::Mismatch(
+                "its keys came from another column, or from whole lines".into(),
+            ));
+        }
+        self.filter.0.set_state(KeyHasher::default().hash(source));
+        Ok(())
     }
 
-    /// Replaces those notes.
-    pub fn set_notes(&mut self, notes: StateNotes) {
-        self.filter.0.set_state(notes);
+    /// Whether this is the label of a state whose keys are [from that source](Self::take_keys_from).
+    pub fn is_of(label: &Label, source: &str) -> bool {
+        label.state == Some(KeyHasher::default().hash(source))
     }
 
     /// The loss that its filter promises to stay within, if it trades any.

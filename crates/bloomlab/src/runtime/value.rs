@@ -108,8 +108,9 @@ impl Value<'_> {
         use KeyType::{Bytes, Caseless, Decimal, Hex, Int, Ip, Text, Uuid};
         match self {
             Self::Null => true,
-            Self::Integer(_) | Self::Float { .. } => matches!(held, Int | Decimal),
-            Self::Decimal { .. } => matches!(held, Int | Decimal | Text | Bytes),
+            Self::Integer(_) | Self::Float { .. } | Self::Decimal { .. } => {
+                matches!(held, Int | Decimal)
+            }
             Self::Boolean(_) | Self::Date(_) | Self::Timestamp(_) => {
                 matches!(held, Text | Bytes | Caseless)
             }

@@ -52,7 +52,7 @@ fn change(
     loaded.native().map_or(Ok(()), |filter| filter.require(ability))?;
     let mut files = loaded.key_files(&options.keys, &options.reading)?;
     // Whatever an old filter's first keys were read by, none of these is left out.
-    files.iter_mut().for_each(|file| file.format.predates_format_3 &= ability != Ability::Insert);
+    files.iter_mut().for_each(|file| file.format.skips_empty_strings &= ability != Ability::Insert);
     apply(&mut *loaded.filter, &files)?;
     output.write(&*loaded.filter)
 }

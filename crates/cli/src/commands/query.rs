@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bloomlab::Ability;
 use bloomlab::catalog::Entry;
+use bloomlab::{Ability, Filter};
 use bloomlab_core::text;
 use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 use clap::Args;
@@ -119,7 +119,13 @@ impl Options {
             filter.require(Ability::Count)?;
         }
         let mut files = loaded.key_files(&self.keys, &self.reading)?;
-        files.iter_mut().for_each(|file| file.format.counted = false);
+        // An old filter may have been given the empty string since.
+        let holds_empty =
+            loaded.native().is_some_and(|it| it.contains_hash(it.label().hasher.hash("")));
+        for KeyFile { format, .. } in &mut files {
+            format.counted = false;
+            format.skips_empty_strings &= !holds_empty;
+        }
         Ok((Asked::Filter(loaded), files))
     }
 

@@ -109,13 +109,14 @@ pub fn diff(options: &Diff) -> Result<ExitCode> {
         )),
     };
     let mut sketch = SketchReader::open(source).with_context(name)?;
+    let is_old = sketch.version() == 1;
     let files = if sketch.is_empty() {
         options.reading.new_files(&options.keys, KeyType::Text)?
     } else {
         let format = options.reading.format(options.reading.type_for(sketch.key_type())?)?;
         Reading::files(
             &options.keys,
-            &KeyFormat { predates_format_3: sketch.version() == 1, ..format },
+            &KeyFormat { predates_format_3: is_old, skips_empty_strings: is_old, ..format },
         )?
     };
 

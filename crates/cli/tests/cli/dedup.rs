@@ -165,8 +165,8 @@ fn a_state_is_used_only_for_what_it_is() {
     sandbox.write("t.csv", "id,name\n1,2\n");
     sandbox.run("dedup t.csv --column id --state s --fpr 1e-6 --capacity 1M");
     assert_eq!(sandbox.rows("inspect s")[0]["variant"], "cuckoo");
-    sandbox.refuses("dedup t.csv --column name --state s", "another --column");
-    sandbox.refuses("dedup t.csv --state s", "another --column");
+    sandbox.refuses("dedup t.csv --column name --state s", "another column");
+    sandbox.refuses("dedup t.csv --state s", "another column");
     sandbox.refuses("remove s t.csv --column id", "state of dedup");
     sandbox.run("build t.csv --column id --key-type bytes --capacity 99 -o f");
     sandbox.refuses("dedup t.csv --column id --state f --fpr 1% --capacity 99", "not a state");

@@ -19,7 +19,6 @@ enum Fate {
     ReaderDies,
     #[cfg(unix)]
     DiskFills,
-    #[cfg(unix)]
     KilledWithinALine,
     #[cfg(unix)]
     Signalled(&'static str),
@@ -33,7 +32,6 @@ const FATES: &[Fate] = &[
     Fate::ReaderDies,
     #[cfg(unix)]
     Fate::DiskFills,
-    #[cfg(unix)]
     Fate::KilledWithinALine,
     #[cfg(unix)]
     Fate::Signalled("TERM"),
@@ -83,14 +81,11 @@ impl History {
         child
     }
 
-    /// Appends under a limit on the file's size that a day's rows pass. Unless it is trapped, that kills.
+    /// Appends under a limit on the file's size that a day's rows pass.
     #[cfg(unix)]
-    fn past_size_limit(&mut self, trap: &str) {
+    fn past_size_limit(&mut self) {
         let blocks = self.sandbox.appending("all.csv").metadata().unwrap().len() / 512 + 2;
-        let script = format!(
-            "{trap} ulimit -c 0; ulimit -f {blocks}; exec \"$0\" {} >>all.csv",
-            self.job("day.csv")
-        );
+        let script = format!("ulimit -f {blocks}; exec \"$0\" {} >>all.csv", self.job("day.csv"));
         let mut shell = std::process::Command::new("sh");
         assert!(
             !shell
@@ -134,13 +129,12 @@ impl History {
             }
             #[cfg(unix)]
             Fate::DiskFills => {
-                self.past_size_limit("trap '' XFSZ;");
-                self.excuse(&new);
+                self.past_size_limit();
             }
-            #[cfg(unix)]
             Fate::KilledWithinALine => {
-                self.past_size_limit("");
-                self.excuse(&new);
+                let mut all = self.sandbox.appending("all.csv");
+                let header = if all.metadata().unwrap().len() == 0 { HEADER } else { "" };
+                write!(all, "{header}{}", &new[0][..5]).unwrap();
                 self.cut_lines += 1;
             }
             #[cfg(unix)]
@@ -203,19 +197,47 @@ fn every_row_arrives_and_none_twice_unless_a_run_failed() {
 #[test]
 fn a_named_output_is_kept_for_a_retry_and_replaced_for_other_input() {
     let sandbox = with_keys();
+    sandbox.write(
+        "reversed",
+        String::from_iter(lines(0..1_000).lines().rev().map(|it| format!("{it}\n"))),
+    );
     for (state, flags) in [("whole", ""), ("window", " --window 100 --fpr 1e-9")] {
         (0..2)
             .for_each(|_| _ = sandbox.run(&format!("dedup a --state {state} -o {state}-a{flags}")));
         assert_eq!(sandbox.text(&format!("{state}-a")), lines(0..1_000));
     }
     sandbox.run("dedup b --state whole -o out");
-    sandbox.run("dedup a --state whole -o whole-a");
+    sandbox.run("dedup reversed --state whole -o whole-a");
     assert_eq!(
         [sandbox.text("whole-a"), sandbox.text("out")],
         [lines(0..1_000), lines(1_000..2_000)]
     );
-    sandbox.run("dedup both --state whole -o out");
+    sandbox.run("dedup a --state whole -o out");
     assert_eq!(sandbox.text("out"), "");
+}
+
+#[test]
+fn a_retry_with_more_rows_loses_none_of_either_try() {
+    let sandbox = Sandbox::new();
+    let job = "dedup day.csv --column id --state s -o out.csv";
+    sandbox.write("day.csv", "id,n\n1,a\n,old\n");
+    (0..2).for_each(|_| _ = sandbox.run(job));
+    for grown in ["id,n\n1,a\n,new\n", "id,n\n1,a\n,old\n2,b\n"] {
+        sandbox.write("day.csv", grown);
+        sandbox.refuses(job, "move it away");
+    }
+    fs::rename(sandbox.path("out.csv"), sandbox.path("first.csv")).unwrap();
+    sandbox.run(job);
+    assert_eq!(sandbox.text("out.csv"), "id,n\n,old\n2,b\n");
+
+    sandbox.write("day.csv", "n,id\nc,3\n");
+    let appended = sandbox
+        .process("dedup day.csv --column id --state s")
+        .stdout(sandbox.appending("out.csv"))
+        .output();
+    assert!(
+        appended.unwrap().status.code() == Some(2) && !sandbox.text("out.csv").contains("n,id")
+    );
 }
 
 #[cfg(unix)]

@@ -22,6 +22,8 @@ fn what_was_passed_over_or_read_whole_is_not_denied() {
     assert_eq!(sandbox.present("strings", "t.jsonl --column s --absent"), 0);
     sandbox.run("add strings crlf");
     assert_eq!(sandbox.present("strings", "t.jsonl --column s --absent"), 0);
+    sandbox.run("add strings t.jsonl --column s");
+    assert_eq!(sandbox.present("strings", "t.jsonl --column s"), 2);
     assert!(sandbox.run("diff sketch t.jsonl --column s").1.contains("equal"));
     // build t.jsonl --column n
     sandbox.refuses("query floats t.jsonl --column n", "giving their --key-type");
@@ -46,5 +48,7 @@ fn a_state_carries_on_and_a_plain_filter_is_still_none() {
     let (kept, _) =
         sandbox.run("dedup t.jsonl --column s --state seeded-state --fpr 1e-6 --capacity 9");
     assert!(!kept.contains("\"a\""));
+    sandbox.write("notes.csv", "1,\"a\nb\"\n");
+    sandbox.refuses("dedup notes.csv --state whole-state", "--whole-line");
     sandbox.refuses("dedup crlf --state strings", "not a state");
 }

@@ -66,6 +66,8 @@ fn a_folder_is_its_data_files_in_order() {
     sandbox.write("data/.part-0.parquet.crc", "crc");
     sandbox.run("build data -o f");
     assert_eq!(sandbox.run("query f data").0, "a\nb\nc\n");
+    sandbox.refuses("build data --column day -o f", "only in the name of its folder");
+    sandbox.refuses("dedup data -o all.parquet", "only in the name of its folder");
     sandbox.refuses("build empty -o f", "no data files");
     sandbox.write("data/README.md", "Notes\n");
     sandbox.refuses("build data -o f", "several kinds");

@@ -66,6 +66,10 @@ fn ids_that_have_been_through_floating_point_are_integers_or_refused() {
         assert_eq!(sandbox.run(&format!("query written {file} --key-type text")).0, "7.0\n42.0\n");
     }
     sandbox.refuses("build gap.csv --column id -o f", "--key-type int");
+    sandbox.write("long.csv", "id\n1.2345678901234568e+18\n");
+    sandbox.refuses("query text long.csv --column id", "floating point");
+    sandbox.write("cents.parquet", column::<Int64Type>("int64 (DECIMAL(9,2))", &[Some(700)]));
+    sandbox.refuses("query text cents.parquet", "floating point");
     sandbox.write("day.parquet", column::<Int64Type>("int64", &[Some(7)]));
     sandbox.run("dedup day.parquet --state typed -o 1.parquet");
     assert!(sandbox.run("dedup gap.parquet --state typed -o 2.parquet").1.contains("dropped 1"));

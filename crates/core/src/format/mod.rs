@@ -19,7 +19,7 @@ const CHECKSUM: usize = 4;
 /// The bytes after the design, since format 3: six for a tuple's types, and two of flags.
 const NOTES: usize = 8;
 const PREDATES_FORMAT_3: u16 = 1;
-/// Three numbers follow the notes.
+/// A number follows the notes.
 const IS_STATE: u16 = 2;
 
 /// The first bytes of every sketch, which is no filter.

@@ -8,10 +8,7 @@ use super::{
 #[cfg(feature = "mapping")]
 use crate::memory::Mapping;
 use crate::memory::{Buffer, whole_words};
-use crate::{
-    Design, Encode, Error, HashKind, KeyHasher, KeyType, Label, LastRun, Promise, Result, Spec,
-    StateNotes,
-};
+use crate::{Design, Encode, Error, HashKind, KeyHasher, KeyType, Label, Promise, Result, Spec};
 
 /// A piece this large is still in cache when it is summed.
 const PIECE_BYTES: usize = 256 << 10;
@@ -58,12 +55,8 @@ impl<'a> Envelope<'a> {
             payload.fill(&mut notes)?;
         }
         let [field_types @ .., low, high] = notes;
-        let (flags, mut state) = (u16::from_le_bytes([low, high]), None);
-        if flags & IS_STATE != 0 {
-            let source = payload.u64()?;
-            let last_run = LastRun { input: payload.u64()?, output: payload.u64()? };
-            state = Some(StateNotes { source, last_run });
-        }
+        let flags = u16::from_le_bytes([low, high]);
+        let state = (flags & IS_STATE != 0).then(|| payload.u64()).transpose()?;
         // Format 1 has one checksum for the design and the contents together.
         if version > 1 {
             payload.check_sum()?;

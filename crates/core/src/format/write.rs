@@ -53,9 +53,7 @@ pub fn write(label: &Label, contents: &dyn Contents, out: &mut dyn Write) -> io:
     let (key_type, field_types) = label.key_type.to_codes();
     let flags = (PREDATES_FORMAT_3 * u16::from(label.predates_format_3))
         | (IS_STATE * u16::from(label.state.is_some()));
-    let state =
-        label.state.iter().flat_map(|it| [it.source, it.last_run.input, it.last_run.output]);
-    let state = Vec::from_iter(state.flat_map(u64::to_le_bytes));
+    let state = Vec::from_iter(label.state.into_iter().flat_map(u64::to_le_bytes));
     let start = contents_start(&contents.spec()) + state.len() as u64;
     let header = [
         &MAGIC[..],

@@ -114,10 +114,10 @@ impl<F: Filter, K: KeyKind> Keyed<F, K> {
         Ok(())
     }
 
-    /// Marks it as a state, with these notes.
+    /// Marks it as a state, of keys from this source.
     #[doc(hidden)]
-    pub fn set_state(&mut self, notes: crate::StateNotes) {
-        self.label.state = Some(notes);
+    pub fn set_state(&mut self, source: u64) {
+        self.label.state = Some(source);
     }
 
     /// The filter on hashes, and its label.

@@ -6,16 +6,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use bloomlab_core::text;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::FileMetaData;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
-use polars_arrow_format::ipc;
-use polars_arrow_format::ipc::planus::ReadAsRoot;
 
+use super::arrow_note::hidden_types;
 use super::{ParquetFile, guarded};
 use crate::{Error, Fault, KeyFile};
 
@@ -52,29 +50,6 @@ fn blame(error: ParquetError) -> Result<io::Error, ParquetError> {
         Ok(Unwritten(error)) => Ok(error),
         Err(error) => Err(error.into()),
     }
-}
-
-/// The fields whose Arrow types say more than Parquet's own, by the note that Arrow's writers leave.
-///
-/// The output has the first file's note, by which another's values could be read as something else.
-fn hidden_types(about: &FileMetaData) -> Vec<ipc::Field> {
-    fn says_more(field: &ipc::Field) -> bool {
-        let is_own_note = |note: &ipc::KeyValue| note.key.as_deref() != Some("PARQUET:field_id");
-        field.dictionary.is_some()
-            || matches!(field.type_, Some(ipc::Type::Duration(_) | ipc::Type::FixedSizeList(_)))
-            || field.custom_metadata.iter().flatten().any(is_own_note)
-            || field.children.iter().flatten().any(says_more)
-    }
-    let fields = || {
-        let note = about.key_value_metadata()?.iter().find(|it| it.key == "ARROW:schema")?;
-        let framed = BASE64_STANDARD.decode(note.value.as_ref()?).ok()?;
-        let message = framed.strip_prefix(&[0xff; 4]).unwrap_or(&framed).get(4..)?;
-        match ipc::Message::try_from(ipc::MessageRef::read_as_root(message).ok()?).ok()?.header? {
-            ipc::MessageHeader::Schema(schema) => schema.fields,
-            _ => None,
-        }
-    };
-    fields().into_iter().flatten().filter(says_more).collect()
 }
 
 fn copy<T: DataType>(
@@ -125,13 +100,19 @@ impl<W: Write + Send> Copier<W> {
         for file in &files[1..] {
             let other = open(file)?;
             let other = other.metadata().file_metadata();
-            if other.schema().get_fields() != about.schema().get_fields() {
-                return Err(file.error(Fault::UnlikeRows("their columns")));
-            }
-            if hidden_types(other) != hidden_types(about) {
-                let what = "the Arrow types of their columns, such as categories or units of time";
-                return Err(file.error(Fault::UnlikeRows(what)));
-            }
+            let [ours, theirs] = [about, other].map(|it| it.schema().get_fields());
+            // The output has the first file's note, by which another's values could be read as something else.
+            let what = match ours.iter().zip(theirs).find(|(ours, theirs)| ours != theirs) {
+                Some((ours, theirs)) if ours.name() == theirs.name() => {
+                    format!("the type of the column {}", text::quoted(ours.name().as_bytes()))
+                }
+                _ if ours != theirs => "their columns".into(),
+                _ if hidden_types(other) != hidden_types(about) => {
+                    "the Arrow types of their columns, such as categories or units of time".into()
+                }
+                _ => continue,
+            };
+            return Err(file.error(Fault::UnlikeRows(what)));
         }
         let columns =
             first.metadata().row_groups().iter().take(1).flat_map(|group| group.columns());

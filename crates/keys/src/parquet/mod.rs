@@ -1,5 +1,6 @@
 //! Parquet files: their columns, the filters beside them, and their values as people write them.
 
+mod arrow_note;
 mod cells;
 mod copier;
 mod cursor;
@@ -21,6 +22,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::SerializedPageReader;
 
+use self::arrow_note::is_duration;
 use crate::error::listing;
 use crate::format::extensions;
 use crate::{Fault, KeyFile, KeyFormat};
@@ -140,9 +142,15 @@ impl ParquetFile {
 
     /// The column of each field of a key.
     pub(crate) fn key_columns(&self, format: &KeyFormat) -> Result<Vec<Leaf>, Fault> {
+        let of_keys = |name: Option<&str>| match self.column(name)? {
+            column if is_duration(self.metadata.file_metadata(), &column.name) => {
+                Err(Fault::OddColumn("durations".into()))
+            }
+            column => Ok(column),
+        };
         match format.columns() {
-            [] => Ok(vec![self.column(None)?]),
-            columns => columns.iter().map(|it| self.column(Some(&it.name()))).collect(),
+            [] => Ok(vec![of_keys(None)?]),
+            columns => columns.iter().map(|it| of_keys(Some(&it.name()))).collect(),
         }
     }
 

@@ -73,7 +73,7 @@ impl Stored {
             (Value::Text(_) | Value::Bytes(_), KeyType::Text | KeyType::Bytes) => self.each(
                 #[inline(always)]
                 |cell| match cell {
-                    Some(Cell::Bytes(key)) if !(key.is_empty() && format.predates_format_3) => {
+                    Some(Cell::Bytes(key)) if !(key.is_empty() && format.skips_empty_strings) => {
                         tally.spaced_keys +=
                             u64::from(format.key_type == KeyType::Text && is_spaced(key));
                         written.push(key);
@@ -110,8 +110,11 @@ impl Stored {
 /// Adds one row's key, and its written form.
 #[inline(always)]
 fn push_row(format: &KeyFormat, fields: &[Value], batch: &mut Batch) -> Result<(), Fault> {
-    let is_whole_float =
-        |value: &Value| matches!(value, Value::Float { value, .. } if value.fract() == 0.0);
+    let is_whole_float = |value: &Value| match *value {
+        Value::Float { value, .. } => value.fract() == 0.0,
+        Value::Decimal { scale: 1.., .. } => !format.predates_format_3 && value.integer().is_ok(),
+        _ => false,
+    };
     if fields
         .iter()
         .enumerate()

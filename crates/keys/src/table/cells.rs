@@ -20,6 +20,7 @@ pub struct Cells {
     open: Option<OpenCell>,
     /// The places of the cells that go on after their closing quotes.
     pub closed_early: Vec<usize>,
+    pub has_quoted_cell: bool,
 }
 
 /// A quoted cell whose end has not been met.
@@ -47,6 +48,7 @@ impl Cells {
             copies: Vec::new(),
             open: None,
             closed_early: Vec::new(),
+            has_quoted_cell: false,
         }
     }
 
@@ -108,6 +110,7 @@ impl Cells {
             self.spans.clear();
             self.copies.clear();
             self.closed_early.clear();
+            self.has_quoted_cell = false;
         }
         let mut start = 0;
         loop {
@@ -146,6 +149,7 @@ impl Cells {
     #[inline(always)]
     fn close(&mut self, mut cell: OpenCell, row: &[u8]) -> Option<usize> {
         let quote = self.quote?;
+        self.has_quoted_cell = true;
         let escape = self.escape.unwrap_or(quote);
         while let Some(mark) =
             memchr2(quote, escape, &row[cell.scanned..]).map(|it| cell.scanned + it)

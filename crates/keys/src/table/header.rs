@@ -65,11 +65,13 @@ impl Header {
         is_spaced(&self.names[place])
     }
 
-    /// A quick test that every row passes which has the header's names, in any order.
+    /// A quick test that every row passes which has the header's names, in any order. With one column, a
+    /// repeat is as likely a key.
     #[inline(always)]
     pub fn may_recur_in(&self, cells: &Cells, row: &[u8], place: usize) -> bool {
         let name = &self.names[place][..];
         cells.len() == self.len()
+            && cells.len() > 1
             && cells
                 .iter(row)
                 .any(|cell| cell.len() == name.len() && cell.eq_ignore_ascii_case(name))
@@ -96,8 +98,8 @@ impl Header {
 #[derive(Clone, Default, PartialEq)]
 pub struct Opening {
     pub lines: u64,
-    /// The greatest width among them, under each delimiter.
-    widths: Vec<usize>,
+    /// The greatest width among them under each delimiter, and the same where prose is one cell.
+    widths: Vec<(usize, usize)>,
     /// The cells of the first of the widest, which is the header if no other is.
     known: String,
     pub ends_with_gap: bool,
@@ -105,19 +107,22 @@ pub struct Opening {
 
 impl Opening {
     pub fn add(&mut self, readings: &[Cells], row: &[u8]) {
-        self.widths.resize(readings.len(), 0);
+        self.ends_with_gap = readings.iter().any(|it| !it.is_open() && it.width(row) == 0);
+        self.widths.resize(readings.len(), (0, 0));
         let widest = readings.iter().rev().max_by_key(|it| it.width(row));
         if let Some(cells) =
-            widest.filter(|it| self.widths.iter().all(|&width| it.width(row) > width))
+            widest.filter(|it| self.widths.iter().all(|known| it.width(row) > known.0))
         {
             self.known =
                 listing(cells.iter(row).map(<[u8]>::trim_ascii).filter(|it| !it.is_empty()));
         }
-        self.widths
-            .iter_mut()
-            .zip(readings)
-            .for_each(|(width, cells)| *width = cells.width(row).max(*width));
-        (self.lines, self.ends_with_gap) = (self.lines + 1, false);
+        for ((widest, as_prose), cells) in self.widths.iter_mut().zip(readings) {
+            let is_prose =
+                cells.iter(row).skip(1).all(|it| it.first().is_none_or(|&first| first == b' '));
+            *widest = cells.width(row).max(*widest);
+            *as_prose = if is_prose { 1 } else { cells.width(row) }.max(*as_prose);
+        }
+        self.lines += 1;
     }
 
     /// Checks that these lines can be a title above this header, and so that it is no row under one of them.
@@ -128,11 +133,17 @@ impl Opening {
         row: &[u8],
         name: &str,
     ) -> Result<(), Fault> {
-        let is_as_wide = |(&width, cells): (&usize, &Cells)| {
-            (cells.delimiter == header.delimiter || cells.len() > 1) && width >= cells.width(row)
+        let is_padded = (1..header.len()).any(|place| header.is_padded(place));
+        let is_title = |(&(widest, as_prose), cells): (&(usize, usize), &Cells)| match (
+            if is_padded { widest } else { as_prose },
+            cells.width(row),
+        ) {
+            _ if cells.delimiter != header.delimiter && cells.len() < 2 => true,
+            (..=1, 2..) => true,
+            (..=1, _) => self.ends_with_gap && self.lines == 1,
+            (above, own) => self.ends_with_gap && above < own,
         };
-        let is_set_off = self.lines == 1 && self.ends_with_gap;
-        if is_set_off || !self.widths.iter().zip(readings).any(is_as_wide) {
+        if self.widths.iter().zip(readings).all(is_title) {
             return Ok(());
         }
         Err(Fault::NameInRow { name: name.into(), known: self.known.clone(), line: header.line })

@@ -108,6 +108,7 @@ impl Records for ColumnReader {
                 return Err(Fault::SpaceBeforeQuote);
             }
             Some(cell) if padded[place] => Some(cell.trim_ascii()),
+            Some(b"\\N") if self.format.null.is_none() => return Err(Fault::LikeNull),
             cell => cell,
         };
         Ok(cell.filter(|&cell| match &self.format.null {

@@ -33,7 +33,8 @@ impl Quoted<'_> {
         };
         let early = &cells.closed_early;
         let may_be_escaped = format.escape.is_none()
-            && memmem::find(row, &[b'\\', quote]).is_some_and(|it| row[..it].contains(&quote));
+            && cells.has_quoted_cell
+            && memmem::find(row, &[b'\\', quote]).is_some();
         if may_be_escaped && (!early.is_empty() || cells.has_loose_quote(row)) {
             return Err(Fault::EscapedQuote);
         }
@@ -52,14 +53,24 @@ impl Quoted<'_> {
 
     fn is_whole_without_quotes(&self, delimiter: u8) -> bool {
         let swallowed = memchr_iter(delimiter, self.row).count() + 1 - self.cells.len();
-        let lines = self.row.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
-        let mut widths = lines.map(|line| memchr_iter(delimiter, line).count() + 1).peekable();
-        let columns = self.columns.or(widths.peek().copied());
         match (self.is_broken, b",;".contains(&delimiter)) {
             (false, _) => swallowed > 0 && self.columns == Some(self.cells.len() + swallowed),
-            // Prose has commas, and nearly every writer of them quotes, so that takes more evidence.
-            (true, true) => swallowed > 1 && widths.all(|width| Some(width) == columns),
+            (true, true) => swallowed > 0 && self.starts_and_ends_as_rows(delimiter),
             (true, false) => swallowed > 0 || self.columns == Some(1),
         }
+    }
+
+    /// Nearly every writer of commas quotes, so it takes more to doubt one. Those of prose have a space
+    /// after them, and further quotes show a writer at work.
+    fn starts_and_ends_as_rows(&self, delimiter: u8) -> bool {
+        let width = |line: &[u8]| {
+            1 + memchr_iter(delimiter, line).filter(|&at| line.get(at + 1) != Some(&b' ')).count()
+        };
+        let mut widths = self.row.split(|byte| b"\r\n".contains(byte)).map(width);
+        let (first, last) = (widths.next(), widths.next_back());
+        first == last
+            && first > Some(1)
+            && self.columns.is_none_or(|it| first == Some(it))
+            && memchr_iter(b'"', self.row).count() == 2
     }
 }

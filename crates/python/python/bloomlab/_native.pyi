@@ -39,6 +39,7 @@ __version__: str
 
 class FullError(Exception):
     new: Any
+    reached: int
 
 @final
 class Filter:

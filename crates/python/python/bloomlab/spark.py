@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import to_arrow_type
-from pyspark.sql.types import StringType, StructType
+from pyspark.sql.types import DataType, StringType, StructType, TimestampType
 
 from ._native import Filter, SystemFilter, variants
 
@@ -33,9 +33,18 @@ def _keys(df: DataFrame, columns: _Columns) -> Column:
     return functions.struct(*(it.alias(f"_{at}") for at, it in enumerate(fields)))
 
 
+def _arrow_type(own: DataType) -> Any:
+    # Releases of PySpark differ in how they are told a timestamp's zone.
+    if isinstance(own, StructType):
+        return pa.struct([(it.name, _arrow_type(it.dataType)) for it in own])
+    if isinstance(own, TimestampType):
+        return pa.timestamp("us", "UTC")
+    return to_arrow_type(own)
+
+
 def _no_keys(df: DataFrame, keys: Column) -> Any:
     """An empty column of the keys' type, to have that checked before any job starts."""
-    return pa.array([], to_arrow_type(df.select(keys).schema[0].dataType))
+    return pa.array([], _arrow_type(df.select(keys).schema[0].dataType))
 
 
 def _as_compared(keys: DataFrame, key_type: str | None) -> DataFrame:

@@ -94,7 +94,7 @@ fn sample_of(field: &Field) -> Outcome<Value<'static>> {
     };
     Ok(match (data_type, field.extension_type_name()) {
         (FixedSizeBinary(16), Some("arrow.uuid")) => Value::Uuid([0; 16]),
-        (_, Some(name)) => return Err(not_keys(name)),
+        (_, Some(name)) if name != "arrow.json" => return Err(not_keys(name)),
         (DataType::Null, _) => Value::Null,
         (number, _) if number.is_integer() => Value::Integer(0),
         (number, _) if number.is_floating() => Value::double(0.0),

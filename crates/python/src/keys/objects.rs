@@ -22,7 +22,9 @@ fn integer(object: &Bound<PyAny>) -> PyResult<Value<'static>> {
         .map(i128::from)
         .or_else(|_| object.extract::<u64>().map(i128::from));
     whole.map(Value::Integer).map_err(|_| {
-        PyOverflowError::new_err("an integer key has 64 bits at most; give a larger one as bytes")
+        PyOverflowError::new_err(
+            "an integer key has 64 bits at most; give a larger one as a str or as bytes",
+        )
     })
 }
 

@@ -16,6 +16,9 @@ use super::{LANES, WindowDesign};
 /// After this many turns, the same lane is open with the same room.
 const CYCLE: u64 = LANES as u64 * FULL_LANES;
 
+/// A time that is no more than so many spans behind is always taken for a straggler's.
+const FAR_SPANS: u64 = 10;
+
 /// Times are in whole milliseconds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schedule {
@@ -111,19 +114,20 @@ impl Schedule {
             (self.latest_insert, self.opened, self.now) = ([now; LANES], now, Some(now));
             return true;
         };
-        if now < known.saturating_sub(span)
+        let far = span.saturating_mul(FAR_SPANS);
+        if now < known.saturating_sub(far)
             && (self.has_just_leapt(span, room) || self.has_stood_still())
         {
             self.set_back_from = self.set_back_from.max(known);
             self.set_clock(now);
             return true;
         }
-        if now > known.saturating_add(span) && now >= self.set_back_from.saturating_sub(span) {
+        if now > known.saturating_add(span) && now >= self.set_back_from.saturating_sub(far) {
             // If the clock was set back, it was the earlier time that was wrong.
             let from = std::mem::take(&mut self.set_back_from);
-            self.set_clock(from.clamp(known, now));
+            self.set_clock(from.max(known));
         }
-        if now > known {
+        if self.now < Some(now) {
             self.now = Some(now);
             self.forget(span);
         }

@@ -1,16 +1,19 @@
 //! `dedup`: its flags, and what they start from.
 
+mod earlier;
 mod run;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bloomlab::{Error, KeyType, Label, Loss, RuntimeFilter, Seen, StateNotes, Value, Window};
+use bloomlab::{Error, KeyType, Label, Loss, RuntimeFilter, Seen, Value, Window};
 use bloomlab_core::design::number::{parse_count, parse_rate};
 use bloomlab_core::text;
 use bloomlab_keys::{Container, KeyFile};
 use clap::Args;
 
+use self::earlier::EarlierOutput;
+use self::run::Run;
 use crate::flags::{Hashing, Reading, up_to};
 use crate::input::is_standard_stream;
 use crate::output::Output;
@@ -94,6 +97,7 @@ impl Options {
             let is_table = file.container() == Container::Csv;
             let format = &mut file.format;
             format.copies_rows = true;
+            format.predates_format_3 = state.is_some_and(|it| it.predates_format_3);
             format.type_is_assumed &= !stands_alone;
             if format.column.is_none() {
                 (format.whole_line, format.whole_row) = (true, is_table);
@@ -116,11 +120,6 @@ impl Options {
             resumed => resumed?,
         };
         self.hashing.ensure_agrees(seen.filter().label().hasher)?;
-        let source = state::source(&self.reading.format(KeyType::Bytes)?);
-        ensure!(
-            [0, source].contains(&seen.notes().source),
-            "its keys came from another --column, or from none; give the same as before, or another --state"
-        );
         Ok(seen)
     }
 }
@@ -141,6 +140,7 @@ pub fn run(options: &Options) -> Result<()> {
     let resumed =
         resumed.map(|path| options.resume(path).with_context(|| text::path(path))).transpose()?;
     let mut files = options.files(resumed.as_ref().map(|seen| seen.filter().label().key_type))?;
+    let is_resumed = resumed.is_some();
     let mut seen = match resumed {
         Some(seen) => seen,
         None => Seen::new(
@@ -149,8 +149,14 @@ pub fn run(options: &Options) -> Result<()> {
             options.loss(),
         )?,
     };
-    seen.set_notes(StateNotes { source: state::source(&files[0].format), ..seen.notes() });
-    options.read_as_rows(&mut files, state.as_ref().map(|_| seen.filter().label()));
+    if let Err(error) = seen.take_keys_from(&state::source(&files[0].format)) {
+        let path = path.map(text::path).unwrap_or_default();
+        anyhow::bail!("{path}: {error}; give the same --column as before, or another --state");
+    }
+    let label = seen.filter().label();
+    options.read_as_rows(&mut files, state.as_ref().map(|_| label));
     let sink = RowSink::new(&options.output, &files, path.as_slice(), state.is_some())?;
-    run::Run::new(seen, sink, state, &options.output)?.over(&files)
+    let earlier = (is_resumed && sink.is_named())
+        .then(|| EarlierOutput::find(&options.output, &files[0], label.hasher));
+    Run::new(seen, sink, state, earlier.flatten())?.over(&files)
 }

@@ -3,15 +3,14 @@
 //! The state is saved only after the rows have arrived. A run that fails at any step may so be
 //! followed by repeats, but never loses a row.
 
-use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
-use bloomlab::{Error, KeyHasher, LastRun, Loss, Seen, StateNotes, Window};
-use bloomlab_core::{file, text};
+use bloomlab::{Error, Seen};
+use bloomlab_core::text;
 use bloomlab_keys::{Batch, KeyFile};
 
-use crate::input::is_standard_stream;
+use super::earlier::EarlierOutput;
 use crate::machine::{self, Growth};
 use crate::output::Output;
 use crate::reading::{self, Pass};
@@ -23,10 +22,9 @@ pub struct Run<'a> {
     seen: Seen,
     sink: RowSink,
     state: Option<Output<'a>>,
-    /// The named file that the rows go to, if any.
-    output: Option<&'a Path>,
-    /// What the state will know this run by.
-    this_run: LastRun,
+    /// Whether the rows go to standard output, and not to a named file.
+    prints: bool,
+    earlier: Option<EarlierOutput>,
     growth: Growth,
     new: u64,
     dropped: u64,
@@ -47,23 +45,11 @@ impl<'a> Run<'a> {
         seen: Seen,
         sink: RowSink,
         state: Option<Output<'a>>,
-        output: &'a Path,
+        earlier: Option<EarlierOutput>,
     ) -> Result<Self> {
-        let output = Some(output).filter(|it| !is_standard_stream(it));
-        let place = output.map(file::target_of).transpose()?;
-        let place = place.map(|it| KeyHasher::default().hash(it.as_os_str().as_encoded_bytes()));
-        let this_run = LastRun { input: 0, output: place.unwrap_or(0) };
-        let run = Self {
-            seen,
-            sink,
-            state,
-            output,
-            this_run,
-            growth: Growth::default(),
-            new: 0,
-            dropped: 0,
-            keyless: 0,
-        };
+        let (prints, growth) = (!sink.is_named(), Growth::default());
+        let run =
+            Self { seen, sink, state, prints, earlier, growth, new: 0, dropped: 0, keyless: 0 };
         if !run.grows() {
             machine::ensure_memory(run.seen.filter().bits() / 8, "the filter")?;
         }
@@ -76,8 +62,7 @@ impl<'a> Run<'a> {
 
     /// Goes through the files, and concludes.
     pub fn over(self, files: &[KeyFile]) -> Result<()> {
-        let pass =
-            Pass { hasher: Some(self.seen.filter().label().hasher), prints: self.output.is_none() };
+        let pass = Pass { hasher: Some(self.seen.filter().label().hasher), prints: self.prints };
         let noun = if files[0].format.column.is_some() { "row" } else { files[0].record_noun() };
         let (has_state, shared, signals) =
             (self.state.is_some(), Shared(Mutex::new(Some(self))), Signals::default());
@@ -105,7 +90,7 @@ impl<'a> Run<'a> {
             return job();
         }
         // A named output is only ever whole, so none of its rows has been written yet.
-        let interrupt = || match shared.lock().take().filter(|run| run.output.is_none()) {
+        let interrupt = || match shared.lock().take().filter(|run| run.prints) {
             Some(run) => {
                 _ = run
                     .conclude(noun, &signals)
@@ -127,13 +112,11 @@ impl<'a> Run<'a> {
         let outcome = self.seen.mark_first(keys, &mut first);
         first.truncate(outcome.as_ref().err().map_or(keys.len(), |refused| refused.accepted));
         let (answered, new) = (first.len(), first.iter().filter(|&&first| first).count());
+        self.earlier.iter_mut().for_each(|earlier| earlier.see(batch, &first));
         let chosen = batch.by_record(first, true);
         self.new += new as u64;
         self.dropped += (answered - new) as u64;
         self.keyless += (chosen.len() - answered) as u64;
-        if self.state.is_some() && self.output.is_some() {
-            self.note_input(batch);
-        }
 
         let written = self.sink.write(file, batch, &chosen);
         // The keys are marked, so a signal that comes next must not save them.
@@ -146,14 +129,6 @@ impl<'a> Run<'a> {
         // The table doubles, and holds its old self meanwhile.
         let growing_bytes = u64::from(self.grows()) * self.seen.filter().bits() / 2;
         self.growth.reached(growing_bytes).map_err(|error| anyhow!("{error}, as --fpr gives"))
-    }
-
-    fn note_input(&mut self, batch: &Batch) {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let mut hashes = vec![0; batch.keys().len()];
-        batch.keys().feed(self.seen.filter().label().hasher)(0, &mut hashes);
-        let join = |so_far: u64, hash: u64| (so_far.rotate_left(23) ^ hash).wrapping_mul(ODD);
-        self.this_run.input = hashes.into_iter().fold(self.this_run.input, join);
     }
 
     fn explain(&self, error: Error) -> anyhow::Error {
@@ -170,40 +145,20 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The named output, if it holds the rows of an earlier run of this very job.
-    fn output_of_earlier_try(&self) -> Option<&'a Path> {
-        let output = self
-            .output
-            .filter(|it| self.state.is_some() && it.metadata().is_ok_and(|it| it.len() > 0))?;
-        let last_run = self.seen.notes().last_run;
-        let is_retry = match self.new {
-            // Other input for the last run's output is a new job, which found nothing.
-            0 => last_run == self.this_run || last_run.output != self.this_run.output,
-            // A window of lines has forgotten the start of its own input.
-            _ => {
-                last_run == self.this_run
-                    && matches!(self.seen.loss(), Some(Loss { window: Some(Window::Keys(_)), .. }))
-            }
-        };
-        is_retry.then_some(output)
-    }
-
-    fn conclude(mut self, noun: &str, signals: &Signals) -> Result<()> {
-        if let Some(output) = self.output_of_earlier_try() {
-            let output = text::path(output);
-            terminal::say(&format!(
-                "The state has seen all this input, so {output} stays as an earlier run wrote it."
-            ));
+    fn conclude(self, noun: &str, signals: &Signals) -> Result<()> {
+        if self.earlier.as_ref().map_or(Ok(false), |earlier| earlier.must_stay(self.new))? {
+            terminal::say(
+                "The state has seen all this input, so the output stays as an earlier run wrote it.",
+            );
             return Ok(());
         }
         let summary = self.summary(noun);
         self.sink.finish()?;
         if let Some(state) = self.state {
-            if self.output.is_none() {
+            if self.prints {
                 standard_output::deliver().context(terminal::UNWRITABLE)?;
             }
             signals.allow_saving();
-            self.seen.set_notes(StateNotes { last_run: self.this_run, ..self.seen.notes() });
             state.write(self.seen.filter())?;
         }
         terminal::say(&summary);
