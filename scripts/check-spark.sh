@@ -11,5 +11,5 @@ install spark 'pyspark[connect]' polars pytest
 check
 BLOOMLAB_CONNECT=1 check
 
-install spark-3.5 'pyspark[sql]==3.5.*' 'pandas<3' polars pytest
+install spark-3.5 'pyspark[sql]==3.5.*' 'pandas<3' 'pyarrow==16.*' polars pytest
 check

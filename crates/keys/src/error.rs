@@ -40,8 +40,8 @@ pub enum Fault {
     UndeclaredJson,
     #[error("it is a folder with no data files in it")]
     EmptyFolder,
-    #[error("its files are of several kinds, such as {0} and {1}")]
-    MixedFolder(String, String),
+    #[error("its files are of several kinds, such as {0}")]
+    MixedFolder(String),
     #[error("the column holds lists")]
     ListColumn,
     #[error(
@@ -53,7 +53,7 @@ pub enum Fault {
     #[error("Parquet is read from its end, so it must be a plain file")]
     Unseekable,
     #[error("it has several columns: {0}")]
-    WhichColumn(String),
+    WhichColumn(Box<str>),
     #[error("the column holds {0}, which are not read as keys")]
     OddColumn(String),
     #[error("the key is not {0}, as the column's are")]
@@ -99,14 +99,14 @@ pub enum Fault {
     #[error("its fields seem to be set apart by any mix of spaces and tabs")]
     MixedSpacing,
     #[error("it has no column {name:?}, but has {known}")]
-    NoSuchColumn { name: String, known: String },
+    NoSuchColumn { name: String, known: Box<str> },
     #[error(
-        "it has no column {name:?}, but has {known}. Line {line} has that name, but seems to be a row under a line above it"
+        "it has no column {name:?}, but has {known}. This line has that name, but seems to be a row under a line above it"
     )]
-    NameInRow { name: String, known: String, line: u64 },
+    NameInRow { name: String, known: Box<str> },
     /// The `widest` line's cells are for a person to see but not for a log, since they may be keys.
     #[error("no column is named {name:?} in the opening lines")]
-    NoHeader { name: String, widest: String },
+    NoHeader { name: String, widest: Box<str> },
     #[error("it may be the header under a title, or a row of a table with one column")]
     HeaderOrRow,
     #[error("the header has {count} columns named {name:?}")]
@@ -185,12 +185,12 @@ impl From<io::Error> for Fault {
 }
 
 /// Columns' names, for a message.
-pub(crate) fn listing<'a>(names: impl Iterator<Item = &'a [u8]>) -> String {
+pub(crate) fn listing<'a>(names: impl Iterator<Item = &'a [u8]>) -> Box<str> {
     const MOST_LISTED: usize = 20;
     let mut names = Vec::from_iter(names.map(text::quoted));
     if names.len() > MOST_LISTED {
         let more = names.split_off(MOST_LISTED).len();
         names.push(format!("{more} more"));
     }
-    if names.is_empty() { "none".into() } else { text::list(&names) }
+    if names.is_empty() { "none".into() } else { text::list(&names).into() }
 }

@@ -67,7 +67,9 @@ impl KeyFile {
             let part = Self { path: entry.into_path(), format };
             let kind = |file: &Self| self.format.container.or(Container::named_by(&file.path));
             if let Some(first) = parts.first().filter(|&first| kind(first) != kind(&part)) {
-                return Err(self.error(Fault::MixedFolder(first.name(), part.name())));
+                return Err(
+                    self.error(Fault::MixedFolder(text::list(&[first.name(), part.name()])))
+                );
             }
             parts.push(part);
         }

@@ -81,10 +81,10 @@ impl<T: Send + Sync> Guarded<T> {
         _py: Python,
         work: impl FnOnce(&mut T) -> Option<R> + Send,
     ) -> Option<R> {
+        let is_alone = !cfg!(Py_GIL_DISABLED) && self.accesses.load(Relaxed) == 0;
         // SAFETY: with no `Access`, only a thread that holds the interpreter's lock can reach the value.
         // This one holds it throughout.
-        (!cfg!(Py_GIL_DISABLED) && self.accesses.load(Relaxed) == 0)
-            .then(|| work(unsafe { &mut *self.value.get() }))?
+        is_alone.then(|| work(unsafe { &mut *self.value.get() }))?
     }
 }
 

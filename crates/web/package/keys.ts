@@ -78,7 +78,9 @@ function push(fields: Fields, value: unknown): void {
 function hasFields(filter: Loaded, key: Key): boolean {
   const isTuple = Array.isArray(key);
   if (isTuple && (key.length < 2 || !/,|fields/.test(filter.key_type()))) {
-    throw new Error("an array is one key only in a filter of several columns; for many keys, call hasMany");
+    throw new Error(
+      "an array is one key only in a filter of several columns; for many keys, call hasMany",
+    );
   }
   const fields = new Fields();
   try {

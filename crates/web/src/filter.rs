@@ -48,11 +48,21 @@ fn split<'a>(mut bytes: &'a [u8], lengths: &[u32], is_text: bool) -> Vec<&'a [u8
 }
 
 impl Loaded {
+    #[inline(never)]
     fn key_type_for(&self, fields: &[Value]) -> Result<KeyType> {
         Value::read_as(fields, Some(self.0.label.key_type))
     }
 
+    /// A key that is of the filter's own type, and is hashed as it stands, needs no more than this.
     #[inline(always)]
+    fn has_plain(&self, key: impl Key, value: Value) -> Result<bool> {
+        match value.key_type() == self.0.label.key_type {
+            true => Ok(self.0.contains_hash(self.0.label.hasher.hash(key))),
+            false => self.has(&[value]),
+        }
+    }
+
+    #[inline(never)]
     fn has(&self, fields: &[Value]) -> Result<bool> {
         if fields.iter().any(|it| it.is_null()) {
             return Ok(false);
@@ -132,19 +142,22 @@ impl Loaded {
 
     /// Asks about the text at the start of the room.
     pub fn has_text(&self, length: usize) -> Result<bool, JsError> {
-        Ok(ROOM.with_borrow(|room| self.has(&[Value::Text(&room[..length])]))?)
+        Ok(ROOM.with_borrow(|room| self.has_plain(&room[..length], Value::Text(&room[..length])))?)
     }
 
     pub fn has_signed(&self, key: i64) -> Result<bool, JsError> {
-        Ok(self.has(&[Value::Integer(key.into())])?)
+        Ok(self.has_plain(key, Value::Integer(key.into()))?)
     }
 
     pub fn has_unsigned(&self, key: u64) -> Result<bool, JsError> {
-        Ok(self.has(&[Value::Integer(key.into())])?)
+        Ok(self.has_plain(key, Value::Integer(key.into()))?)
     }
 
     pub fn has_number(&self, key: f64) -> Result<bool, JsError> {
-        Ok(self.has(&[Value::double(key)])?)
+        let value = Value::double(key);
+        Ok(value
+            .integer()
+            .map_or_else(|_| self.has(&[value]), |whole| self.has_plain(whole as i64, value))?)
     }
 
     pub fn has_bytes(&self, key: &[u8]) -> Result<bool, JsError> {

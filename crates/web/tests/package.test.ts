@@ -139,15 +139,28 @@ test("a value is the key that the command makes of it, and null is none", async 
     ["decimal", "12.50", [12.5, "1.25e1"]],
     ["decimal", "7.0", [7, 7n]],
     ["uuid", id, [id, Uint8Array.from(Buffer.from(id, "hex"))]],
-    ["caseless,int", "Ab,7", [["aB", 7], ["ab", 7n]]],
+    [
+      "caseless,int",
+      "Ab,7",
+      [
+        ["aB", 7],
+        ["ab", 7n],
+      ],
+    ],
   ];
   for (const [type, written, keys] of cases) {
     const columns = type.includes(",") ? ["--column=1", "--column=2", "--delimiter=,"] : [];
     const filter = await load(built([written], `--key-type=${type}`, "--fpr=1e-9", ...columns));
     const nulls = [null, undefined, NaN, ...(columns.length ? [["ab", null]] : [])];
     assert.equal(filter.keyType, type);
-    assert.ok(keys.every((key) => filter.has(key) && filter.hasMany([key])[0]), type);
-    assert.deepEqual([...filter.hasMany([...nulls, ...keys])], [...nulls.map(() => 0), ...keys.map(() => 1)]);
+    assert.ok(
+      keys.every((key) => filter.has(key) && filter.hasMany([key])[0]),
+      type,
+    );
+    assert.deepEqual(
+      [...filter.hasMany([...nulls, ...keys])],
+      [...nulls.map(() => 0), ...keys.map(() => 1)],
+    );
   }
 });
 

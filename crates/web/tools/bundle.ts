@@ -41,6 +41,8 @@ if (path) {
     entryPoints,
     external,
     bundle: true,
+    minify: true,
+    splitting: true,
     format: "esm",
     target: "es2022",
     outdir: "dist",

@@ -49,7 +49,11 @@ pub struct Unverified {
 impl Unverified {
     pub(crate) fn verify(&self) -> crate::Result<()> {
         let check = || match self.pages[self.contents.clone()].split_last_chunk() {
-            Some((contents, saved)) if crc32fast::hash(contents).to_le_bytes() == *saved => Ok(()),
+            Some((contents, saved))
+                if crate::format::checksum::of(contents).to_le_bytes() == *saved =>
+            {
+                Ok(())
+            }
             _ => Err(Error::damaged("its checksum is wrong")),
         };
         self.outcome.get_or_init(check).clone()

@@ -1,5 +1,6 @@
 //! The envelope around a saved filter: header, contents, checksums. `docs/format.md` gives the layout.
 
+pub(crate) mod checksum;
 mod read;
 mod write;
 

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use super::checksum::{self, Checksum};
 use super::{
     CHECKSUM, HEADER, IS_STATE, MAGIC, NOTES, PREDATES_FORMAT_3, SKETCH_MAGIC, VERSION, padding,
 };
@@ -47,7 +48,7 @@ impl<'a> Envelope<'a> {
         let field = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| header[at + byte]));
         let (contents_len, design_len) = (field(44), u16::from_le_bytes([header[52], header[53]]));
 
-        let (position, checksum) = (header.len() as u64, Some(crc32fast::Hasher::new()));
+        let (position, checksum) = (header.len() as u64, Some(Checksum::new()));
         let mut payload = Payload { source, version, position, end: u64::MAX, checksum };
         let (mut design, mut notes) = (vec![0; design_len.into()], [0; NOTES]);
         payload.fill(&mut design)?;
@@ -147,7 +148,7 @@ fn checked_version(header: &[u8]) -> Result<u16> {
         256.. => Err(Error::NotAFilter),
         newer if newer > VERSION => Err(Error::NewerVersion(newer)),
         _ if header.len() < HEADER + CHECKSUM => Err(Error::Truncated),
-        known if header[HEADER..] == crc32fast::hash(&header[..HEADER]).to_le_bytes() => Ok(known),
+        known if header[HEADER..] == checksum::of(&header[..HEADER]).to_le_bytes() => Ok(known),
         _ => Err(Error::damaged("its checksum is wrong")),
     }
 }
@@ -176,7 +177,7 @@ pub struct Payload<'a> {
     position: u64,
     end: u64,
     /// `None` once a table has been mapped and not read.
-    checksum: Option<crc32fast::Hasher>,
+    checksum: Option<Checksum>,
 }
 
 impl Payload<'_> {
@@ -259,7 +260,7 @@ impl Payload<'_> {
         let mut saved = [0; CHECKSUM];
         self.source.reader().read_exact(&mut saved)?;
         self.position += CHECKSUM as u64;
-        match self.checksum.replace(crc32fast::Hasher::new()).map(crc32fast::Hasher::finalize) {
+        match self.checksum.replace(Checksum::new()).map(Checksum::finalize) {
             Some(found) if found.to_le_bytes() != saved => {
                 Err(Error::damaged("its checksum is wrong"))
             }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::checksum::Checksum;
 use super::{CHECKSUM, HEADER, IS_STATE, MAGIC, NOTES, PREDATES_FORMAT_3, VERSION, padding};
 use crate::{Design, Encode, Label, Promise, Spec};
 
@@ -83,7 +84,7 @@ pub fn to_bytes(label: &Label, contents: &dyn Contents) -> Vec<u8> {
 pub struct Sink<'a> {
     out: &'a mut dyn Write,
     position: u64,
-    checksum: Option<crc32fast::Hasher>,
+    checksum: Option<Checksum>,
 }
 
 impl Sink<'_> {
@@ -110,9 +111,9 @@ impl Sink<'_> {
     }
 
     fn summed(&mut self, write: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
-        self.checksum = Some(crc32fast::Hasher::new());
+        self.checksum = Some(Checksum::new());
         write(self)?;
-        let checksum = self.checksum.take().unwrap_or_default().finalize();
+        let checksum = self.checksum.take().map_or(0, Checksum::finalize);
         self.write_all(&checksum.to_le_bytes())
     }
 }

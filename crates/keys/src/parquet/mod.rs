@@ -115,7 +115,7 @@ impl ParquetFile {
         })
     }
 
-    fn listing(&self) -> String {
+    fn listing(&self) -> Box<str> {
         let names = Vec::from_iter(self.columns().map(|it| it.name));
         listing(names.iter().map(String::as_bytes))
     }

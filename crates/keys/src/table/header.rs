@@ -101,7 +101,7 @@ pub struct Opening {
     /// The greatest width among them under each delimiter, and the same where prose is one cell.
     widths: Vec<(usize, usize)>,
     /// The cells of the first of the widest, which is the header if no other is.
-    known: String,
+    known: Box<str>,
     pub ends_with_gap: bool,
 }
 
@@ -146,7 +146,7 @@ impl Opening {
         if self.widths.iter().zip(readings).all(is_title) {
             return Ok(());
         }
-        Err(Fault::NameInRow { name: name.into(), known: self.known.clone(), line: header.line })
+        Err(Fault::NameInRow { name: name.into(), known: self.known.clone() })
     }
 
     /// Why no header was found.
