@@ -92,7 +92,10 @@ impl<F: Designed<Design: Model>> Promising for F {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Admission {
     Store,
-    StoreOverfull,
+    /// Whether it is new is settled here, so that an insert whose answer is unused need not work that out.
+    StoreOverfull {
+        is_new: bool,
+    },
     Ignore,
     Refuse,
 }
@@ -200,7 +203,10 @@ impl Watch {
             );
         }
         let kept = self.count(filter, new, new);
-        (if kept { Admission::Store } else { Admission::StoreOverfull }, self.start_countdown())
+        (
+            if kept { Admission::Store } else { Admission::StoreOverfull { is_new: new > 0 } },
+            self.start_countdown(),
+        )
     }
 
     fn broken(&self) -> Promise {

@@ -36,6 +36,10 @@ pub enum Fault {
     NotParquet,
     #[error("it is damaged, or uses a part of Parquet that cannot be read here ({0})")]
     BadParquet(String),
+    #[error(
+        "a column has a logical type from a later release of Parquet, which can be read but not copied"
+    )]
+    TooNewToCopy,
     #[error("it seems to hold JSON lines, but is not named so")]
     UndeclaredJson,
     #[error("it is a folder with no data files in it")]
@@ -145,6 +149,7 @@ impl Fault {
             Self::OtherFormat(_) => "save the keys as lines, CSV, JSON lines or Parquet",
             Self::NotParquet => "copy it again if it was cut short",
             Self::BadParquet(_) => "copy it again, or have pyarrow or DuckDB write it anew",
+            Self::TooNewToCopy => "have pyarrow write it anew, which keeps the values",
             Self::EmptyFolder => "check the path; names that start with _ or . are passed over",
             Self::MixedFolder(..) => "name the files that you want, as in data/*.parquet",
             Self::ListColumn => "give each item a row of its own first, as explode or unnest does",

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use parquet::data_type::{ByteArrayType, DataType, DoubleType, Int64Type, Int96, Int96Type};
+use parquet::data_type::{
+    ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, Int64Type, Int96, Int96Type,
+};
 use parquet::file::metadata::{ParquetMetaDataReader, ParquetMetaDataWriter};
 use parquet::file::writer::SerializedFileWriter;
 
@@ -134,6 +136,25 @@ fn a_dictionary_at_offset_zero_is_none() {
     ParquetMetaDataWriter::new(&mut odd, &about.build()).finish().unwrap();
     sandbox.write("odd.parquet", odd);
     assert!(sandbox.run("dedup odd.parquet -o out.parquet").1.contains("Kept 2 rows"));
+}
+
+#[test]
+fn a_logical_type_of_a_later_release_is_read_as_it_is_stored() {
+    let sandbox = Sandbox::new();
+    let cell = Some(vec![0, 0x3c].into());
+    let mut bytes = column::<FixedLenByteArrayType>("fixed_len_byte_array(2) (FLOAT16)", &[cell]);
+    sandbox.write("half.parquet", &bytes);
+    sandbox.run("build half.parquet -o f");
+    assert_eq!(sandbox.run("query f half.parquet").0, "1\n");
+
+    // Float16 is member 15 of the union of logical types. This makes it member 50, which is a byte longer.
+    let place = bytes.windows(3).rposition(|it| it == [0xfc, 0, 0]).unwrap();
+    bytes.splice(place..=place, [0x0c, 100]);
+    let footer_length = bytes.len() - 8;
+    bytes[footer_length] += 1;
+    sandbox.write("later.parquet", bytes);
+    assert!(sandbox.run("build later.parquet -o f").1.contains("1 distinct key"));
+    sandbox.refuses("dedup later.parquet -o out.parquet", "later release of Parquet");
 }
 
 #[test]

@@ -34,11 +34,14 @@ impl<F: Insert + Promising, K: KeyKind> Keyed<F, K> {
         match admission {
             Admission::Ignore => return Ok(false),
             Admission::Refuse => return Err(self.watch.full()),
-            Admission::Store | Admission::StoreOverfull => {}
+            Admission::Store | Admission::StoreOverfull { .. } => {}
         }
         let new = self.filter.insert_new_hash(hash).map_err(Into::into)?;
-        let is_kept = admission == Admission::Store && !self.is_in_burst();
-        if is_kept { Ok(new) } else { Err(self.watch.overfull(Some(new))) }
+        match admission {
+            Admission::StoreOverfull { is_new } => Err(self.watch.overfull(Some(is_new))),
+            _ if self.is_in_burst() => Err(self.watch.overfull(Some(new))),
+            _ => Ok(new),
+        }
     }
 
     #[inline(always)]

@@ -7,11 +7,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bloomlab_core::text;
+use parquet::basic::LogicalType;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
+use parquet::schema::types::ColumnDescPtr;
 
 use super::arrow_note::hidden_types;
 use super::{ParquetFile, guarded};
@@ -97,6 +99,12 @@ impl<W: Write + Send> Copier<W> {
         let open = |file: &KeyFile| ParquetFile::of(file).map_err(|fault| file.error(fault));
         let first = open(&files[0])?;
         let about = first.metadata().file_metadata();
+        let is_unknown = |column: &ColumnDescPtr| {
+            matches!(column.logical_type_ref(), Some(LogicalType::_Unknown { .. }))
+        };
+        if about.schema_descr().columns().iter().any(is_unknown) {
+            return Err(files[0].error(Fault::TooNewToCopy));
+        }
         for file in &files[1..] {
             let other = open(file)?;
             let other = other.metadata().file_metadata();

@@ -166,6 +166,19 @@ fn by_offsets<'a>(
     rows: &Rows,
 ) -> Outcome<Read<'a>> {
     let (data, offsets) = (array.value_data(), array.value_offsets());
+    if let Rows::All(all) = rows {
+        let own = &offsets[all.start..=all.end];
+        let are_in_order =
+            own.iter().zip(&own[1..]).fold(true, |so_far, (start, end)| so_far & (start <= end));
+        if are_in_order && data.get(own[0].as_usize()..own[all.len()].as_usize()).is_some() {
+            let cell = |ends: &[_]| -> &[u8] {
+                let [start, end] = [0, 1].map(|side| ArrowNativeType::as_usize(ends[side]));
+                // SAFETY: the offsets ascend, from a first to a last that are within the data.
+                unsafe { data.get_unchecked(start..end) }
+            };
+            return Ok(Read::Plain(Keys::Strings(own.windows(2).map(cell).collect())));
+        }
+    }
     strings(rows, |row| data.get(offsets[row].as_usize()..offsets[row + 1].as_usize()))
 }
 

@@ -31,10 +31,13 @@ fn integer(object: &Bound<PyAny>) -> PyResult<Value<'static>> {
 impl<'py> Field<'py> {
     #[inline(always)]
     fn of(object: &Bound<'py, PyAny>) -> Outcome<Self> {
-        Ok(if let Ok(text) = object.cast::<PyString>() {
-            Self::Text(text.clone())
+        // An exact type is the quicker to test for.
+        Ok(if let Ok(float) = object.cast_exact::<PyFloat>() {
+            Self::Other(Value::double(float.value()))
         } else if let Ok(bytes) = object.cast::<PyBytes>() {
             Self::Bytes(bytes.clone())
+        } else if let Ok(text) = object.cast::<PyString>() {
+            Self::Text(text.clone())
         } else if let Ok(truth) = object.cast::<PyBool>() {
             Self::Other(Value::Boolean(truth.is_true()))
         } else if object.is_instance_of::<PyInt>() {
