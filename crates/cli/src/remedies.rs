@@ -96,6 +96,9 @@ fn for_key_file(fault: &Fault, key_type: KeyTypeIs) -> Option<String> {
         }
         Fault::LikeNull => "give --null '\\N' if it is one, or --null '' if it is a key",
         Fault::SplitRow => "give --whole-line to carry on so, or start a new --state",
+        Fault::OtherQuoting => {
+            "give the key's --column, with --escape or --delimiter; or --whole-line to compare lines"
+        }
         Fault::OpenRow(_) => "give --whole-line if quotes are plain characters",
         Fault::OddColumn(_) => "cast it to integers or text first, or give another --column",
         Fault::UndeclaredField => "give --column FIELD, or --whole-line if each line is a key",

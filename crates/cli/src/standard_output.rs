@@ -50,7 +50,7 @@ impl Redirected {
     pub fn continue_lines(&mut self) -> io::Result<()> {
         let is_utf16 = matches!(self.start()[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         self.ends_line =
-            !is_utf16 && self.read(SeekFrom::End(-1)).iter().any(|&last| last != b'\n');
+            !is_utf16 && self.read(SeekFrom::End(-1)).iter().any(|&last| !b"\r\n".contains(&last));
         self.file.seek(SeekFrom::End(0)).map(drop)
     }
 

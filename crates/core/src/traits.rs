@@ -129,7 +129,8 @@ pub trait Insert: Filter {
 /// Inserting a key again renews it.
 pub trait Expire: Filter {
     /// Tells a window by clock the time, measured from any fixed moment. A time before the latest is
-    /// taken as the latest. A window by count ignores this.
+    /// taken as the latest, unless it is so far behind that the latest seems to have been wrong. A window
+    /// by count ignores this.
     fn advance(&mut self, _now: Duration) {}
 }
 

@@ -133,6 +133,8 @@ pub enum Fault {
         "a backslash stands before a quote, and the row does not read cleanly if it is a plain character"
     )]
     EscapedQuote,
+    #[error("a quoted cell may run over the line, after an escaped quote or an unusual delimiter")]
+    OtherQuoting,
     #[error("a quoted cell from line {0} on never ends, so its rows cannot be told apart")]
     OpenRow(u64),
     #[error("it has nothing in that column or field")]

@@ -7,6 +7,7 @@ use bloomlab::Value;
 use bloomlab_core::text;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::format::extensions;
 use crate::parquet::ParquetFile;
 use crate::{Container, Error, Fault, KeyFormat, Reader, Tally, source};
 
@@ -38,6 +39,12 @@ impl KeyFile {
             None | Some(Container::Lines) if self.format.column.is_some() => Container::Csv,
             container => container.unwrap_or(Container::Lines),
         }
+    }
+
+    /// The delimiter of its table, if the header shows none.
+    pub fn usual_delimiter(&self) -> u8 {
+        let named = if extensions(&self.path).0 == "tsv" { b'\t' } else { b',' };
+        self.format.usual_delimiter.unwrap_or(named)
     }
 
     /// Itself, or if it is a folder, the data files at any depth within it, in order of name. A name that

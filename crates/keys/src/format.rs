@@ -134,6 +134,8 @@ pub struct KeyFormat {
     pub column: Option<Column>,
     /// Another, which says how many copies of each key there are. With no header it is a number from 1.
     pub weight: Option<String>,
+    /// The delimiter of a table whose header shows none, if the file's name does not say.
+    pub usual_delimiter: Option<u8>,
     /// A table's quote.
     pub quote: Quote,
     /// What stands before a quote within a quoted cell, if it is not doubled.

@@ -35,6 +35,8 @@ pub struct WholeRows {
     cells: Cells,
     row_start: u64,
     refuses_broken: bool,
+    /// Whether the piece of text that is being read has a quote after a backslash or a bar.
+    may_quote_otherwise: bool,
 }
 
 /// A quote that follows a letter opens nothing, and the last one in a line nearly always does follow one.
@@ -54,8 +56,28 @@ impl WholeRows {
             lines: WholeLines(format.lines),
             cells,
             row_start: 0,
+            may_quote_otherwise: false,
             refuses_broken: format.predates_format_3,
         }
+    }
+
+    /// Looks over the next piece of text.
+    pub fn expect(&mut self, text: &[u8]) {
+        let mut marks = memchr::memchr2_iter(b'\\', b'|', text);
+        self.may_quote_otherwise = marks.any(|at| text.get(at + 1) == Some(&b'"'));
+    }
+
+    /// Whether a line that ends here would go on if a backslash escaped a quote, or a bar were the delimiter.
+    #[cold]
+    fn is_open_otherwise(&mut self, line: &[u8]) -> bool {
+        let count = |mark: &[u8]| memchr::memmem::find_iter(line, mark).count();
+        let has_ended = self.cells.split_quoted(line);
+        self.cells.abandon();
+        let is_unclean = match self.cells.has_quoted_cell {
+            true => !self.cells.closed_early.is_empty() && count(b"\\\"") > 0,
+            false => count(b"|\"") > 0,
+        };
+        has_ended && is_unclean && (count(b"\"") - count(b"\\\"")) % 2 == 1
     }
 
     /// Forgets a row that has not ended.
@@ -71,6 +93,9 @@ impl Records for WholeRows {
     fn take(&mut self, number: u64, row: &[u8]) -> Result<Ended, Fault> {
         if self.is_between_rows() {
             self.row_start = number;
+            if self.may_quote_otherwise && self.is_open_otherwise(row) {
+                return Err(Fault::OtherQuoting);
+            }
         } else if row.len() > LONGEST_BROKEN_ROW {
             return Err(Fault::OpenRow(self.row_start));
         }

@@ -1,7 +1,6 @@
 //! From a piece of a file to its records, by the grammar of its format.
 
 use crate::batch::Batch;
-use crate::format::extensions;
 use crate::json::Fields;
 use crate::lines::{WholeLines, WholeRows};
 use crate::parquet::stored;
@@ -31,8 +30,7 @@ impl Parser {
             (Container::Parquet, _) => Grammar::Parquet,
             (Container::Jsonl, 1..) => Grammar::Json(Fields::new(&format)?),
             (Container::Csv, 1..) => {
-                let usual_delimiter = if extensions(&file.path).0 == "tsv" { b'\t' } else { b',' };
-                Grammar::Table(Box::new(ColumnReader::new(&format, usual_delimiter)?))
+                Grammar::Table(Box::new(ColumnReader::new(&format, file.usual_delimiter())?))
             }
             _ if format.whole_row => Grammar::Rows(Box::new(WholeRows::new(&format))),
             _ => Grammar::Lines,
@@ -58,6 +56,7 @@ impl Parser {
         let has = |byte| memchr::memchr(byte, batch.written.backing()).is_some();
         let outcome = match grammar {
             Grammar::Rows(rows) if has(b'"') => {
+                rows.expect(batch.written.backing());
                 let outcome = records::read(format, batch, rewritten, &mut **rows);
                 rows.abandon();
                 outcome

@@ -158,9 +158,12 @@ impl<W: Write> Text<W> {
             self.pending.extend(self.widening().map_or(&[][..], |_| BYTE_ORDER_MARK));
             self.pending.extend(header);
         } else if !header.is_empty() {
-            let lines = Vec::from_iter(self.earlier.start.split_inclusive(|&byte| byte == b'\n'));
-            let wanted = names(&self.encoded(header));
-            match lines.windows(count_lines(header, true)).any(|it| names(&it.concat()) == wanted) {
+            let lines = |text: &[u8]| {
+                let lines = text.split(|byte| b"\r\n".contains(byte)).map(names);
+                Vec::from_iter(lines.filter(|line| !line.is_empty()))
+            };
+            let wanted = lines(&self.encoded(header));
+            match lines(&self.earlier.start).windows(wanted.len().max(1)).any(|it| it == wanted) {
                 true => {}
                 false if self.earlier.is_same_table => return Err(Fault::UnlikeOutput),
                 false => self.pending.extend(header),

@@ -131,6 +131,10 @@ fn a_table_with_no_column_is_compared_by_whole_rows() {
     let (sandbox, rows) = (Sandbox::new(), "id;note\n1;\"x\nsame\ny\"\n2;\"z\nsame\ny\"\n");
     sandbox.write("notes.csv", format!("{rows}1;\"x\nsame\ny\"\n"));
     assert_eq!(sandbox.run("dedup notes.csv").0, rows);
+    for other in ["1,\"a \\\"b\nsame\"\n", "1|\"a\nsame\"\n"] {
+        sandbox.write("other.csv", other);
+        sandbox.fails("dedup other.csv", "--escape or --delimiter");
+    }
     sandbox.write("stray.tsv", "\"a\nb\nb\n");
     sandbox.fails("dedup stray.tsv", "--whole-line");
     assert_eq!(sandbox.run("dedup stray.tsv --whole-line").0, "\"a\nb\n");

@@ -259,3 +259,33 @@ fn a_signal_leaves_a_named_output_and_the_state_as_they_were() {
     drop(input);
     assert!(child.wait().unwrap().code().is_none() && sandbox.snapshot(".") == before);
 }
+
+#[test]
+fn earlier_output_is_read_as_its_input_was() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.tsv", "name\nSmith, J\n");
+    (0..2).for_each(|_| _ = sandbox.run("dedup a.tsv --column name --state s -o out"));
+    assert_eq!(sandbox.text("out"), sandbox.text("a.tsv"));
+
+    for day in ["id,v\r1,a\r", "id,v\r2,a\r"] {
+        sandbox.write("day.csv", day);
+        let mut job = sandbox.process("dedup day.csv --column id --state t");
+        assert!(job.stdout(sandbox.appending("all.csv")).output().unwrap().status.success());
+    }
+    assert_eq!(sandbox.text("all.csv"), "id,v\r1,a\r2,a\r");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_saves_no_key_whose_parquet_row_is_unwritten() {
+    let (sandbox, ids) = (Sandbox::new(), lines(0..100_000));
+    sandbox.write("t.parquet", values::strings(&Vec::from_iter(ids.lines())));
+    let mut child = sandbox.start("dedup t.parquet --state s");
+    // The rows are more than a pipe holds, so the command is still writing them.
+    let mut rows = child.stdout.take().unwrap();
+    std::io::Read::read_exact(&mut rows, &mut [0]).unwrap();
+    let kill = format!("kill {}", child.id());
+    assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    std::io::copy(&mut rows, &mut std::io::sink()).unwrap();
+    assert!(child.wait().unwrap().code().is_none() && !sandbox.path("s").exists());
+}

@@ -34,6 +34,7 @@ impl EarlierOutput {
     pub fn find(path: &Path, input: &KeyFile, hasher: KeyHasher) -> Option<Self> {
         let format = KeyFormat {
             container: Some(input.container()),
+            usual_delimiter: Some(input.usual_delimiter()),
             type_is_assumed: false,
             ..input.format.clone()
         };

@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result, anyhow};
 use bloomlab::{Error, Seen};
 use bloomlab_core::text;
-use bloomlab_keys::{Batch, KeyFile};
+use bloomlab_keys::{Batch, Container, KeyFile};
 
 use super::earlier::EarlierOutput;
 use crate::machine::{self, Growth};
@@ -89,8 +89,9 @@ impl<'a> Run<'a> {
         if !has_state {
             return job();
         }
-        // A named output is only ever whole, so none of its rows has been written yet.
-        let interrupt = || match shared.lock().take().filter(|run| run.prints) {
+        // A named output is only ever whole, and Parquet's rows wait for the end of their group.
+        let is_text = files[0].container() != Container::Parquet;
+        let interrupt = || match shared.lock().take().filter(|run| run.prints && is_text) {
             Some(run) => {
                 _ = run
                     .conclude(noun, &signals)
