@@ -26,12 +26,7 @@ fn a_files_filters_hold_its_own_values_and_few_others() {
         let query = format!("query {file} --parquet-column {column} --count");
         let own: u64 =
             output(&format!("{query} {file} --column {column}"), "").trim().parse().unwrap();
-        // One of the strings is empty, and so is no key.
-        assert_eq!(
-            Some(own + u64::from(column == "strings")),
-            facts[0]["values"].as_u64(),
-            "{file}"
-        );
+        assert_eq!(Some(own), facts[0]["values"].as_u64(), "{file}");
 
         let strangers =
             String::from_iter((0..20_000u64).map(|it| format!("{}\n", 7_777_777_777 + it)));
