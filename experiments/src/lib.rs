@@ -6,12 +6,13 @@
 //! `examples/one_word.rs` shows how to add a filter: implement two traits, and call [`run`].
 
 mod cli;
+mod flags;
 mod input;
 mod measure;
 mod pick;
 mod report;
 mod studies;
 
+use bloomlab::text;
 use bloomlab_cli::machine;
-use bloomlab_core::text;
 pub use cli::run;

@@ -2,8 +2,8 @@
 #![no_main]
 
 use bloomlab::hashing::random_words;
+use bloomlab::number::{parse_count, parse_rate};
 use bloomlab::{Request, Spec, catalog};
-use bloomlab_core::design::number::{parse_count, parse_rate};
 
 fn exercise(text: &str) -> Option<()> {
     let (keys, rest) = text.split_once(' ')?;

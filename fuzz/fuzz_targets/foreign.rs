@@ -1,7 +1,7 @@
 //! Any bytes as each of the other systems' filters.
 #![no_main]
 
-use bloomlab_interop::systems::{Extras, System};
+use bloomlab::interop::systems::{Extras, System};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let extras = Extras { siphash_key: Some([7; 16]), ..Extras::default() };

@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use bloomlab::catalog::Choice;
-use bloomlab::{Error, Result};
 
-use crate::{Aim, Candidate, Needs, Repeats, Timings, impasse, shortlist};
+use crate::message::say;
+use crate::{Aim, Candidate, Message, Needs, Repeats, Timings, impasse, shortlist};
 
 /// The share of memory past the least that the aim `balanced` will spend on speed.
 pub const BALANCE: f64 = 0.1;
@@ -23,7 +23,7 @@ pub struct Answer {
     /// Best first.
     pub candidates: Vec<Candidate>,
     /// The variants that cannot meet the needs, each with its reason.
-    pub dropped: Vec<(Choice, String)>,
+    pub dropped: Vec<(Choice, Message)>,
 }
 
 /// Those whose figure is within a share of the least.
@@ -52,7 +52,7 @@ impl Answer {
         needs: &Needs,
         repeats: &Repeats,
         timings: &Timings,
-    ) -> Result<Self> {
+    ) -> Result<Self, Message> {
         let mut answer = Self { needs: needs.clone(), candidates: Vec::new(), dropped: Vec::new() };
         for choice in choices {
             match shortlist(choice, needs, repeats) {
@@ -61,10 +61,7 @@ impl Answer {
             }
         }
         if answer.candidates.is_empty() {
-            return Err(Error::Unreachable(format!(
-                "nothing fits. {}",
-                impasse::explain(choices, needs, repeats)
-            )));
+            return Err(say!("nothing fits. ", impasse::explain(choices, needs, repeats)));
         }
         answer
             .candidates

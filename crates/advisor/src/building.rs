@@ -1,7 +1,7 @@
 //! How to build a candidate so that it carries its promise, and what that takes.
 
+use bloomlab::text;
 use bloomlab::{Ability, HashKind, KeyHasher, KeyType};
-use bloomlab_core::text;
 
 use crate::{Candidate, Needs, Repeats};
 

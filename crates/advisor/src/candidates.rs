@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use bloomlab::catalog::{AnyDesign, Choice, Target};
+use bloomlab::text;
 use bloomlab::{Ability, Request, Spec};
-use bloomlab_core::text;
 
-use crate::{Aim, Needs, Repeats, Times};
+use crate::message::say;
+use crate::{Aim, Field, Message, Needs, Repeats, Times};
 
 /// Under the aim `cost`, rates are tried at which false positives add these times to a miss.
 const PENALTIES_NS: [f64; 6] = [0.02, 0.1, 0.4, 1.5, 6.0, 25.0];
@@ -168,8 +169,8 @@ fn doublings_in(spec: &Spec) -> Option<u32> {
     spec.count(DOUBLINGS, 0..=63).ok().flatten()
 }
 
-/// The choice as it must be set to have the abilities, or the names of those that it lacks.
-pub(crate) fn able(choice: &Choice, needs: &Needs) -> Result<Choice, Vec<&'static str>> {
+/// The choice as it must be set to have the abilities, or what it lacks.
+pub(crate) fn able(choice: &Choice, needs: &Needs) -> Result<Choice, Message> {
     let (mut abilities, mut spec) = (choice.entry.abilities(), choice.spec.clone());
     if let Some(most) = needs.grow_to.filter(|_| choice.entry.parameters().contains(&DOUBLINGS)) {
         let needed =
@@ -179,14 +180,18 @@ pub(crate) fn able(choice: &Choice, needs: &Needs) -> Result<Choice, Vec<&'stati
             (abilities, spec) = (abilities.with(Ability::Grow), spec.with(DOUBLINGS, doublings));
         }
     }
-    let mut lacking = abilities.lacking(needs.abilities).names();
+    let missing = abilities.lacking(needs.abilities).names();
+    let mut lacking = Vec::from_iter((!missing.is_empty()).then(|| say!(text::list(&missing))));
     if abilities.has(Ability::Expire) && !needs.has(Ability::Expire) {
-        lacking.push("a lasting memory (--needs expire allows it to forget)");
+        lacking.push(say!("a lasting memory (expire in ", Field::Needs, " allows it to forget)"));
     }
     if needs.has(Ability::Count) && choice.entry.has_rough_counts() && !needs.rough_counts {
-        lacking.push("exact counts (--rough-counts allows it)");
+        lacking.push(say!("exact counts (", Field::RoughCounts, " allows it)"));
     }
-    if lacking.is_empty() { Ok(Choice { entry: choice.entry.clone(), spec }) } else { Err(lacking) }
+    if lacking.is_empty() {
+        return Ok(Choice { entry: choice.entry.clone(), spec });
+    }
+    Err(say!("lacks ", Message::join(lacking, ", and ")))
 }
 
 /// Every design of one variant that meets the needs, or why there is none.
@@ -194,9 +199,8 @@ pub fn shortlist(
     choice: &Choice,
     needs: &Needs,
     repeats: &Repeats,
-) -> Result<Vec<Candidate>, String> {
-    let choice =
-        able(choice, needs).map_err(|lacking| format!("lacks {}", text::list(&lacking)))?;
+) -> Result<Vec<Candidate>, Message> {
+    let choice = able(choice, needs)?;
     let may_be_lavish = matches!((needs.aim, needs.max_bits), (Aim::Rate | Aim::Wire, Some(_)));
     let (mut all, mut specs, mut refusal) = (Vec::<Candidate>::new(), Vec::new(), String::new());
     for target in targets(needs) {
@@ -231,7 +235,7 @@ pub fn shortlist(
         refusal = format!("needs {}, over the limit", text::bytes(smallest as f64 / 8.0));
     }
     all.retain(|it| needs.max_bits.is_none_or(|most| it.most_bits <= most));
-    if all.is_empty() { Err(refusal) } else { Ok(all) }
+    if all.is_empty() { Err(refusal.into()) } else { Ok(all) }
 }
 
 fn targets(needs: &Needs) -> Vec<Target> {

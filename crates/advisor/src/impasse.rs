@@ -2,16 +2,17 @@
 
 use bloomlab::Abilities;
 use bloomlab::catalog::{Choice, Target};
-use bloomlab_core::text;
+use bloomlab::text;
 
 use crate::candidates::able;
-use crate::{Aim, Candidate, Needs, Repeats, shortlist};
+use crate::message::say;
+use crate::{Aim, Candidate, Field, Message, Needs, Remedy, Repeats, shortlist};
 
 /// Past this a filter turns almost nothing away.
 const HOPELESS_FPR: f64 = 0.9;
 
 /// Says which of the needs no variant can meet, and what would work in its place.
-pub fn explain(choices: &[Choice], needs: &Needs, repeats: &Repeats) -> String {
+pub fn explain(choices: &[Choice], needs: &Needs, repeats: &Repeats) -> Message {
     let best = |needs: &Needs, figure: fn(&Candidate) -> f64| {
         let all = choices.iter().flat_map(|choice| shortlist(choice, needs, repeats)).flatten();
         all.min_by(|a, b| figure(a).total_cmp(&figure(b)))
@@ -20,8 +21,10 @@ pub fn explain(choices: &[Choice], needs: &Needs, repeats: &Repeats) -> String {
         |needs: Needs| choices.iter().find(|it| able(it, &needs).is_ok()).map(|it| it.entry.name());
     if first_able(needs.clone()).is_none() {
         return match first_able(Needs { rough_counts: true, ..needs.clone() }) {
-            Some(rough) => format!(
-                "{rough} counts only to a power of two; give --rough-counts if that will do"
+            Some(rough) => say!(
+                format!("{rough} counts only to a power of two; give "),
+                Remedy::RoughCounts,
+                " if that will do"
             ),
             None => lacking(needs.abilities, |abilities| {
                 first_able(Needs { abilities, ..needs.clone() })
@@ -37,11 +40,12 @@ pub fn explain(choices: &[Choice], needs: &Needs, repeats: &Repeats) -> String {
             .take_while(|&rate| rate < 1.0)
             .find(|&rate| smallest(rate).is_some());
         let nearest = laxer.map_or("try other variants or parameters".into(), |rate| {
-            format!("the nearest request that works is --fpr {}", text::exponent(rate))
+            say!("the nearest request that works is ", Remedy::Fpr(rate))
         });
-        return format!(
-            "the rate binds: no design with these needs reaches {}; {nearest}",
-            text::round_rate(fpr)
+        let rate = text::round_rate(fpr);
+        return say!(
+            format!("the rate binds: no design with these needs reaches {rate}; "),
+            nearest
         );
     };
 
@@ -70,11 +74,7 @@ pub fn explain(choices: &[Choice], needs: &Needs, repeats: &Repeats) -> String {
         };
         let (bytes, winner) = sizes.into_iter().find_map(|bytes| Some((bytes, winner(bytes)?)))?;
         let rate = needs.fpr.map_or(format!(" at {}", text::round_rate(fpr)), |_| String::new());
-        Some(format!(
-            "--max-memory {}, with {}{rate}",
-            text::bytes(bytes).replace(' ', ""),
-            winner.variant()
-        ))
+        Some(say!(Remedy::MaxMemory(bytes as u64), ", with ", winner.variant(), rate))
     };
     let mut nearest = Vec::from_iter(memory_for(fpr, &least));
     if needs.fpr.is_none() {
@@ -88,38 +88,26 @@ pub fn explain(choices: &[Choice], needs: &Needs, repeats: &Repeats) -> String {
         let rates = (0..40).map(|step| text::rounded_up(laxer.fpr * 1.05f64.powi(step), 2));
         let remedy = |rate| {
             let winner = best(&Needs { max_bits: Some(budget), ..with_fpr(rate) }, |it| it.fpr)?;
-            Some(format!("--fpr {}, with {}", text::round_rate(rate), winner.variant()))
+            Some(say!(Remedy::Fpr(rate), ", with ", winner.variant()))
         };
         nearest.extend(rates.into_iter().find_map(remedy));
     }
-    format!(
-        "--max-memory binds: {cause}. The nearest request that works is {}",
-        nearest.join("; or ")
-    )
+    binding(Field::MaxMemory, &cause, nearest)
 }
 
-fn lacking(abilities: Abilities, able: impl Fn(Abilities) -> Option<&'static str>) -> String {
+fn binding(field: Field, cause: &str, nearest: impl IntoIterator<Item = Message>) -> Message {
+    let nearest = Message::join(nearest, "; or ");
+    say!(field, " binds: ", cause, ". The nearest request that works is ", nearest)
+}
+
+fn lacking(abilities: Abilities, able: impl Fn(Abilities) -> Option<&'static str>) -> Message {
     let subsets = (0..1u32 << abilities.iter().count()).map(|mask| -> Abilities {
         abilities.iter().zip(0..).filter(|(_, bit)| mask >> bit & 1 == 1).map(|it| it.0).collect()
     });
-    let possible =
-        Vec::from_iter(subsets.filter_map(|subset| Some((subset.names(), able(subset)?))));
-    let most = possible.iter().map(|(subset, _)| subset.len()).max().unwrap_or(0);
-    let flag = |subset: &[&str]| {
-        if subset.is_empty() {
-            "no --needs".into()
-        } else {
-            format!("--needs {}", subset.join(","))
-        }
-    };
-    let nearest: Vec<String> = possible
-        .iter()
-        .filter(|(subset, _)| subset.len() == most)
-        .map(|(subset, variant)| format!("{}, with {variant}", flag(subset)))
-        .collect();
-    format!(
-        "--needs binds: no variant has {}. The nearest request that works is {}",
-        text::list(&abilities.names()),
-        nearest.join("; or ")
-    )
+    let mut possible = Vec::from_iter(subsets.filter_map(|subset| Some((subset, able(subset)?))));
+    let most = possible.iter().map(|(subset, _)| subset.iter().count()).max();
+    possible.retain(|(subset, _)| Some(subset.iter().count()) == most);
+    let remedy = |(subset, variant)| say!(Remedy::Needs(subset), ", with ", variant);
+    let cause = format!("no variant has {}", text::list(&abilities.names()));
+    binding(Field::Needs, &cause, possible.into_iter().map(remedy))
 }

@@ -11,24 +11,29 @@
 //! let needs = Wishes { keys: 1_000_000, ..Wishes::default() }.needs(&choices)?;
 //! let answer = Answer::new(&choices, &needs, &Repeats::default(), Timings::committed())?;
 //! assert_eq!(answer.pick().variant(), "ribbon");
-//! # Ok::<(), bloomlab::Error>(())
+//! # Ok::<(), bloomlab_advisor::Message>(())
 //! ```
 
 mod answer;
+mod budget;
 mod building;
 mod candidates;
 mod impasse;
+mod message;
 mod needs;
 mod remarks;
 mod repeats;
+mod rows;
 mod sizing;
 mod timings;
 
 pub use answer::{Answer, BALANCE};
 pub use building::Building;
 pub use candidates::{Candidate, shortlist};
+pub use message::{Field, Message, Part, Remedy};
 pub use needs::{Aim, HIGHEST_USEFUL_FPR, Needs, Wishes};
 pub use remarks::COUNTS_OF_ONE;
 pub use repeats::Repeats;
+pub use rows::{PickRow, SettingRow, SizeRow};
 pub use sizing::{Given, Sizing};
 pub use timings::{Timed, Times, Timings};

@@ -1,13 +1,13 @@
 //! From what someone asks for to what is needed, with nothing left unsaid.
 
 use bloomlab::catalog::{Choice, Target};
-use bloomlab::{Abilities, Ability, Error, Request, Result};
+use bloomlab::text;
+use bloomlab::{Abilities, Ability, Request};
 use bloomlab_core::design::hash_floor;
-use bloomlab_core::text;
-use bloomlab_interop::systems::{System, Want};
 use serde::{Deserialize, Serialize};
 
-use crate::Times;
+use crate::message::say;
+use crate::{Field, Message, Times};
 
 /// A higher rate is never chosen, though it may be asked for.
 pub const HIGHEST_USEFUL_FPR: f64 = 0.25;
@@ -53,20 +53,17 @@ pub struct Wishes {
     pub price_ns: Option<f64>,
 }
 
-fn invalid<T>(message: impl Into<String>) -> Result<T> {
-    Err(Error::Invalid(message.into()))
-}
-
 impl Wishes {
     /// The aim, which the other wishes may settle.
-    pub fn aim(&self) -> Result<Aim> {
+    pub fn aim(&self) -> Result<Aim, Message> {
         match (self.aim, self.price_ns) {
-            (Some(Aim::Cost), None) => {
-                invalid("the goal cost needs the price of a false positive; give --miss-cost")
-            }
+            (Some(Aim::Cost), None) => Err(say!(
+                "the goal cost needs the price of a false positive; give ",
+                Field::MissCost
+            )),
             (None | Some(Aim::Cost), Some(_)) => Ok(Aim::Cost),
             (_, Some(_)) => {
-                invalid("--miss-cost sets the goal to cost; leave out one or the other")
+                Err(say!(Field::MissCost, " sets the goal to cost; leave out one or the other"))
             }
             (None | Some(Aim::Balanced | Aim::Space), _)
                 if self.fpr.is_none() && self.max_bytes.is_some() =>
@@ -78,7 +75,7 @@ impl Wishes {
     }
 
     /// What these wishes need of one of these variants.
-    pub fn needs(&self, choices: &[Choice]) -> Result<Needs> {
+    pub fn needs(&self, choices: &[Choice]) -> Result<Needs, Message> {
         let (keys, aim) = (self.keys, self.aim()?);
         let implied =
             [(self.grow_to.is_some(), Ability::Grow), (self.rough_counts, Ability::Count)];
@@ -96,16 +93,12 @@ impl Wishes {
         };
         let capacity = self.capacity.unwrap_or(keys + room).max(1);
         if capacity < keys {
-            return invalid(format!(
-                "--capacity is below today's {}; raise it",
-                text::counted(keys, "key")
-            ));
+            let today = text::counted(keys, "key");
+            return Err(say!(Field::Capacity, format!(" is below today's {today}; raise it")));
         }
         if self.grow_to.is_some_and(|most| most <= capacity) {
-            return invalid(format!(
-                "--grow-to must be past the first {}; raise it",
-                text::counted(capacity, "key")
-            ));
+            let first = text::counted(capacity, "key");
+            return Err(say!(Field::GrowTo, format!(" must be past the first {first}; raise it")));
         }
         let must_cap = named.has(Ability::Grow)
             && !choices.iter().any(|it| it.entry.abilities().meet(abilities));
@@ -171,12 +164,6 @@ impl Needs {
     /// The lowest rate that is worth memory, which is near the floor that 64-bit hashes set.
     pub fn lowest_fpr(&self) -> f64 {
         4.0 * hash_floor(self.grow_to.unwrap_or(self.capacity) as f64)
-    }
-
-    /// What these needs want of another system.
-    pub fn want_of(&self, system: System) -> Result<Want> {
-        let want = Want { keys: self.capacity, fpr: self.highest_fpr(), abilities: self.abilities };
-        system.within_memory(want, self.max_bits, self.fpr.is_none())
     }
 
     /// Whether the time for a key includes that of this change.

@@ -1,9 +1,10 @@
 //! What someone must be told along with an answer.
 
 use bloomlab::Ability;
-use bloomlab_core::text;
+use bloomlab::text;
 
-use crate::Needs;
+use crate::message::say;
+use crate::{Field, Message, Needs};
 
 /// What is assumed where no keys were given to count.
 pub const COUNTS_OF_ONE: &str =
@@ -23,26 +24,33 @@ impl Needs {
 
     /// The limits of a design that meets these needs, given its [`cap`](crate::Candidate::cap) and its
     /// rate when fullest.
-    pub fn cautions(&self, cap: Option<u64>, highest_fpr: f64) -> Vec<String> {
+    pub fn cautions(&self, cap: Option<u64>, highest_fpr: f64) -> Vec<Message> {
         let (highest, mut lines) = (text::rate(highest_fpr), Vec::new());
         let keys = text::counted(self.capacity, "key");
         if let Some(cap) = cap {
-            lines.push(format!(
-                "It doubles as it fills, up to a cap of {}, where its rate is {highest}. Soon after that it refuses keys. --grow-to sets the cap, and each doubling that is reserved costs about a bit a key.",
-                text::counted(cap, "key")
+            let cap = text::counted(cap, "key");
+            lines.push(say!(
+                format!("It doubles as it fills, up to a cap of {cap}, where its rate is {highest}. Soon after that it refuses keys. "),
+                Field::GrowTo,
+                " sets the cap, and each doubling that is reserved costs about a bit a key."
             ));
         } else if self.has(Ability::Expire) {
-            lines.push(format!("It always holds the last {}, repeats included, and forgets older ones. That rate is its worst.", text::counted(self.capacity, "insert")));
+            let last = text::counted(self.capacity, "insert");
+            lines.push(say!(format!("It always holds the last {last}, repeats included, and forgets older ones. That rate is its worst.")));
         } else if self.has(Ability::Grow) {
-            lines.push(format!("Past {keys} it takes more memory, and its rate rises towards {highest} but stays under it."));
+            lines.push(say!(format!("Past {keys} it takes more memory, and its rate rises towards {highest} but stays under it.")));
         } else if self.has(Ability::Insert) || self.has(Ability::Merge) {
+            let today = text::counted(self.keys, "key");
             lines.push(match self.capacity.saturating_sub(self.keys) {
-                0 => format!("There is no room past {keys}; --capacity leaves some."),
-                room => format!(
-                    "There is room for {} more than today's {}.",
-                    text::count(room),
-                    text::counted(self.keys, "key")
+                0 => say!(
+                    format!("There is no room past {keys}; "),
+                    Field::Capacity,
+                    " leaves some."
                 ),
+                room => {
+                    format!("There is room for {} more than today's {today}.", text::count(room))
+                        .into()
+                }
             });
         }
         if self.has(Ability::Remove) {

@@ -1,9 +1,11 @@
 //! Any two of keys, rate and memory give the third.
 
 use bloomlab::catalog::{AnyDesign, Choice, Target};
+use bloomlab::text;
 use bloomlab::{Error, Prediction, Result};
 use bloomlab_core::design::search::least;
-use bloomlab_core::text;
+
+use crate::SizeRow;
 
 /// The two that are known.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,6 +32,11 @@ impl Sizing {
     /// A choice's design for so many keys.
     pub fn new(choice: &Choice, keys: u64, target: Target) -> Result<Self> {
         Ok(Self { choice: choice.clone(), target, keys, design: choice.design(keys, target)? })
+    }
+
+    /// Its figures.
+    pub fn row(&self) -> SizeRow {
+        SizeRow::new(&*self.design, self.keys)
     }
 
     /// Its memory.

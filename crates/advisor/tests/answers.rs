@@ -3,20 +3,22 @@
 use bloomlab::Ability::{self, Count, Grow, Insert, Intersect, Merge, Remove};
 use bloomlab::catalog::{self, Choice};
 use bloomlab::hashing::random_words;
-use bloomlab_advisor::{Aim, Answer, BALANCE, Candidate, Repeats, Timings, Wishes};
+use bloomlab_advisor::{
+    Aim, Answer, BALANCE, Candidate, Field, Message, Remedy, Repeats, Timings, Wishes,
+};
 use rayon::prelude::*;
 
 const REQUESTS: u64 = 250;
 /// Like designs take their times from different rows of the table, each with its own noise.
 const TIMING_NOISE: f64 = 1.15;
 
-fn answer_with(wishes: &Wishes, counts: &[(u64, u64)]) -> bloomlab::Result<Answer> {
+fn answer_with(wishes: &Wishes, counts: &[(u64, u64)]) -> Result<Answer, Message> {
     let choices = Vec::from_iter(catalog::entries().iter().map(Choice::from));
     let needs = wishes.needs(&choices)?;
     Answer::new(&choices, &needs, &Repeats::of(counts, needs.capacity), Timings::committed())
 }
 
-fn answer(wishes: &Wishes) -> bloomlab::Result<Answer> {
+fn answer(wishes: &Wishes) -> Result<Answer, Message> {
     answer_with(wishes, &[])
 }
 
@@ -164,12 +166,35 @@ fn counts_are_rough_only_when_asked() {
 #[test]
 fn a_useless_rate_is_given_only_when_asked() {
     let wishes = Wishes { max_bytes: Some(64_000_000), ..needing(1_000_000_000, &[]) };
-    let refusal = answer(&wishes).err().unwrap().to_string();
+    let refusal = answer(&wishes).err().unwrap().worded(|_| "?".into(), |it| it.value().unwrap());
     assert!(
         refusal.contains("useful rate") && refusal.contains("MB, with ribbon at 25%"),
         "{refusal}"
     );
     assert!(answer(&Wishes { fpr: Some(0.8), ..wishes }).is_ok());
+}
+
+#[test]
+fn each_remedy_is_a_value_that_gives_an_answer() {
+    let tight = |keys, bytes| Wishes { max_bytes: Some(bytes), ..needing(keys, &[Remove]) };
+    for (wishes, binding) in [
+        (Wishes { fpr: Some(0.001), ..tight(1_000_000, 1_000_000) }, Field::MaxMemory),
+        (tight(30_000_000, 1_000_000), Field::MaxMemory),
+        (needing(1_000, &[Remove, Intersect]), Field::Needs),
+    ] {
+        let refusal = answer(&wishes).err().unwrap();
+        assert_eq!(refusal.field(), Some(binding));
+        assert!(refusal.remedies().count() >= 2, "{refusal:?}");
+        for remedy in refusal.remedies() {
+            let mended = match remedy {
+                Remedy::Fpr(fpr) => Wishes { fpr: Some(fpr), ..wishes.clone() },
+                Remedy::MaxMemory(bytes) => Wishes { max_bytes: Some(bytes), ..wishes.clone() },
+                Remedy::Needs(abilities) => Wishes { abilities, ..wishes.clone() },
+                Remedy::RoughCounts => Wishes { rough_counts: true, ..wishes.clone() },
+            };
+            assert!(answer(&mended).is_ok(), "{remedy:?}");
+        }
+    }
 }
 
 #[test]

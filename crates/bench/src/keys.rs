@@ -15,7 +15,7 @@ pub const QUERIES: usize = 1 << 19;
 const LEAST_BUILT: usize = 100_000;
 
 /// A key that every side can take.
-pub trait Raced: Key + Hash + Copy + Sync {
+pub trait Raced: Key<Kind: bloomlab::KeyKind> + Hash + Copy + Sync {
     /// For a peer that takes integers, and mixes them itself.
     fn word(self) -> u64;
     /// [`word`](Self::word) for each.

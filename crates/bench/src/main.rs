@@ -47,7 +47,7 @@ struct Options {
 }
 
 fn count(text: &str) -> Result<usize> {
-    Ok(bloomlab_core::design::number::parse_count(text)? as usize)
+    Ok(bloomlab::number::parse_count(text)? as usize)
 }
 
 type Report<'a> = &'a mut dyn FnMut(Vec<Row>) -> Result<()>;

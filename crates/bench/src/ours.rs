@@ -17,10 +17,10 @@ pub trait Known: Encode<Design: Model> + 'static {}
 impl<F: Encode<Design: Model> + 'static> Known for F {}
 
 /// What `with_fpr` gives, but for the sizing, which is done once.
-fn empty<F: Known, K: KeyKind>(design: &F::Design, n: usize) -> Result<Keyed<F, K>> {
+fn empty<F: Known + Insert, K: KeyKind>(design: &F::Design, n: usize) -> Result<Keyed<F, K>> {
     let promise = Some(Promise { capacity: n as u64, fpr: crate::cases::FPR });
     let label = Label::new(KeyHasher::default(), K::TYPE, promise);
-    Ok(Keyed::from_empty(bloomlab::Design::build(design, &[])?, label)?)
+    Ok(Keyed::empty_labelled(design, label)?)
 }
 
 fn answering<'a, F: Known, Q: Raced + 'a>() -> Ours<'a, F, Q> {

@@ -106,3 +106,78 @@ fn serde_carries_the_saved_form() {
     assert_eq!(serde_json::from_str::<CuckooSet<_>>(&json).unwrap(), filter);
     assert!(serde_json::from_str::<RuntimeFilter<Integer>>(&json).is_err());
 }
+
+#[test]
+fn calls_by_hash_are_the_calls_by_key() {
+    let keys = Vec::from_iter(0..3_000u64);
+    let mut by_key = CountingBloom::with_fpr(3_000, 0.01).unwrap();
+    let mut by_hash = by_key.clone();
+    let hashes = Vec::from_iter(keys.iter().map(|key| by_hash.hash(key)));
+    by_key.insert_batch(&keys).unwrap();
+    by_hash.insert_hashes(&hashes[1..]).unwrap();
+    assert!(by_hash.insert_hash(hashes[0]).unwrap() && by_hash == by_key);
+    assert_eq!(by_hash.remove_hashes(&hashes[..1_000]), by_key.remove_batch(&keys[..1_000]));
+    assert!(by_hash.remove_hash(hashes[1_000]) && by_key.remove(1_000) && by_hash == by_key);
+
+    let overfilling = Vec::from_iter(bloomlab::hashing::random_words(1).take(3_000));
+    assert!(matches!(by_hash.insert_hashes(&overfilling).unwrap_err().cause, Error::Overfull(_)));
+}
+
+#[test]
+fn a_derived_hash_keeps_the_rate_on_patterned_values() {
+    #[derive(Hash)]
+    enum Event {
+        Move { x: u8, y: i32 },
+        Say(String, Vec<u16>),
+    }
+    let event = |id: u32| match id % 2 {
+        0 => Event::Move { x: id as u8, y: (id / 256) as i32 },
+        _ => Event::Say(format!("user{}", id / 100), vec![1; id as usize % 100]),
+    };
+    let (members, strangers) =
+        (Vec::from_iter((0..20_000).map(event)), (20_000..220_000).map(event));
+    let filter = StandardBloom::from_keys(members.iter().map(bloomlab::ByHash), 0.01).unwrap();
+    assert!(members.iter().all(|it| filter.contains(bloomlab::ByHash(it))));
+    assert!((filter.estimated_keys() - 20_000.0).abs() < 300.0);
+    let passing = strangers.filter(|it| filter.contains(bloomlab::ByHash(it))).count();
+    assert!((1_750..2_250).contains(&passing), "{passing}");
+}
+
+#[test]
+fn a_window_that_follows_a_clock_reads_it_at_each_change_until_it_is_set_by_hand() {
+    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+    use std::time::Duration;
+    static SECONDS: AtomicU64 = AtomicU64::new(1_000);
+    let clock = bloomlab::Clock::new(|| Duration::from_secs(SECONDS.load(Relaxed)));
+    let recipe = bloomlab::Recipe::lasting(Duration::from_secs(60), catalog::Target::Fpr(1e-6));
+    let mut recent: RuntimeFilter = recipe.unwrap().empty(100).unwrap().following(clock);
+    recent.insert("early").unwrap();
+    SECONDS.store(1_100, Relaxed);
+    recent.insert("late").unwrap();
+    assert!(recent.contains("late") && !recent.contains("early"));
+
+    assert!(recent.advance(Duration::from_secs(5)).is_err());
+    recent.advance(Duration::from_secs(1_110)).unwrap();
+    SECONDS.store(2_000, Relaxed);
+    assert!(recent.now().contains("late"));
+}
+
+#[test]
+fn a_filter_of_no_type_takes_that_of_its_first_key_or_merge() {
+    use bloomlab::{Keys, Value};
+    let mut first = RuntimeFilter::<Written>::with_fpr("standard", 100, 0.01).unwrap();
+    let mut second = first.clone();
+    assert_eq!((first.insert_value(&[Value::Null]), first.key_type()), (Ok(false), None));
+    first.insert_keys(Keys::Signed(&[7]), None).unwrap();
+    second.merge(&first).unwrap();
+    assert_eq!(second.key_type(), Some(KeyType::Int));
+    assert!(matches!(second.insert_value(&[Value::Text(b"x")]), Err(Error::WrongKeyType { .. })));
+}
+
+#[test]
+fn a_typed_filter_becomes_a_run_time_one_with_its_promise() {
+    let typed = CuckooSet::from_keys(0..500u64, 0.01).unwrap();
+    let mut erased = RuntimeFilter::try_from(typed.clone()).unwrap();
+    assert_eq!(erased.to_bytes(), typed.to_bytes());
+    assert!(erased.remove(7).unwrap() && erased.extend(1_000..2_000).is_err());
+}

@@ -129,5 +129,5 @@ fn a_difference_lists_a_key_once_and_an_empty_sketch_takes_any_type() {
 fn counting_in_a_filter_that_keeps_no_counts_is_an_error() {
     let filter = RuntimeFilter::with_fpr("standard", 100, 0.01).unwrap();
     assert!(matches!(filter.count_batch_into(&["a"], &mut [0]), Err(Error::Unable { .. })));
-    assert_eq!(filter.count_hash(7), 0);
+    assert!(matches!(filter.count_hash(7), Err(Error::Unable { .. })));
 }

@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bloomlab::catalog::{Entry, Target};
 use bloomlab::format::Envelope;
-use bloomlab::{Ability, Batched, KeyType, RuntimeFilter, Seen, Spec, Written};
-use bloomlab_core::{file, text};
-use bloomlab_interop::SystemFilter;
-use bloomlab_interop::systems::{Extras, System};
+use bloomlab::{
+    Ability, Batched, Clock, KeyType, RuntimeFilter, Seen, Spec, SystemRecipe, Written, text,
+};
 use bloomlab_keys::{KeyFile, KeyFormat};
 use clap::Args;
 
@@ -49,11 +48,6 @@ pub struct Loaded {
     pub version: u16,
 }
 
-/// Tells the filter the time, if it is a window by clock.
-pub fn keep_time(filter: &mut dyn Batched) {
-    _ = (filter as &mut dyn Any).downcast_mut::<Native>().map(|it| it.advance(machine::now()));
-}
-
 pub fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
@@ -75,10 +69,12 @@ impl<'a> Loader<'a> {
         if let Some((origin, system)) = self.origin.and_then(|origin| Some((origin, origin.from?)))
         {
             let extras = origin.extras(system, variant, hashing)?;
-            return self.load_foreign(path, system, &extras).with_context(name);
+            let recipe = SystemRecipe { system, fpr: self.fpr, extras, has_own_sizing: false };
+            return Self::load_foreign(path, &recipe).with_context(name);
         }
-        let (mut filter, version) = self.load_native(path).with_context(name)?;
-        keep_time(&mut filter);
+        let (filter, version) = self.load_native(path).with_context(name)?;
+        let mut filter = filter.following(Clock::system());
+        filter.now();
         hashing.ensure_agrees(filter.label().hasher)?;
         ensure!(
             variant.iter().all(|spec| spec.variant() == filter.variant()),
@@ -94,9 +90,9 @@ impl<'a> Loader<'a> {
             (true, false) => Envelope::read(io::stdin().lock(), None)?,
             // SAFETY: by giving --mmap the user vouches that the file will not be changed in place.
             #[allow(unsafe_code)]
-            (false, true) => opened(unsafe { file::map(path) })?.0,
+            (false, true) => opened(unsafe { Envelope::map(path) })?,
             (false, false) => {
-                let envelope = opened(file::read(path))?;
+                let envelope = opened(Envelope::of_file(path))?;
                 machine::ensure_memory_or(
                     fs::metadata(path)?.len(),
                     "loading it",
@@ -109,20 +105,20 @@ impl<'a> Loader<'a> {
         Ok((Native::decode_among(envelope, self.entries)?, version))
     }
 
-    fn load_foreign(&self, path: &Path, system: System, extras: &Extras) -> Result<Loaded> {
+    fn load_foreign(path: &Path, recipe: &SystemRecipe) -> Result<Loaded> {
         let filter = if is_standard_stream(path) || !opened(fs::metadata(path))?.is_file() {
             let mut bytes = Vec::new();
             match is_standard_stream(path) {
                 true => io::stdin().read_to_end(&mut bytes)?,
                 false => opened(File::open(path))?.read_to_end(&mut bytes)?,
             };
-            system.read(&bytes, extras)?
+            recipe.read(&bytes[..], bytes.len() as u64)?
         } else {
             let (file, length) = (opened(File::open(path))?, fs::metadata(path)?.len());
             machine::ensure_memory_or(length, "loading it", "use a machine with more")?;
-            system.read_from(BufReader::new(file), length, extras)?
+            recipe.read(BufReader::new(file), length)?
         };
-        Ok(Loaded { filter: Box::new(SystemFilter::new(system, filter, self.fpr)), version: 0 })
+        Ok(Loaded { filter: Box::new(filter), version: 0 })
     }
 }
 

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use bloomlab_core::{file, text};
+use bloomlab::{file, text};
 
 use crate::terminal;
 

@@ -1,7 +1,7 @@
 //! What this computer is and has.
 
 use anyhow::{Result, ensure};
-use bloomlab_core::text;
+use bloomlab::text;
 use sysinfo::{CpuRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// The processor's name.
@@ -61,9 +61,4 @@ impl Growth {
         }
         Ok(())
     }
-}
-
-/// The time that windows by clock go by.
-pub fn now() -> std::time::Duration {
-    std::time::UNIX_EPOCH.elapsed().unwrap_or_default()
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bloomlab::Batched;
-use bloomlab_core::{file, text};
-use bloomlab_interop::systems::System;
+use bloomlab::interop::systems::System;
+use bloomlab::{file, text};
 
 use crate::input::{Native, is_standard_stream};
 use crate::lock::Lock;

@@ -4,8 +4,8 @@ use std::io::{IsTerminal, stderr, stdout};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use bloomlab::text;
 use bloomlab::{Gathered, KeyHasher, KeyList};
-use bloomlab_core::text;
 use bloomlab_keys::{Batch, Fault, KeyFile, LineKeys, Tally};
 use indicatif::{ProgressBar, ProgressFinish};
 

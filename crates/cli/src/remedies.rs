@@ -34,6 +34,8 @@ fn for_filter(error: &Error) -> Option<String> {
         Error::WindowCapacity { is_needed: true } => "give --capacity",
         Error::WindowCapacity { is_needed: false } => "leave out --capacity",
         Error::InBothLists(_) => "take it out of one list",
+        Error::SizesItself => "leave out --variant",
+        Error::SharedHash => "give files and not a pipe, or another --seed",
         Error::SketchTooSmall { .. } => "make one with a larger --differences, or with none",
         Error::IsASketch => "compare it with keys by bloomlab diff",
         Error::IsAState => "to forget keys, start a new state, or use --window",

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bloomlab::Error;
+use bloomlab::file::Replacement;
 use bloomlab::format::Envelope;
-use bloomlab_core::file::Replacement;
-use bloomlab_core::text;
+use bloomlab::text;
 use bloomlab_keys::{Batch, Column, Container, Earlier, KeyFile, RowWriter};
 use same_file::Handle;
 

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use bloomlab::KeyType;
-use bloomlab_core::text;
-use bloomlab_interop::Foreign;
-use bloomlab_interop::parquet::Parquet;
-use bloomlab_interop::row_groups::RowGroup;
+use bloomlab::interop::Foreign;
+use bloomlab::interop::parquet::Parquet;
+use bloomlab::interop::row_groups::RowGroup;
+use bloomlab::text;
 use bloomlab_keys::parquet::{CellType, Leaf, ParquetFile};
 use bloomlab_keys::{Batch, Fault};
 use serde::Serialize;

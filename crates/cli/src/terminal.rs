@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Context, Result};
-use bloomlab_core::text::printable;
+use bloomlab::text::printable;
 use serde::Serialize;
 
 use crate::flags::Format;

@@ -8,13 +8,13 @@
 //! memory. It takes inserts.
 //!
 //! ```
-//! use bloomlab_compressed::GolombSet;
+//! use bloomlab::compressed::GolombSet;
 //!
 //! let revoked = GolombSet::from_keys(0..10_000u64, 0.01)?;
 //! let bytes = revoked.to_bytes();
 //! assert!(bytes.len() * 8 < 83_000); // A standard filter would send 96,000 bits.
 //! assert!(GolombSet::from_bytes(&bytes)?.contains(42));
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! If the filter never leaves its machine, use another: a Golomb lookup decodes some 30 gaps.

@@ -30,10 +30,14 @@ const MAX_EXPANSION: u64 = 1024;
 /// The compressed Bloom filter.
 ///
 /// ```
-/// let mut digest = bloomlab_compressed::CompressedBloom::with_fpr(10_000, 0.001)?;
-/// digest.insert_batch(&Vec::from_iter(0..10_000u64))?;
-/// assert!((digest.to_bytes().len() as u64) * 8 < digest.bits() / 2);
-/// # Ok::<(), bloomlab_core::Error>(())
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = CompressedBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// assert!((seen.to_bytes().len() as u64) * 8 < seen.bits() / 2);
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type CompressedBloom<K = Bytes> = Keyed<CompressedFilter, K>;
 
@@ -261,8 +265,10 @@ mod tests {
         for fpr in [0.1, 0.01, 1e-3, 1e-6] {
             let filter = CompressedDesign::for_fpr(20_000, fpr).unwrap().build(&hashes).unwrap();
             let standard = StandardDesign::for_fpr(20_000, fpr).unwrap().bits(0);
-            let (wire, entropy) =
-                (filter.wire_bytes() * 8, theory::entropy(filter.fill()) * filter.bits() as f64);
+            let (wire, entropy) = (
+                Contents::of(&filter).wire_bytes() * 8,
+                theory::entropy(filter.fill()) * filter.bits() as f64,
+            );
             assert!((wire as f64) < 1.02 * entropy, "{fpr}: {wire} against {entropy}");
             assert!(wire < standard && filter.bits() <= 4 * standard, "{fpr}");
         }

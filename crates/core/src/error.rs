@@ -71,6 +71,15 @@ pub enum Error {
     /// An exact filter was told both to hold a key and to deny it.
     #[error("the key {0} is both a member and excluded")]
     InBothLists(String),
+    /// Keys to exclude came with another variant or a size.
+    #[error("a filter that excludes keys is a ribbon-exact, and sizes itself")]
+    SizesItself,
+    /// A closed exact filter was given a rate.
+    #[error("a closed filter promises no rate")]
+    ClosedWithRate,
+    /// An exact filter needs another seed, and its lists cannot be read a second time.
+    #[error("a member and an excluded key share a hash, and the lists cannot be read again")]
+    SharedHash,
     /// A sketch has too few cells for the difference between the sets.
     #[error("the sets differ in more keys than this sketch's {} can show", text::counted(*.cells, "cell"))]
     SketchTooSmall {

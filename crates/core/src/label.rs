@@ -1,6 +1,6 @@
 //! What a filter knows beside its design and contents.
 
-use crate::{Error, HashKind, KeyHasher, KeyType, Promise, Result};
+use crate::{Error, HashKind, KeyHasher, KeyType, Kind, Promise, Result};
 
 /// How a filter's keys are hashed, and what it was sized for. It is saved with the filter.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +23,15 @@ impl Label {
     /// That of a new filter.
     pub fn new(hasher: KeyHasher, key_type: KeyType, promise: Option<Promise>) -> Self {
         Self { hasher, key_type, promise, predates_format_3: false, state: None }
+    }
+
+    /// This label, for a filter that is asked keys of the kind `K`, unless it would deny those.
+    #[inline]
+    pub fn for_kind<K: Kind>(self) -> Result<Self> {
+        if !K::fits(self.key_type) {
+            return Err(Error::WrongKeyType { held: self.key_type, asked: K::KEY_TYPE });
+        }
+        Ok(Self { hasher: self.hasher.for_keys(self.key_type), ..self })
     }
 
     /// Checks that the two filters hash a key to the same value.

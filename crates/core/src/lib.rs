@@ -4,13 +4,13 @@
 //! or better as the mean over seeds, or sizing fails and says why.
 //!
 //! ```
-//! use bloomlab_core::StandardBloom;
+//! use bloomlab::StandardBloom;
 //!
 //! let mut seen = StandardBloom::with_fpr(1_000, 0.01)?;
 //! seen.insert("alice")?;
 //! assert!(seen.contains("alice"));
 //! assert!(seen.implied_fpr() < 0.01);
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! There are three layers. A [`Design`] is validated parameters and the theory about them. A
@@ -21,7 +21,6 @@
 
 mod ability;
 pub mod batch;
-mod batched;
 pub mod bloom;
 pub mod cpu;
 pub mod design;
@@ -33,6 +32,7 @@ pub mod hashing;
 mod keyed;
 mod keys;
 mod label;
+mod ledger;
 pub mod memory;
 mod promise;
 pub mod text;
@@ -40,7 +40,6 @@ pub mod threads;
 mod traits;
 
 pub use ability::{Abilities, Ability};
-pub use batched::{Batched, Summary};
 pub use bloom::{
     BlockedBloom, BlockedDesign, BlockedFilter, PartitionedBloom, PartitionedDesign,
     PartitionedFilter, SplitBlockBloom, SplitBlockDesign, SplitBlockFilter, StandardBloom,
@@ -49,14 +48,15 @@ pub use bloom::{
 pub use design::{Accuracy, Design, Goal, Model, Prediction, Request, Spec};
 pub use error::{Error, Refused, Result};
 pub use hashing::{HashKind, KeyHasher};
-pub use keyed::{Decode, Keyed};
+pub use keyed::{Keyed, View};
 pub use keys::{
-    Address, Bytes, Caseless, Decimal, FieldTypes, Fields, Hex, Integer, Key, KeyKind, KeyList,
-    KeyType, Misspelling, Written,
+    Address, ByHash, Bytes, Caseless, Decimal, FieldTypes, Fields, Hashed, Hex, Integer, Key,
+    KeyKind, KeyList, KeyType, Kind, Misspelling,
 };
 pub use label::Label;
+pub use ledger::Ledger;
 pub use promise::{ALLOWED_DEVIATIONS, Excess, Promise, Promising};
 pub use traits::{
-    Count, Designed, Encode, Expire, Filter, Insert, Intersect, Merge, Remove, Weighted,
+    Count, Designed, Encode, Expire, Filter, InPlace, Insert, Intersect, Merge, Remove, Weighted,
     same_design,
 };

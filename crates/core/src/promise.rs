@@ -141,7 +141,7 @@ impl Watch {
         self.promise?.capacity.checked_sub(left).filter(|_| left > 0 && self.limit.is_none())
     }
 
-    pub fn limit(&mut self, filter: &impl Promising) -> f64 {
+    pub fn limit(&mut self, filter: &(impl Promising + ?Sized)) -> f64 {
         let limit = || self.promise.map_or(f64::INFINITY, |promise| filter.key_limit(promise));
         *self.limit.get_or_insert_with(limit)
     }
@@ -168,7 +168,7 @@ impl Watch {
 
     /// Counts new keys, of which some are `pending` and not yet in the table. Returns whether the
     /// promise is kept.
-    pub fn count(&mut self, filter: &impl Promising, new: u64, pending: u64) -> bool {
+    pub fn count(&mut self, filter: &(impl Promising + ?Sized), new: u64, pending: u64) -> bool {
         (self.room, self.patience) = (self.room - new as f64, self.patience.saturating_sub(new));
         if self.patience == 0 || self.room < self.look_below {
             self.look(filter, pending);
@@ -187,7 +187,11 @@ impl Watch {
     /// What to do with a hash once the countdown has run out, and the next countdown.
     #[cold]
     #[inline(never)]
-    pub fn admit(&mut self, filter: &(impl Insert + Promising), hash: u64) -> (Admission, u64) {
+    pub fn admit(
+        &mut self,
+        filter: &(impl Insert + Promising + ?Sized),
+        hash: u64,
+    ) -> (Admission, u64) {
         // A table of slots knows its load at all times, so it refuses a key before storing it.
         if let Some(in_use) = filter.slots_in_use() {
             return match (self.limit(filter) - in_use as f64) as u64 {
@@ -223,7 +227,7 @@ impl Watch {
         Error::Full(format!("{}, and more would miss it", self.broken()))
     }
 
-    fn look(&mut self, filter: &impl Promising, pending: u64) {
+    fn look(&mut self, filter: &(impl Promising + ?Sized), pending: u64) {
         let limit = self.limit(filter);
         let room = if limit.is_finite() {
             limit - filter.estimated_keys() - pending as f64

@@ -19,12 +19,6 @@ pub fn plain(value: f64) -> String {
     }
 }
 
-/// The least number of so many significant digits that is not below this one.
-pub fn rounded_up(value: f64, digits: i32) -> f64 {
-    let exponent = value.log10().floor() as i32 + 1 - digits;
-    format!("{}e{exponent}", (value / 10f64.powi(exponent)).ceil()).parse().unwrap_or(value)
-}
-
 /// A measured rate: `0.998%`, or `1.20e-6` where a percentage would be mostly zeros.
 pub fn rate(value: f64) -> String {
     match value {
@@ -60,12 +54,6 @@ pub fn counted(value: u64, noun: &str) -> String {
     format!("{} {noun}{}", count(value), if value == 1 { "" } else { "s" })
 }
 
-/// `30M` or `1.5k`.
-pub fn short_count(value: f64) -> String {
-    let (scaled, unit) = in_thousands(value, &["", "k", "M", "B", "T"]);
-    format!("{}{unit}", plain(scaled))
-}
-
 /// `1.20 MB`.
 pub fn bytes(value: f64) -> String {
     match in_thousands(value, &["B", "kB", "MB", "GB", "TB", "PB", "EB"]) {
@@ -74,46 +62,10 @@ pub fn bytes(value: f64) -> String {
     }
 }
 
-/// `1.5 ms`, from nanoseconds.
-pub fn duration(nanoseconds: f64) -> String {
-    let (scaled, unit) = match nanoseconds / 1e9 {
-        seconds @ 7_200.0.. => (seconds / 3_600.0, "hours"),
-        seconds @ 120.0.. => (seconds / 60.0, "minutes"),
-        _ => in_thousands(nanoseconds, &["ns", "µs", "ms", "s"]),
-    };
-    format!("{} {unit}", significant(scaled, 2))
-}
-
-fn in_thousands(value: f64, units: &[&'static str]) -> (f64, &'static str) {
+/// A number in the largest of these units, each a thousand of the one before, that it fills.
+pub fn in_thousands(value: f64, units: &[&'static str]) -> (f64, &'static str) {
     let power = (((value.abs() * 1.000_001).log10() / 3.0) as usize).min(units.len() - 1);
     (value / 1000f64.powi(power as i32), units[power])
-}
-
-/// `8% less memory`, or `3.1 times the memory`.
-pub fn change(ratio: f64, what: &str) -> String {
-    match ratio {
-        1.0 => format!("the same {what}"),
-        2.0.. => format!("{} times the {what}", significant(ratio, 2)),
-        1.0.. => format!("{}% more {what}", significant(100.0 * (ratio - 1.0), 2)),
-        _ => format!("{}% less {what}", significant(100.0 * (1.0 - ratio), 2)),
-    }
-}
-
-/// `a`, `a and b`, or `a, b and c`.
-pub fn list(items: &[impl AsRef<str>]) -> String {
-    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
-    match items.split_last() {
-        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
-        _ => items.concat(),
-    }
-}
-
-/// The start of a user's text, in quotes, with nothing in it that a terminal would act on.
-pub fn quoted(bytes: &[u8]) -> String {
-    const SHOWN: usize = 60;
-    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * SHOWN + 4)]);
-    let start: String = text.chars().take(SHOWN).collect();
-    format!("{start:?}{}", if start.len() < text.len() { "..." } else { "" })
 }
 
 /// Text with its control characters spelled out.
@@ -122,11 +74,6 @@ pub fn printable(text: &str) -> String {
         if letter.is_control() { letter.escape_default().collect() } else { letter.to_string() }
     };
     text.chars().map(spell).collect()
-}
-
-/// A path, fit to show.
-pub fn path(path: &std::path::Path) -> String {
-    printable(&path.to_string_lossy())
 }
 
 #[cfg(test)]
@@ -138,15 +85,6 @@ mod tests {
         assert_eq!([plain(0.1 + 0.2), plain(1200.0), plain(-0.0)], ["0.3", "1200", "0"]);
         assert_eq!([rate(0.009_999_9), rate(1.234e-6), rate(0.5)], ["1.00%", "1.23e-6", "50.0%"]);
         assert_eq!([round_rate(0.07), round_rate(0.1f64.powi(7))], ["7%", "1e-7"]);
-        assert_eq!(
-            [count(1_234_567), short_count(3e7), bytes(1.2e6)],
-            ["1,234,567", "30M", "1.20 MB"]
-        );
-    }
-
-    #[test]
-    fn users_text_cannot_drive_a_terminal() {
-        assert_eq!(quoted(b"\x1b[2Jx"), r#""\u{1b}[2Jx""#);
-        assert_eq!(printable("a\u{1b}\né"), r"a\u{1b}\né");
+        assert_eq!([count(1_234_567), bytes(1.2e6)], ["1,234,567", "1.20 MB"]);
     }
 }

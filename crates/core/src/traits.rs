@@ -206,6 +206,18 @@ pub trait Encode: Designed {
     fn read_payload(design: Self::Design, payload: &mut Payload) -> Result<Self>;
 }
 
+/// A filter that can be [queried in its saved bytes](crate::Keyed::view).
+///
+/// # Safety
+/// [`read_payload`](Encode::read_payload) must keep each table that it takes only in the filter. Neither
+/// it nor any method on `&self` may change a table or move it out, and dropping the filter must read none.
+#[allow(unsafe_code)]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be queried in its saved bytes",
+    note = "load it with `from_bytes`"
+)]
+pub unsafe trait InPlace: Encode {}
+
 /// The check that opens every merge and intersection.
 pub fn same_design<D: Design + PartialEq>(ours: &D, theirs: &D) -> Result<()> {
     if ours == theirs {

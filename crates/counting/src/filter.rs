@@ -6,13 +6,24 @@ use std::io;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::memory::PackedArray;
 use bloomlab_core::{
-    Bytes, Designed, Encode, Filter, Insert, KeyKind, Keyed, Merge, Refused, Remove, Result,
+    Bytes, Designed, Encode, Filter, InPlace, Insert, Keyed, Kind, Merge, Refused, Remove, Result,
     StandardBloom, StandardFilter, same_design,
 };
 
 use crate::CountingDesign;
 
-/// The counting Bloom filter. See the [crate's example](crate).
+/// The counting Bloom filter.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = CountingBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// assert!(seen.remove("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type CountingBloom<K = Bytes> = Keyed<CountingFilter, K>;
 
 /// [`CountingBloom`] on hashes.
@@ -61,7 +72,7 @@ impl ToStandard for CountingFilter {
     }
 }
 
-impl<K: KeyKind> ToStandard for CountingBloom<K> {
+impl<K: Kind> ToStandard for CountingBloom<K> {
     type Standard = StandardBloom<K>;
 
     fn to_standard(&self) -> Result<StandardBloom<K>> {
@@ -188,6 +199,10 @@ impl Designed for CountingFilter {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for CountingFilter {}
 
 impl Encode for CountingFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

@@ -4,7 +4,7 @@
 //! never lowered, so no sequence of inserts and matching removals causes a false negative.
 //!
 //! ```
-//! use bloomlab_counting::{CountingBloom, ToStandard};
+//! use bloomlab::counting::{CountingBloom, ToStandard};
 //!
 //! let mut cached = CountingBloom::with_fpr(1_000, 0.01)?;
 //! cached.insert("/index.html")?;
@@ -14,7 +14,7 @@
 //! // The same answers in a quarter of the memory, to send to a peer.
 //! let digest = cached.to_standard()?;
 //! assert!(digest.contains("/index.html") && !digest.contains("/old.html"));
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! Remove only keys that were inserted: removing a stranger that tests present cannot be detected,

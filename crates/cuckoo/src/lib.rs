@@ -5,14 +5,14 @@
 //! key already stored stays.
 //!
 //! ```
-//! use bloomlab_cuckoo::CuckooSet;
+//! use bloomlab::cuckoo::CuckooSet;
 //!
 //! let mut online = CuckooSet::with_fpr(1_000, 0.001)?;
 //! online.insert("alice")?;
 //! assert!(online.contains("alice"));
 //! assert!(online.remove("alice"));
 //! assert!(!online.contains("alice"));
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! [`SemiSortedSet`] and [`WindowedSet`] are about a bit a key smaller at the same rate.

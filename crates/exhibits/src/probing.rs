@@ -20,7 +20,7 @@ pub struct Probed {
 
 impl Probed {
     /// Tries enough strangers to tell the filter's rate to about 2%, if 20 million will.
-    pub fn of(filter: &impl Filter, hasher: KeyHasher) -> Self {
+    pub fn of(filter: &dyn Filter, hasher: KeyHasher) -> Self {
         let implied_fpr = filter.implied_fpr();
         let probes = ((WANTED_HITS / implied_fpr) as u64).min(MOST_PROBES);
         // They start with a NUL, which no text does, and are longer than any address or UUID.

@@ -1,10 +1,10 @@
 //! A tiny filter, followed one key at a time.
 
 use bloomlab::counting::CountingDesign;
+use bloomlab::text;
 use bloomlab::{
     Design, Error, Filter, KeyHasher, PartitionedDesign, Request, Result, Spec, StandardDesign,
 };
-use bloomlab_core::text;
 
 /// The most cells that can be drawn.
 pub const MOST_CELLS: u64 = 64;

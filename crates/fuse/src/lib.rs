@@ -4,9 +4,9 @@
 //! keys up it takes `1.13 F` bits a key, or `1.08 F` with four slots; smaller sets take more.
 //!
 //! ```
-//! let blocked = bloomlab_fuse::FuseSet::from_keys(["spam.example", "scam.example"], 0.001)?;
+//! let blocked = bloomlab::fuse::FuseSet::from_keys(["spam.example", "scam.example"], 0.001)?;
 //! assert!(blocked.contains("spam.example"));
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! It builds for any number of keys, with or without repeats, and cannot change afterwards. Its

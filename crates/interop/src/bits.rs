@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use bloomlab_core::memory::BitArray;
 use bloomlab_core::{Error, Result};
 
+use crate::double_hashing::double_hashing_bound;
 use crate::input::Input;
-use crate::systems::double_hashing_bound;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bits {
@@ -53,7 +53,7 @@ impl Bits {
         out.write_all(&[header, &((self.len() / 64) as u32).to_be_bytes()].concat())?;
         self.array.buffer().words().chunks(1 << 13).try_for_each(|words| {
             out.write_all(
-                Vec::from_iter(words.iter().map(|word| word.swap_bytes().to_ne_bytes()))
+                Vec::from_iter(words.iter().map(|&word| u64::from_le_bytes(word).to_be_bytes()))
                     .as_flattened(),
             )
         })

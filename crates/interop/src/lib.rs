@@ -1,14 +1,14 @@
 //! Other systems' filters, byte for byte: read them, build them, query them and write them.
 //!
 //! ```
-//! use bloomlab_interop::{Foreign, guava::Guava};
+//! use bloomlab::interop::{Foreign, guava::Guava};
 //!
 //! let mut filter = Guava::create(1_000, 0.01)?;
 //! filter.insert(b"alice")?;
 //! // What Guava's `BloomFilter.readFrom` takes, with a UTF-8 string funnel.
 //! let bytes = filter.to_bytes();
 //! assert!(Guava::from_bytes(&bytes)?.contains(b"alice"));
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! A key is the bytes that the system hashes, which no format records: UTF-8 for text, and eight
@@ -19,6 +19,7 @@
 
 pub mod bip158;
 mod bits;
+mod double_hashing;
 pub mod guava;
 mod input;
 mod one_array;
@@ -27,13 +28,12 @@ pub mod redis;
 pub mod row_groups;
 pub mod spark;
 mod spelling;
-mod system_filter;
 pub mod systems;
 
 use std::io::{self, Write};
 
 use bloomlab_core::{Error, KeyList, Refused, Result};
-pub use system_filter::SystemFilter;
+pub use spelling::Evidence;
 
 /// A filter in another system's format.
 pub trait Foreign: std::any::Any + Send + Sync {

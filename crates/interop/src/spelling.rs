@@ -93,6 +93,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
+    /// Takes more answers, and fails once they prove that.
     pub fn weigh(&mut self, filter: &dyn Foreign, keys: &KeyList, answers: &[bool]) -> Result<()> {
         let absent = keys.iter().zip(answers).filter(|&(_, &present)| !present);
         for (key, _) in absent.take((MOST_EXAMINED - self.examined) as usize) {

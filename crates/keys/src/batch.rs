@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bloomlab_core::{KeyHasher, KeyList, KeyType, text};
+use bloomlab::{KeyHasher, KeyList, KeyType, text};
 use encoding_rs::Encoding;
 
 use crate::parquet::stored::Stored;

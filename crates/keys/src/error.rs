@@ -2,7 +2,7 @@
 
 use std::io;
 
-use bloomlab_core::{Misspelling, text};
+use bloomlab::{Misspelling, text};
 
 /// A fault, and where it is.
 #[derive(Debug, thiserror::Error)]

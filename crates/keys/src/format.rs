@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use bloomlab_core::KeyType;
+use bloomlab::KeyType;
 use encoding_rs::Encoding;
 
 /// What holds the keys.

@@ -11,7 +11,8 @@ use std::thread;
 
 use crate::batch::{Batch, Tally};
 use crate::parser::Parser;
-use crate::reader::{Reader, Sequence, Supply};
+use crate::reader::{Reader, Sequence};
+use crate::source::Supply;
 use crate::{Error, KeyFile};
 
 /// A file of no more pieces than this is not worth a second thread.

@@ -3,7 +3,7 @@
 use crate::batch::Batch;
 use crate::json::Fields;
 use crate::lines::{WholeLines, WholeRows};
-use crate::parquet::stored;
+use crate::parquet;
 use crate::records::{self, Stop};
 use crate::table::{ColumnReader, Progress};
 use crate::{Container, Fault, KeyFile, KeyFormat};
@@ -54,33 +54,32 @@ impl Parser {
         batch.reset();
         let Self { format, grammar, rewritten } = self;
         let has = |byte| memchr::memchr(byte, batch.written.backing()).is_some();
-        let outcome = match grammar {
-            Grammar::Rows(rows) if has(b'"') => {
-                rows.expect(batch.written.backing());
-                let outcome = records::read(format, batch, rewritten, &mut **rows);
-                rows.abandon();
-                outcome
-            }
-            Grammar::Lines | Grammar::Rows(_) => {
-                records::read(format, batch, rewritten, &mut WholeLines(format.lines))
-            }
-            Grammar::Json(fields) => {
-                fields.has_backslash = has(b'\\');
-                records::read(format, batch, rewritten, fields)
-            }
-            Grammar::Table(table) => {
-                let outcome = records::read(format, batch, rewritten, &mut **table);
-                table.report(&mut batch.tally);
-                outcome
-            }
-            Grammar::Parquet => {
-                stored::parse(format, batch).map(|()| None).map_err(|(fault, place)| Stop {
-                    fault,
-                    line: batch.earlier_lines + place + 1,
-                    excerpt: None,
-                })
-            }
-        };
+        let outcome =
+            match grammar {
+                Grammar::Rows(rows) if has(b'"') => {
+                    rows.expect(batch.written.backing());
+                    let outcome = records::read(format, batch, rewritten, &mut **rows);
+                    rows.abandon();
+                    outcome
+                }
+                Grammar::Lines | Grammar::Rows(_) => {
+                    records::read(format, batch, rewritten, &mut WholeLines(format.lines))
+                }
+                Grammar::Json(fields) => {
+                    fields.has_backslash = has(b'\\');
+                    records::read(format, batch, rewritten, fields)
+                }
+                Grammar::Table(table) => {
+                    let outcome = records::read(format, batch, rewritten, &mut **table);
+                    table.report(&mut batch.tally);
+                    outcome
+                }
+                Grammar::Parquet => {
+                    parquet::keys::parse(format, batch).map(|()| None).map_err(|(fault, place)| {
+                        Stop { fault, line: batch.earlier_lines + place + 1, excerpt: None }
+                    })
+                }
+            };
         batch.seal();
         outcome
     }

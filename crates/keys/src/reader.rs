@@ -1,15 +1,11 @@
 //! A file's batches, in order.
 
-use std::fs::File;
-use std::io::Seek;
-
 use crate::batch::{Batch, Tally};
-use crate::chunks::Chunks;
 use crate::parquet::Cursor;
 use crate::parser::Parser;
 use crate::records::Stop;
-use crate::source::Undecoded;
-use crate::{Container, Encoding, Error, Fault, KeyFile, source};
+use crate::source::{Supply, Undecoded};
+use crate::{Container, Error, Fault, KeyFile, source};
 
 /// An open key file.
 pub struct Reader {
@@ -17,20 +13,6 @@ pub struct Reader {
     pub(crate) sequence: Sequence,
     pub(crate) batch: Batch,
 }
-
-/// What must be done to one piece after another as the file is read.
-pub(crate) enum Supply {
-    Text {
-        chunks: Chunks,
-        encoding: Option<&'static Encoding>,
-        measure: Option<(File, u64)>,
-        undecoded: Option<Undecoded>,
-    },
-    Parquet(Filler),
-}
-
-/// Behind `dyn`, so that a program that reads only text links none of Parquet's code.
-type Filler = Box<dyn FnMut(&mut Batch) -> Result<bool, Fault> + Send>;
 
 /// What must be done to one piece after another once they have been read.
 pub(crate) struct Sequence {
@@ -42,28 +24,6 @@ pub(crate) struct Sequence {
     pub tally: Tally,
     /// It waits until the records before it have been given out.
     error: Option<Error>,
-}
-
-impl Supply {
-    /// Reads the next piece. Returns `false` at the end.
-    pub fn fill(&mut self, batch: &mut Batch) -> Result<bool, Fault> {
-        batch.reset();
-        match self {
-            Self::Parquet(fill) => fill(batch),
-            Self::Text { chunks, encoding, measure, .. } => {
-                let share = |(file, length): &mut (File, u64)| {
-                    Some(file.stream_position().ok()? as f64 / *length as f64)
-                };
-                (batch.encoding, batch.share_read) = (*encoding, measure.as_mut().and_then(share));
-                chunks.fill(batch.written.refill().0)
-            }
-        }
-    }
-
-    /// Whether reading never waits for a writer.
-    pub fn is_at_hand(&self) -> bool {
-        !matches!(self, Self::Text { chunks, .. } if !chunks.is_at_hand)
-    }
 }
 
 /// Whether a line is like `5BAA61E4C9B93F3F:38`, as lists of leaked passwords are.

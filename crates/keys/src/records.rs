@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bloomlab_core::{KeyList, KeyType, text};
+use bloomlab::{KeyList, KeyType, text};
 
 use crate::batch::{Batch, Row};
 use crate::chunks::{LONGEST_LINE, each_line};

@@ -1,22 +1,57 @@
 //! From a path to UTF-8, or to bytes as they stand.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use bloomlab_core::KeyType;
-use bloomlab_core::format::SKETCH_MAGIC;
+use bloomlab::KeyType;
+use bloomlab::format::SKETCH_MAGIC;
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 
 use crate::chunks::{Chunks, each_line};
 use crate::format::{Compression, extensions};
-use crate::reader::Supply;
 use crate::{Batch, Fault, KeyFile};
 
 /// A window of 2 GiB, which is the most that `zstd --long` writes.
 #[cfg(not(target_family = "wasm"))]
 const ZSTD_WINDOW_BITS: u32 = 31;
+
+/// What must be done to one piece after another as the file is read.
+pub(crate) enum Supply {
+    Text {
+        chunks: Chunks,
+        encoding: Option<&'static Encoding>,
+        measure: Option<(File, u64)>,
+        undecoded: Option<Undecoded>,
+    },
+    Parquet(Filler),
+}
+
+/// Behind `dyn`, so that a program that reads only text links none of Parquet's code.
+type Filler = Box<dyn FnMut(&mut Batch) -> Result<bool, Fault> + Send>;
+
+impl Supply {
+    /// Reads the next piece. Returns `false` at the end.
+    pub fn fill(&mut self, batch: &mut Batch) -> Result<bool, Fault> {
+        batch.reset();
+        match self {
+            Self::Parquet(fill) => fill(batch),
+            Self::Text { chunks, encoding, measure, .. } => {
+                let share = |(file, length): &mut (File, u64)| {
+                    Some(file.stream_position().ok()? as f64 / *length as f64)
+                };
+                (batch.encoding, batch.share_read) = (*encoding, measure.as_mut().and_then(share));
+                chunks.fill(batch.written.refill().0)
+            }
+        }
+    }
+
+    /// Whether reading never waits for a writer.
+    pub fn is_at_hand(&self) -> bool {
+        !matches!(self, Self::Text { chunks, .. } if !chunks.is_at_hand)
+    }
+}
 
 /// The format that these first bytes announce, if it is one that is not read.
 fn announced(start: &[u8]) -> Option<Fault> {

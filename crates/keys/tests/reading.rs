@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use bloomlab_core::KeyType;
+use bloomlab::KeyType;
 use bloomlab_keys::{Column, Delimiter, KeyFile, KeyFormat, Quote};
 
 fn read(name: &str, bytes: &[u8], format: KeyFormat) -> Result<Vec<Vec<u8>>, String> {

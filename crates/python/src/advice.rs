@@ -1,16 +1,50 @@
 //! The catalog and the advisor, as rows that a data frame takes.
 
-use bloomlab::catalog::{self, Choice};
-use bloomlab::{Ability, Error};
-use bloomlab_advisor::{Answer, Building, Repeats, Timings, Wishes};
-use bloomlab_core::design::number::parse_bytes;
-use bloomlab_interop::systems::{ADVISED, System};
+use bloomlab::catalog::{self, Choice, Target};
+use bloomlab::number::parse_bytes;
+use bloomlab::{Ability, Recipe};
+use bloomlab_advisor::{
+    Answer, Building, Message, Remedy, Repeats, SettingRow, SizeRow, Timings, Wishes,
+};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 
 use crate::errors::{Failure, Outcome, bad_value};
-use crate::keys::helper;
 use crate::making::{Count, Rate, target};
+
+const SIZE_COLUMNS: &str =
+    "variant design bytes bits_per_key wire_bits_per_key predicted_fpr skipped_reason";
+const PICK_COLUMNS: &str = "rank variant design roles bytes bits_per_key wire_bits_per_key predicted_fpr time_ns python skipped_reason";
+
+/// One row of these parts. It has every column, so that a data frame takes it with the others.
+fn in_columns<const N: usize>(columns: &str, parts: [Value; N]) -> Value {
+    let cell = |name| parts.iter().find_map(|part| part.get(name)).cloned();
+    columns.split(' ').map(|name| (name, cell(name))).collect()
+}
+
+fn skipped(columns: &str, choice: &Choice, reason: String) -> Value {
+    in_columns(
+        columns,
+        [json!({ "variant": choice.entry.name(), "roles": "", "skipped_reason": reason })],
+    )
+}
+
+fn in_keywords(message: &Message) -> String {
+    let keyword = |remedy: Remedy| {
+        let value = match (remedy, remedy.value()) {
+            (Remedy::Needs(abilities), _) => {
+                format!(
+                    "[{}]",
+                    Vec::from_iter(abilities.iter().map(|it| format!("'{it}'"))).join(", ")
+                )
+            }
+            (_, Some(value)) => format!("'{value}'"),
+            (_, None) => "True".into(),
+        };
+        format!("{}={value}", remedy.field().name("_"))
+    };
+    message.worded(|field| field.name("_"), keyword)
+}
 
 fn rows(py: Python, rows: impl IntoIterator<Item = Value>) -> PyResult<Bound<PyAny>> {
     py.import("json")?.call_method1("loads", (Value::from_iter(rows).to_string(),))
@@ -64,18 +98,9 @@ pub fn size<'py>(
 ) -> Outcome<Bound<'py, PyAny>> {
     let (target, choices, keys) = (target(fpr, bits_per_key)?, choices(variants)?, n.0);
     target.request(keys)?;
-    let row = |choice: &Choice| {
-        let design = choice.design(keys, target);
-        let (sized, per_key) = (design.as_deref().ok(), |bits| bits as f64 / keys.max(1) as f64);
-        json!({
-            "variant": choice.entry.name(),
-            "design": sized.map(|it| it.spec().to_string()),
-            "bytes": sized.map(|it| it.bits(keys).div_ceil(8)),
-            "bits_per_key": sized.map(|it| per_key(it.bits(keys))),
-            "wire_bits_per_key": sized.and_then(|it| it.wire_bits(keys)).map(per_key),
-            "predicted_fpr": sized.and_then(|it| it.predict(keys)).map(|it| it.fpr),
-            "skipped_reason": design.as_ref().err().map(Error::to_string),
-        })
+    let row = |choice: &Choice| match SizeRow::sized(choice, keys, target) {
+        Ok(row) => in_columns(SIZE_COLUMNS, [json!(row)]),
+        Err(reason) => skipped(SIZE_COLUMNS, choice, reason.to_string()),
     };
     Ok(rows(py, py.detach(|| Vec::from_iter(choices.iter().map(row))))?)
 }
@@ -133,66 +158,34 @@ pub fn pick<'py>(
     let (choices, system) = (choices(variants)?, system.map(str::parse).transpose()?);
     let advise = || {
         let needs = wishes.needs(&choices)?;
-        match system {
-            Some(system) => settings(system, &needs),
-            None => Ok(ranked(&Answer::new(
-                &choices,
-                &needs,
-                &Repeats::default(),
-                Timings::committed(),
-            )?)),
-        }
+        let Some(system) = system else {
+            return Answer::new(&choices, &needs, &Repeats::default(), Timings::committed())
+                .map(ranked);
+        };
+        let settings = needs.settings(system)?.into_iter().filter(|row| row.failure.is_none());
+        let row = |row: SettingRow| {
+            let mut all = json!(row);
+            all["notes"] = row.notes.join(" ").into();
+            all
+        };
+        Ok(settings.map(row).collect())
     };
-    match py.detach(advise) {
-        Ok(found) => Ok(rows(py, found)?),
-        Err(error) => {
-            Err(bad_value(helper(py, "in_keywords")?.call1((error.to_string(),))?.to_string()))
-        }
-    }
+    Ok(rows(py, py.detach(advise).map_err(|refusal| bad_value(in_keywords(&refusal)))?)?)
 }
 
-fn ranked(answer: &Answer) -> Vec<Value> {
-    let roles = answer.roles();
-    let per_key = |bits| bits as f64 / answer.needs.capacity as f64;
-    let able = answer
-        .candidates
-        .iter()
-        .enumerate()
-        .map(|(place, it)| (it.variant(), Some((place, it)), None));
-    let dropped =
-        answer.dropped.iter().map(|(choice, reason)| (choice.entry.name(), None, Some(reason)));
-    let row = |(variant, found, reason): (_, Option<(usize, &bloomlab_advisor::Candidate)>, _)| {
-        let (place, it) = found.unzip();
-        json!({
-            "rank": place.map(|place| place + 1),
-            "variant": variant,
-            "design": it.map(|it| it.design.spec().to_string()),
-            "roles": Vec::from_iter(roles.iter().filter(|role| Some(role.1) == place).map(|role| role.0)).join(" "),
-            "bytes": it.map(|it| it.bits.div_ceil(8)),
-            "bits_per_key": it.map(|it| per_key(it.bits)),
-            "wire_bits_per_key": it.map(|it| per_key(it.wire_bits)),
-            "predicted_fpr": it.map(|it| it.fpr),
-            "time_ns": it.map(|it| answer.time_ns(it)),
-            "python": it.map(|it| Building::new(it, &answer.needs, &Repeats::default()).python()),
-            "skipped_reason": reason,
-        })
-    };
-    able.chain(dropped).map(row).collect()
+fn ranked(answer: Answer) -> Vec<Value> {
+    let able = answer.rows().into_iter().map(|row| {
+        let python = Building::new(row.candidate, &answer.needs, &Repeats::default()).python();
+        in_columns(PICK_COLUMNS, [json!(row), json!({ "python": python })])
+    });
+    let dropped = answer.dropped.iter();
+    able.chain(dropped.map(|(choice, why)| skipped(PICK_COLUMNS, choice, in_keywords(why))))
+        .collect()
 }
 
-fn settings(system: System, needs: &bloomlab_advisor::Needs) -> Result<Vec<Value>, Error> {
-    let advice = system.advise(needs.want_of(system)?)?;
-    advice.advised.clone()?;
-    let all = advice.by_role().into_iter().filter_map(|(role, it)| Some((role, it.ok()?)));
-    let row = |(role, setting): (_, bloomlab_interop::systems::Setting)| {
-        json!({
-            "role": role,
-            "setting": setting.text,
-            "bytes": setting.modelled.map(|it| it.0.div_ceil(8)),
-            "predicted_fpr": setting.modelled.map(|it| it.1),
-            "is_bound": setting.is_bound,
-            "notes": if role == ADVISED { advice.notes.join(" ") } else { String::new() },
-        })
-    };
-    Ok(all.map(row).collect())
+/// The capacity for keys of which, for each pair, so many come so many times.
+#[pyfunction]
+pub fn _capacity_for(variant: &str, copies_and_keys: Vec<(u64, u64)>) -> Outcome<u64> {
+    let recipe = Recipe::new(variant, Target::Unstated)?;
+    Ok(copies_and_keys.iter().map(|&(copies, keys)| keys * recipe.room_for(copies)).sum())
 }

@@ -112,6 +112,11 @@ impl From<Error> for Failure {
             }
             Error::WrongEncoding { .. } => PyTypeError::new_err(with("convert them first")),
             &Error::Misspelt(why) => return why.into(),
+            Error::SizesItself => PyTypeError::new_err(with("leave out variant and bits_per_key")),
+            Error::ClosedWithRate => PyTypeError::new_err(with("leave out fpr")),
+            Error::SharedHash => {
+                PyValueError::new_err(with("give a list and not an iterator, or another seed"))
+            }
             Error::IsAState => PyTypeError::new_err(error.to_string()),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
             Error::Unreadable(_) => PyOSError::new_err(error.to_string()),

@@ -1,10 +1,10 @@
 //! `Filter`: the run-time filter, as a set.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
-use bloomlab::{Ability, Error, KeyHasher, KeyType, Value};
-use bloomlab_core::batch::Feed;
+use bloomlab::{Ability, Clock, Error, KeyHasher, Keys, Value, text};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyTuple};
@@ -14,8 +14,7 @@ use crate::errors::{Outcome, bad_type, of_file};
 use crate::guarded::Guarded;
 use crate::keys::objects::with_fields;
 use crate::keys::{Piece, Wanted, each_piece, usual};
-use crate::making::{self, Count, Options, Rate, Seconds};
-use crate::state::{Inner, State};
+use crate::making::{self, Count, Counts, Inner, Options, Rate, Seconds};
 
 /// A set that may wrongly say yes, at a rate that you choose, and never wrongly says no.
 ///
@@ -28,70 +27,82 @@ use crate::state::{Inner, State};
 /// "siphash" for keys that an adversary picks, whose `seed` is a secret and is random unless it is given.
 #[pyclass(frozen, module = "bloomlab")]
 pub struct Filter {
-    state: Guarded<State>,
+    state: Guarded<Inner>,
     hasher: KeyHasher,
 }
 
-impl From<State> for Filter {
-    fn from(state: State) -> Self {
-        Self { hasher: state.filter.label().hasher, state: Guarded::new(state) }
+impl From<Inner> for Filter {
+    fn from(filter: Inner) -> Self {
+        Self { hasher: filter.label().hasher, state: Guarded::new(filter) }
     }
 }
 
+/// The saved form, or an error if there is no memory for it or its mapped file is damaged.
+fn saved_form(filter: &Inner) -> Result<Vec<u8>, Error> {
+    let (mut saved, bytes) = (Vec::new(), filter.bits() / 8 + 4_096);
+    saved.try_reserve(bytes as usize).map_err(|_| Error::OutOfMemory { bytes })?;
+    filter.write_to(&mut saved)?;
+    Ok(saved)
+}
+
+/// Runs `work` on the key of these fields. A null gives the default.
+fn by_hash<R: Default>(
+    filter: &mut Inner,
+    fields: &[Value],
+    work: impl FnOnce(&mut Inner, u64) -> Result<R, Error>,
+) -> Result<R, Error> {
+    filter.hash_of(fields)?.map_or(Ok(R::default()), |hash| work(filter.now(), hash))
+}
+
 impl Filter {
-    /// Runs `work` on a key's hash, after the key has given the filter its type if it `goes_in`. A null
-    /// gives the default.
+    fn on_clock(filter: Inner) -> Self {
+        filter.following(Clock::system()).into()
+    }
+
+    /// Runs `usual` on the hash of a usual key of the filter's own type, and `other` on any other's fields.
     #[inline(always)]
-    fn with_hash<R: Default + Send>(
+    fn with_key<R: Default + Send>(
         &self,
         key: &Bound<PyAny>,
-        goes_in: bool,
-        work: impl FnOnce(&mut Inner, u64) -> Result<R, Error> + Send + Copy,
+        usual: impl FnOnce(&mut Inner, u64) -> Result<R, Error> + Send + Copy,
+        other: impl FnOnce(&mut Inner, &[Value]) -> Result<R, Error> + Send,
     ) -> Outcome<R> {
         if let Some((key_type, hash)) = usual::hash(key.as_borrowed(), &self.hasher)
-            && let Some(done) = self.state.alone(key.py(), move |state| {
-                (state.key_type() == Some(key_type) && !state.follows_clock)
-                    .then(|| work(&mut state.filter, hash).map_err(Box::new))
+            && let Some(done) = self.state.alone(key.py(), move |filter| {
+                (filter.key_type() == Some(key_type) && !filter.follows_clock())
+                    .then(|| usual(filter, hash).map_err(Box::new))
             })
         {
             return done.map_err(|error| (*error).into());
         }
-        self.with_any_hash(key, goes_in, work)
+        self.with_any_key(key, other)
     }
 
     #[inline(never)]
-    fn with_any_hash<R: Default + Send>(
+    fn with_any_key<R: Default + Send>(
         &self,
         key: &Bound<PyAny>,
-        goes_in: bool,
-        work: impl FnOnce(&mut Inner, u64) -> Result<R, Error> + Send,
+        work: impl FnOnce(&mut Inner, &[Value]) -> Result<R, Error> + Send,
     ) -> Outcome<R> {
-        let ask = |fields: &[Value]| {
-            let ask = |state: &mut State| {
-                state.hash(fields, goes_in).and_then(|hash| work(&mut state.filter, hash))
-            };
-            Ok(self.state.quickly(key.py(), ask)?)
-        };
+        let ask =
+            |fields: &[Value]| Ok(self.state.quickly(key.py(), |filter| work(filter, fields))?);
         Ok(with_fields(key, ask)?.unwrap_or_default())
     }
 
-    /// The keys of a `Counter` as often as it counts them, if the filter keeps copies.
-    fn with_copies<'py>(&self, keys: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
-        let removes =
-            || self.state.quickly(keys.py(), |state| state.filter.abilities().has(Ability::Remove));
-        Ok(if making::is_counter(keys)? && removes() {
-            keys.call_method0("elements")?
-        } else {
-            keys.clone()
-        })
+    #[inline(always)]
+    fn with_hash<R: Default + Send>(
+        &self,
+        key: &Bound<PyAny>,
+        work: impl FnOnce(&mut Inner, u64) -> Result<R, Error> + Send + Copy,
+    ) -> Outcome<R> {
+        self.with_key(key, work, move |filter, fields| by_hash(filter, fields, work))
     }
 
     /// Checks an ability, and says what keys must be.
     fn wanted(&self, py: Python, ability: Option<Ability>) -> Result<Wanted, Error> {
-        self.state.quickly(py, |state| {
-            ability.map_or(Ok(()), |it| state.filter.require(it))?;
-            state.tick();
-            Ok(Wanted::hashed(state.key_type(), self.hasher))
+        self.state.quickly(py, |filter| {
+            ability.map_or(Ok(()), |it| filter.require(it))?;
+            Ok(Wanted::hashed(filter.now().key_type(), self.hasher))
         })
     }
 
@@ -99,41 +110,36 @@ impl Filter {
         &self,
         keys: &Bound<PyAny>,
         ability: Option<Ability>,
-        answer: fn(&Inner, KeyType, Feed, &mut [T]) -> Result<(), Error>,
+        answer: fn(&Inner, Keys, &mut [T]) -> Result<(), Error>,
     ) -> Outcome<Vec<T>> {
         let (wanted, mut all) = (self.wanted(keys.py(), ability)?, Vec::new());
         self.state.with(keys.py(), |access| {
             each_piece(keys, wanted, |piece| {
-                let ask = |state: &State, own: &mut [T]| {
-                    piece.fed(self.hasher, |feed| {
-                        answer(&state.filter, state.asked_as(piece), feed, own)
-                    })
-                };
-                Ok(piece.answer(&mut all, |own| access.read(|state| ask(state, own)))?)
+                let ask = |own: &mut [T]| access.read(|filter| answer(filter, piece.keys(), own));
+                Ok(piece.answer(&mut all, ask)?)
             })
         })?;
         Ok(all)
     }
 
-    /// Inserts every piece. An overfull Bloom filter stores them all, and only then is that raised.
+    /// Inserts every piece, with its counts. An overfull Bloom filter stores them all, and only then is
+    /// that raised.
     fn insert_all(
         &self,
         keys: &Bound<PyAny>,
-        mut insert: impl FnMut(&mut Inner, KeyType, &Piece, Feed) -> Outcome<Result<(), Error>> + Send,
+        counts: &Counts,
+        mut insert: impl FnMut(&mut Inner, &Piece, &[u64]) -> Result<(), Error> + Send,
     ) -> Outcome<()> {
         let (wanted, mut kept) = (self.wanted(keys.py(), Some(Ability::Insert))?, Ok(()));
-        let mut insert_piece = |state: &mut State, piece: &Piece| {
-            state.tick();
-            piece.key_type.filter(|_| piece.len() > 0).map_or(Ok(()), |it| state.settle(it))?;
-            let key_type = state.asked_as(piece);
-            match piece.fed(self.hasher, |feed| insert(&mut state.filter, key_type, piece, feed))? {
-                Err(overfull @ Error::Overfull(_)) => kept = Err(overfull),
-                outcome => outcome?,
-            }
-            Ok(())
-        };
         self.state.with(keys.py(), |access| {
-            each_piece(keys, wanted, |piece| access.write(|state| insert_piece(state, piece)))
+            each_piece(keys, wanted, |piece| {
+                let weights = counts.of_keys(piece)?;
+                match access.write(|filter| insert(filter, piece, &weights)) {
+                    Err(overfull @ Error::Overfull(_)) => kept = Err(overfull),
+                    outcome => outcome?,
+                }
+                Ok(())
+            })
         })?;
         Ok(kept?)
     }
@@ -145,8 +151,8 @@ impl Filter {
         other: &Self,
         combine: fn(&mut Inner, &Inner) -> Result<(), Error>,
     ) -> Outcome<()> {
-        let other = other.state.read(py, State::clone);
-        Ok(self.state.write(py, |state| state.combine(other, combine))?)
+        let other = other.state.read(py, Inner::clone);
+        Ok(self.state.write(py, |filter| combine(filter, &other))?)
     }
 }
 
@@ -167,7 +173,7 @@ impl Filter {
         seed: Option<u128>,
     ) -> Outcome<Self> {
         let recipe = Options { fpr, variant, bits_per_key, key_type, hash, seed }.recipe(window)?;
-        Ok(State::new(py.detach(|| recipe.empty(capacity.0))?, recipe.key_type.is_some()).into())
+        Ok(Self::on_clock(py.detach(|| recipe.empty(capacity.0))?))
     }
 
     /// A filter of these keys, with no room for more. This is the only way to make a static variant.
@@ -192,19 +198,19 @@ impl Filter {
         seed: Option<u128>,
     ) -> Outcome<Self> {
         let options = Options { fpr, variant, bits_per_key, key_type, hash, seed };
-        let state = match (exclude, closed, counts) {
+        let filter = match (exclude, closed, counts) {
             (Some(excluded), _, None) => making::exact(keys, excluded, closed, options)?,
             (Some(_), ..) => return Err(bad_type("a filter with exclude keeps no counts")),
             (None, true, _) => return Err(bad_type("closed needs the keys to exclude")),
             (None, false, _) => making::gathered(keys, counts, options)?,
         };
-        Ok(state.into())
+        Ok(Self::on_clock(filter))
     }
 
     /// The filter that `to_bytes` gave, here or in Rust.
     #[staticmethod]
-    pub fn from_bytes(py: Python, data: std::borrow::Cow<[u8]>) -> Outcome<Self> {
-        Ok(State::new(py.detach(|| Inner::from_bytes(&data))?, true).into())
+    pub fn from_bytes(py: Python, data: Cow<[u8]>) -> Outcome<Self> {
+        Ok(Self::on_clock(py.detach(|| Inner::from_bytes(&data))?))
     }
 
     /// Adds a key, and returns whether it was new.
@@ -213,13 +219,11 @@ impl Filter {
     /// attribute `new` is the answer.
     #[pyo3(signature = (key, /))]
     fn add(&self, key: &Bound<PyAny>) -> Outcome<bool> {
-        self.with_hash(key, true, Inner::insert_hashed)
+        self.with_key(key, Inner::insert_hash, Inner::insert_value)
     }
 
     fn __contains__(&self, key: &Bound<PyAny>) -> Outcome<bool> {
-        self.with_hash(key, false, |filter, hash| {
-            Ok(bloomlab::Filter::contains_hash(&***filter, hash))
-        })
+        self.with_hash(key, |filter, hash| Ok(filter.contains_hash(hash)))
     }
 
     /// Adds the keys of an iterable, a column or another filter. `counts` says how many copies of each, as
@@ -229,18 +233,16 @@ impl Filter {
         if let (Ok(other), None) = (keys.cast::<Self>(), counts) {
             return self.combine(keys.py(), other.get(), Inner::merge);
         }
-        let takes_weights = self.state.quickly(keys.py(), |state| state.filter.takes_weights());
-        let keys = &if counts.is_none() && !takes_weights {
-            self.with_copies(keys)?
-        } else {
-            keys.clone()
-        };
-        let counts = making::Counts::of(keys, counts, takes_weights)?;
-        self.insert_all(keys, |filter, key_type, piece, feed| {
-            Ok(filter
-                .add_fed(key_type, piece.len(), feed, &counts.of_keys(piece)?)
-                .map_err(Error::from))
-        })
+        let (takes_weights, removes) = self
+            .state
+            .quickly(keys.py(), |it| (it.takes_weights(), it.abilities().has(Ability::Remove)));
+        let is_copied = removes && !takes_weights && counts.is_none();
+        let keys = &if is_copied { making::every_copy(keys)? } else { keys.clone() };
+        self.insert_all(
+            keys,
+            &Counts::of(keys, counts, takes_weights)?,
+            |filter, piece, weights| Ok(filter.add_keys(piece.keys(), weights)?),
+        )
     }
 
     /// `add` for each key: a mask of those that were new. A key that comes twice is new only once.
@@ -249,10 +251,10 @@ impl Filter {
     /// added. Its attribute `new` is the mask, with False for each of the others.
     fn add_each<'py>(&self, keys: &Bound<'py, PyAny>) -> Outcome<Bound<'py, PyAny>> {
         let mut new = Vec::new();
-        let added = self.insert_all(keys, |filter, key_type, piece, feed| {
+        let added = self.insert_all(keys, &Counts::default(), |filter, piece, _| {
             let mut reached = piece.rows.end;
             let inserted = piece.answer(&mut new, |own| {
-                let Err(refused) = filter.insert_fed_into(key_type, feed, own) else {
+                let Err(refused) = filter.insert_keys(piece.keys(), Some(own)) else {
                     return Ok(());
                 };
                 if refused.accepted < own.len() {
@@ -261,7 +263,7 @@ impl Filter {
                 Err(refused.cause)
             });
             new.truncate(reached);
-            Ok(inserted)
+            inserted
         });
         Values::like_even_after(added, new, keys)
     }
@@ -274,13 +276,13 @@ impl Filter {
         if let Some(lazy) = making::lazily(this.as_any(), "contains", keys)? {
             return Ok(lazy);
         }
-        Ok(Values::Mask(this.get().answers(keys, None, Inner::contains_fed_as)?).like(keys)?)
+        Ok(Values::Mask(this.get().answers(keys, None, Inner::contains_keys)?).like(keys)?)
     }
 
     /// How often a key was added. It is never too low.
     #[pyo3(signature = (key, /))]
     fn count(&self, key: &Bound<PyAny>) -> Outcome<u64> {
-        self.with_hash(key, false, |filter, hash| filter.count_hashed(hash))
+        self.with_hash(key, |filter, hash| filter.count_hash(hash))
     }
 
     /// `count` for each key, in the form that `contains` gives.
@@ -291,7 +293,7 @@ impl Filter {
         if let Some(lazy) = making::lazily(this.as_any(), "counts", keys)? {
             return Ok(lazy);
         }
-        Ok(Values::Counts(this.get().answers(keys, Some(Ability::Count), Inner::count_fed_as)?)
+        Ok(Values::Counts(this.get().answers(keys, Some(Ability::Count), Inner::count_keys)?)
             .like(keys)?)
     }
 
@@ -301,7 +303,7 @@ impl Filter {
     /// make a member test absent.
     #[pyo3(signature = (key, /))]
     fn discard(&self, key: &Bound<PyAny>) -> Outcome<bool> {
-        self.with_hash(key, false, Inner::remove_hashed)
+        self.with_hash(key, Inner::remove_hash)
     }
 
     /// `discard`, raising KeyError if the key tests absent.
@@ -317,16 +319,11 @@ impl Filter {
     /// `discard` for each key, under the same warning. Returns how many were found.
     fn difference_update(&self, keys: &Bound<PyAny>) -> Outcome<usize> {
         let (wanted, mut found) = (self.wanted(keys.py(), Some(Ability::Remove))?, 0);
-        let keys = &self.with_copies(keys)?;
+        let keys = &making::every_copy(keys)?;
         self.state.with(keys.py(), |access| {
             each_piece(keys, wanted, |piece| {
-                let remove = |state: &mut State| {
-                    let key_type = state.asked_as(piece);
-                    piece.fed(self.hasher, |feed| {
-                        state.filter.remove_fed(key_type, piece.len(), feed)
-                    })
-                };
-                Ok(access.write(remove).map(|removed| found += removed)?)
+                found += access.write(|filter| filter.remove_keys(piece.keys()))?;
+                Ok(())
             })
         })?;
         Ok(found)
@@ -334,17 +331,17 @@ impl Filter {
 
     /// Sets a window's time, in seconds or as a timedelta. From then on it ignores the system's clock.
     fn advance(&self, py: Python, now: Seconds) -> Outcome<()> {
-        self.state.write(py, |state| state.advance(now.0))
+        Ok(self.state.write(py, |filter| filter.advance(now.0))?)
     }
 
     /// Takes out every key.
     fn clear(&self, py: Python) -> Outcome<()> {
-        Ok(self.state.write(py, |state| state.filter.clear())?)
+        Ok(self.state.write(py, |filter| filter.clear())?)
     }
 
     /// A filter of its own with the same keys.
     fn copy(&self, py: Python) -> Self {
-        self.state.read(py, State::clone).into()
+        self.state.read(py, Inner::clone).into()
     }
 
     fn __or__(&self, py: Python, other: &Self) -> Outcome<Self> {
@@ -366,7 +363,7 @@ impl Filter {
     }
 
     fn __eq__(&self, py: Python, other: &Self) -> Outcome<bool> {
-        Ok(self.state.read(py, State::to_bytes)? == other.state.read(py, State::to_bytes)?)
+        Ok(self.state.read(py, saved_form)? == other.state.read(py, saved_form)?)
     }
 
     fn __bool__(&self, py: Python) -> bool {
@@ -375,81 +372,80 @@ impl Filter {
 
     /// The saved form, which Rust and the command read too.
     fn to_bytes<'py>(&self, py: Python<'py>) -> Outcome<Bound<'py, PyBytes>> {
-        let saved = self.state.read(py, State::to_bytes)?;
+        let saved = self.state.read(py, saved_form)?;
         Ok(PyBytes::new_with_writer(py, saved.len(), |out| Ok(out.write_all(&saved)?))?)
     }
 
     /// Saves it. A crash leaves an earlier filter of that name whole, and no other file is replaced.
     fn save(&self, py: Python, path: PathBuf) -> Outcome<()> {
-        self.state.read(py, |state| state.filter.save(&path)).map_err(|error| of_file(&path, error))
+        self.state.read(py, |filter| filter.save(&path)).map_err(|error| of_file(&path, error))
     }
 
     fn __reduce__<'py>(
         &self,
         py: Python<'py>,
     ) -> Outcome<(Bound<'py, PyAny>, Bound<'py, PyTuple>)> {
-        let parts = self
-            .state
-            .read(py, |it| it.to_bytes().map(|saved| (saved, it.is_typed, it.follows_clock)))?;
+        let parts = self.state.read(py, |it| {
+            saved_form(it).map(|saved| (saved, it.key_type().is_some(), it.follows_clock()))
+        })?;
         Ok((py.import("bloomlab._native")?.getattr("_unpickle")?, parts.into_pyobject(py)?))
     }
 
     /// Its variant's name.
     #[getter]
     fn variant(&self, py: Python) -> &'static str {
-        self.state.quickly(py, |state| state.filter.variant())
+        self.state.quickly(py, |filter| filter.variant())
     }
 
     /// Its design in full, which `variant=` takes.
     #[getter]
     fn design(&self, py: Python) -> String {
-        self.state.quickly(py, |state| state.filter.design().to_string())
+        self.state.quickly(py, |filter| filter.design().to_string())
     }
 
     /// What it can do, by the names in `variants()`.
     #[getter]
     fn abilities(&self, py: Python) -> Vec<&'static str> {
-        self.state.quickly(py, |state| state.filter.abilities().names())
+        self.state.quickly(py, |filter| filter.abilities().names())
     }
 
     /// The type of its keys, or None until it has had one.
     #[getter]
     fn key_type(&self, py: Python) -> Option<String> {
-        self.state.quickly(py, |state| state.key_type()).map(|it| it.to_string())
+        self.state.quickly(py, |filter| filter.key_type()).map(|it| it.to_string())
     }
 
     /// The number of keys that its rate was promised for, if one was.
     #[getter]
     fn capacity(&self, py: Python) -> Option<u64> {
-        self.state.quickly(py, |state| state.filter.capacity())
+        self.state.quickly(py, |filter| filter.capacity())
     }
 
     /// The rate that was promised, if one was.
     #[getter]
     fn fpr(&self, py: Python) -> Option<f64> {
-        self.state.quickly(py, |state| state.filter.label().promise.map(|it| it.fpr))
+        self.state.quickly(py, |filter| filter.label().promise.map(|it| it.fpr))
     }
 
     /// The memory that it holds.
     #[getter]
     fn nbytes(&self, py: Python) -> u64 {
-        self.state.quickly(py, |state| state.filter.bits() / 8)
+        self.state.quickly(py, |filter| filter.bits() / 8)
     }
 
     /// About how many keys it holds. This reads the whole filter.
     fn estimated_keys(&self, py: Python) -> f64 {
-        self.state.quickly(py, State::tick);
-        self.state.read(py, |state| state.filter.estimated_keys())
+        self.state.quickly(py, |filter| _ = filter.now());
+        self.state.read(py, |filter| filter.estimated_keys())
     }
 
     /// Its rate as it now stands. This reads the whole filter.
     fn implied_fpr(&self, py: Python) -> f64 {
-        self.state.quickly(py, State::tick);
-        self.state.read(py, |state| state.filter.implied_fpr())
+        self.state.quickly(py, |filter| _ = filter.now());
+        self.state.read(py, |filter| filter.implied_fpr())
     }
 
     fn __repr__(&self, py: Python) -> String {
-        use bloomlab_core::text;
         let promise = self.capacity(py).zip(self.fpr(py));
         let promise = promise.map(|(keys, fpr)| {
             format!(" for {} at {}", text::counted(keys, "key"), text::round_rate(fpr))
@@ -462,4 +458,29 @@ impl Filter {
             key_type.unwrap_or_default()
         )
     }
+}
+
+/// Opens a saved filter of any variant.
+///
+/// With `mmap` it opens at once whatever its size, and shares its memory with other processes. Its tables
+/// are then checked only before it is saved, pickled or merged into another, and nothing may write to the file meanwhile; `save` puts a new one in its place.
+#[pyfunction]
+#[pyo3(signature = (path, *, mmap=false))]
+#[allow(unsafe_code)]
+pub fn load(py: Python, path: PathBuf, mmap: bool) -> Outcome<Filter> {
+    // SAFETY: the caller is told to leave the file alone, as with any of Python's own mappings.
+    let open = || if mmap { unsafe { Inner::map(&path) } } else { Inner::open(&path) };
+    Ok(Filter::on_clock(py.detach(open).map_err(|error| of_file(&path, error))?))
+}
+
+#[pyfunction]
+pub fn _unpickle(
+    py: Python,
+    data: Cow<[u8]>,
+    is_typed: bool,
+    follows_clock: bool,
+) -> Outcome<Filter> {
+    let filter = py.detach(|| Inner::from_bytes(&data))?;
+    let filter = if is_typed { filter } else { filter.untyped() };
+    Ok(if follows_clock { Filter::on_clock(filter) } else { filter.into() })
 }

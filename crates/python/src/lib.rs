@@ -8,7 +8,6 @@ mod guarded;
 mod keys;
 mod making;
 mod sketches;
-mod state;
 mod systems;
 
 /// The compiled part of `bloomlab`.
@@ -17,7 +16,7 @@ mod _native {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::advice::{pick, size, variants};
+    use crate::advice::{_capacity_for, pick, size, variants};
     #[pymodule_export]
     use crate::answers::Answers;
     #[pymodule_export]
@@ -25,7 +24,7 @@ mod _native {
     #[pymodule_export]
     use crate::filter::Filter;
     #[pymodule_export]
-    use crate::making::{_unpickle, load};
+    use crate::filter::{_unpickle, load};
     #[pymodule_export]
     use crate::sketches::{_diff, sketch};
     #[pymodule_export]

@@ -1,23 +1,23 @@
 //! From Python's arguments to a filter.
 
-use std::borrow::Cow;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use bloomlab::catalog::Target;
-use bloomlab::ribbon::{ExactDesign, Exactly, Members, Sieve};
+use bloomlab::number::{parse_count, parse_rate};
+use bloomlab::ribbon::{ExactDesign, Members, Sieve};
+use bloomlab::text;
 use bloomlab::window::WindowDesign;
-use bloomlab::{Design, HashKind, KeyHasher, KeyList, KeyType, Recipe, Written};
-use bloomlab_core::design::number::{parse_count, parse_rate};
-use bloomlab_core::text;
+use bloomlab::{
+    Design, Exclusion, HashKind, KeyHasher, KeyList, KeyType, Recipe, RuntimeFilter, Written,
+};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyIterator, PyList};
 
-use crate::errors::{Failure, Outcome, bad_type, bad_value, of_file};
-use crate::filter::Filter;
+use crate::errors::{Failure, Outcome, bad_type, bad_value};
 use crate::guarded::interruptibly;
 use crate::keys::{Piece, Wanted, each_list, each_piece, helper, lists};
-use crate::state::{Inner, State};
+
+pub type Inner = RuntimeFilter<Written>;
 
 /// A number of keys: `1000000`, `1e6` or `"1M"`.
 #[derive(Clone, Copy)]
@@ -91,32 +91,30 @@ pub struct Options<'a> {
 
 impl Options<'_> {
     pub fn recipe(self, window: Option<Seconds>) -> Outcome<Recipe> {
-        let (design, mut target) =
-            (self.variant.unwrap_or("standard"), target(self.fpr, self.bits_per_key)?);
-        let design = match window {
-            None => design.into(),
-            Some(_) if self.variant.is_some_and(|it| it != WindowDesign::NAME) => {
-                return Err(bad_type("window= makes its own variant; leave out variant"));
-            }
-            Some(span) => {
-                if target == Target::Unstated {
-                    target = Target::Fpr(Target::DEFAULT_FPR);
-                }
-                WindowDesign::lasting(span.0).to_string()
-            }
+        let target = target(self.fpr, self.bits_per_key)?;
+        let recipe = match (window, self.variant) {
+            (None, variant) => Recipe::new(variant.unwrap_or("standard"), target)?,
+            (Some(span), None | Some(WindowDesign::NAME)) => Recipe::lasting(span.0, target)?,
+            _ => return Err(bad_type("window= makes its own variant; leave out variant")),
         };
         let (hasher, key_type) =
             (hasher(self.hash, self.seed)?, self.key_type.map(str::parse).transpose()?);
-        Ok(Recipe { hasher, key_type, ..Recipe::new(&design, target)? })
+        Ok(Recipe { hasher, key_type, ..recipe })
     }
 }
 
 /// How many copies there are of each row, if that was given.
+#[derive(Default)]
 pub struct Counts(Option<Vec<u64>>);
 
-pub fn is_counter(keys: &Bound<PyAny>) -> PyResult<bool> {
+fn is_counter(keys: &Bound<PyAny>) -> PyResult<bool> {
     Ok(keys.is_instance_of::<PyDict>()
         && keys.is_instance(&keys.py().import("collections")?.getattr("Counter")?)?)
+}
+
+/// The keys of a `Counter` as often as it counts them, and any others as they are.
+pub fn every_copy<'py>(keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    if is_counter(keys)? { keys.call_method0("elements") } else { Ok(keys.clone()) }
 }
 
 impl Counts {
@@ -143,39 +141,31 @@ pub fn gathered(
     keys: &Bound<PyAny>,
     counts: Option<&Bound<PyAny>>,
     options: Options,
-) -> Outcome<State> {
+) -> Outcome<Inner> {
     let mut recipe = options.recipe(None)?;
     let counts = Counts::of(keys, counts, recipe.choice.entry.keeps_copies())?;
     let (mut gathered, hasher, mut rows) = (recipe.gather(), recipe.hasher, 0);
     recipe.key_type = each_piece(keys, Wanted::hashed(recipe.key_type, hasher), |piece| {
         let weights = counts.of_keys(piece)?;
         rows = piece.rows.end as u64;
-        Ok(piece.fed(hasher, |feed| gathered.add_fed(piece.len(), feed, &weights))?)
+        Ok(gathered.add_keys(piece.keys(), &weights)?)
     })?;
-    interruptibly(keys.py(), rows, move || {
-        Ok(State::new(recipe.par_build(gathered, threads())?, recipe.key_type.is_some()))
-    })
+    interruptibly(keys.py(), rows, move || Ok(recipe.par_build(gathered, threads())?))
 }
 
 pub fn exact(
     keys: &Bound<PyAny>,
     excluded: &Bound<PyAny>,
-    closed: bool,
+    is_closed: bool,
     options: Options,
-) -> Outcome<State> {
-    if options.variant.is_some_and(|it| it != ExactDesign::NAME) || options.bits_per_key.is_some() {
-        return Err(bad_type(
-            "exclude= sizes a ribbon-exact filter itself; leave out variant and bits_per_key",
-        ));
-    }
-    if closed && options.fpr.is_some() {
-        return Err(bad_type("a closed filter promises no rate; leave out fpr"));
-    }
-    let recipe = options.recipe(None)?;
+) -> Outcome<Inner> {
+    let mut recipe =
+        Options { variant: options.variant.or(Some(ExactDesign::NAME)), ..options }.recipe(None)?;
     let (members, held) = lists(keys, Wanted::listed(recipe.key_type))?;
-    let fpr = (!closed).then(|| options.fpr.map_or(Target::DEFAULT_FPR, |it| it.0));
-    let (py, is_spent_by_reading) = (keys.py(), excluded.is_instance_of::<PyIterator>());
-    let (excluded, mut readings) = (excluded.clone().unbind(), 0);
+    recipe.key_type = held;
+    let exclusion =
+        Exclusion { is_closed, can_read_again: !excluded.is_instance_of::<PyIterator>() };
+    let excluded = excluded.clone().unbind();
     let add = |all: &mut Members| -> Outcome<()> {
         for spell in members.chunks(64) {
             spell.iter().try_for_each(|list| all.add_list(list))?;
@@ -184,25 +174,11 @@ pub fn exact(
         Ok(())
     };
     let exclude = |sieve: &mut Sieve| -> Outcome<()> {
-        readings += 1;
-        if readings > 1 && is_spent_by_reading {
-            return Err(bad_value(
-                "a member and an excluded key share a hash, and an iterator cannot be read again; give a list, or another seed",
-            ));
-        }
         let sift =
             |list: KeyList, _: &Piece| Ok(sieve.exclude_list(&list, |key| shown(&list, key))?);
         Python::attach(|py| each_list(excluded.bind(py), Wanted::listed(held), sift).map(drop))
     };
-    let build = || {
-        let built = Exactly { fpr, hasher: recipe.hasher }.build_from::<Written, _>(
-            held.unwrap_or_default(),
-            add,
-            exclude,
-        )?;
-        Ok(State::new(Inner::from_bytes(&built.to_bytes())?, held.is_some()))
-    };
-    py.detach(build)
+    keys.py().detach(|| recipe.build_exact(exclusion, add, exclude))
 }
 
 fn shown(keys: &KeyList, key: usize) -> String {
@@ -232,28 +208,4 @@ pub fn lazily<'py>(
         return Ok(None);
     }
     Ok(helper(keys.py(), "lazily")?.call1((filter, method, keys))?.extract()?)
-}
-
-/// Opens a saved filter of any variant.
-///
-/// With `mmap` it opens at once whatever its size, and shares its memory with other processes. Its tables
-/// are then checked only before it is saved, pickled or merged into another, and nothing may write to the file meanwhile; `save` puts a new one in its place.
-#[pyfunction]
-#[pyo3(signature = (path, *, mmap=false))]
-#[allow(unsafe_code)]
-pub fn load(py: Python, path: PathBuf, mmap: bool) -> Outcome<Filter> {
-    // SAFETY: the caller is told to leave the file alone, as with any of Python's own mappings.
-    let open = || if mmap { unsafe { Inner::map(&path) } } else { Inner::open(&path) };
-    Ok(State::new(py.detach(open).map_err(|error| of_file(&path, error))?, true).into())
-}
-
-#[pyfunction]
-pub fn _unpickle(
-    py: Python,
-    data: Cow<[u8]>,
-    is_typed: bool,
-    follows_clock: bool,
-) -> Outcome<Filter> {
-    let filter = py.detach(|| Inner::from_bytes(&data))?;
-    Ok(State { follows_clock, ..State::new(filter, is_typed) }.into())
 }

@@ -65,8 +65,7 @@ pub fn _diff<'py>(
     let mut is_first_lacking = difference.first_lacking();
     each_piece(keys, Wanted::hashed(held, hasher), |piece: &Piece| {
         Ok(piece.answer(&mut mask, |own| {
-            let mut digests = vec![0; own.len()];
-            piece.fed(hasher, |feed| feed(0, &mut digests));
+            let digests = piece.keys().hashes(hasher);
             own.iter_mut().zip(digests).for_each(|(lacked, it)| *lacked = is_first_lacking(it));
             Ok(())
         })?)

@@ -9,11 +9,10 @@ use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::Payload;
 use bloomlab_core::memory::Buffer;
 
-use crate::head::Head;
+use crate::head::{Head, REMAINDERS_AT};
 
 const OCCUPIED_AT: u64 = 8;
 const RUN_ENDS_AT: u64 = 72;
-pub const REMAINDERS_AT: u64 = 136;
 
 /// One of the arrays that has a value for each slot.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use bloomlab_core::cpu::Kernel;
 
-use crate::blocks::REMAINDERS_AT;
+/// The bits of a block's head, after which its remainders start.
+pub const REMAINDERS_AT: u64 = 136;
 
 /// Slots and homes are numbered within the block.
 #[derive(Clone, Copy)]

@@ -5,15 +5,15 @@
 //! one sized for `n` keys takes any `n` inserts. Within that, its bytes depend only on what it holds.
 //!
 //! ```
-//! use bloomlab_core::{KeyHasher, Model, Request};
-//! use bloomlab_quotient::{QuotientDesign, QuotientSet};
+//! use bloomlab::{KeyHasher, Model, Request};
+//! use bloomlab::quotient::{QuotientDesign, QuotientSet};
 //!
 //! // Room for 1,000 keys now, and for eight times as many at the same rate.
 //! let design = QuotientDesign::sized(&"quotient:doublings=3".parse()?, Request::fpr(1_000, 0.01)?)?;
 //! let mut sessions = QuotientSet::empty(&design, KeyHasher::default())?;
 //! sessions.insert_batch(&Vec::from_iter(0..8_000u64))?;
 //! assert!(sessions.remove(7) && sessions.implied_fpr() < 0.01);
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! Each doubling reserved costs one bit a slot until it is used; by default there are none. A full

@@ -6,12 +6,22 @@ use bloomlab_core::batch::{self, CHUNK, Feed};
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::{multipliers, runs};
-use bloomlab_core::{Bytes, Designed, Encode, Filter, Keyed, Model, Result, threads};
+use bloomlab_core::{Bytes, Designed, Encode, Filter, InPlace, Keyed, Model, Result, threads};
 
 use crate::RibbonDesign;
 use crate::layers::{Found, Layers};
 
-/// The bumped ribbon filter. See the [crate's example](crate).
+/// The bumped ribbon filter.
+///
+/// It never changes, so it is built from all its keys.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let known = RibbonSet::from_keys(["alice", "bob"], 0.01)?;
+/// assert!(known.contains("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type RibbonSet<K = Bytes> = Keyed<RibbonFilter, K>;
 
 /// [`RibbonSet`] on hashes.
@@ -180,6 +190,10 @@ impl Designed for RibbonFilter {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for RibbonFilter {}
 
 impl Encode for RibbonFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

@@ -80,7 +80,7 @@ impl Layers {
             let mut solution = Buffer::zeroed(wide.slots() * u64::from(columns))?;
             let blocks = solution.words_mut().chunks_mut(columns as usize);
             for (words, all) in blocks.zip(wide.solution.words().chunks(wide.columns as usize)) {
-                words.copy_from_slice(&all[..words.len()]);
+                words.iter_mut().zip(all).for_each(|(word, &own)| *word = u64::from_ne_bytes(own));
             }
             Ok(Layer {
                 blocks: wide.blocks,

@@ -5,9 +5,9 @@
 //! layer, which leaves almost no slot unused.
 //!
 //! ```
-//! let known = bloomlab_ribbon::RibbonSet::from_keys(0..100_000u64, 0.01)?;
+//! let known = bloomlab::ribbon::RibbonSet::from_keys(0..100_000u64, 0.01)?;
 //! assert!(known.contains(7) && known.bits() < 690_000); // The bound is 664,386.
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! It builds for any number of keys, with or without repeats, and cannot change afterwards. A fuse

@@ -1,9 +1,8 @@
 //! A static map from keys to small numbers, which stores no keys.
 
-use std::io;
 use std::marker::PhantomData;
 
-use bloomlab_core::format::{self, Contents, Envelope, Sink};
+use bloomlab_core::format::{Contents, Envelope};
 use bloomlab_core::hashing::sorted_hashes;
 use bloomlab_core::{Bytes, Error, Key, KeyHasher, KeyKind, Label, Result, Spec, batch};
 
@@ -15,11 +14,11 @@ const SEEDS: usize = 3;
 /// A few bits for each key, in about 0.02 bits more. **A key that was not given gets random bits.**
 ///
 /// ```
-/// use bloomlab_ribbon::RibbonMap;
+/// use bloomlab::ribbon::RibbonMap;
 ///
 /// let shard_of = RibbonMap::from_pairs((0..100_000u64).map(|user| (user, user % 5)), 3)?;
 /// assert!(shard_of.get(1_234) == 4 && shard_of.bits() < 306_000);
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct RibbonMap<K = Bytes> {
@@ -104,31 +103,19 @@ impl<K: KeyKind> RibbonMap<K> {
 
     /// The saved form: versioned, checksummed, and the same on every platform.
     pub fn to_bytes(&self) -> Vec<u8> {
-        format::to_bytes(&self.label, &self.values)
+        let spec = Spec::new(RibbonMap::NAME).with("width", self.values.width);
+        Contents::new(&spec, |out| self.values.layers.write(out)).to_bytes(&self.label)
     }
 
     /// Loads a saved map. Damage, a filter or another kind of key is an error.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let envelope = Envelope::open(bytes)?;
-        let label = envelope.label;
-        let values = envelope.decode_by(|spec, payload| {
+        let (label, spec) = (envelope.label, envelope.spec()?);
+        let values = envelope.decode_by(|payload| {
             spec.check(RibbonMap::NAME, &["width"])?;
             let width = spec.count("width", 1..=MOST_BITS).ok().flatten();
             Values::read(width.ok_or_else(|| Error::damaged("its width is impossible"))?, payload)
         })?;
-        if !K::suits(label.key_type) {
-            return Err(Error::WrongKeyType { held: label.key_type, asked: K::TYPE });
-        }
-        Ok(Self { values, label, kind: PhantomData })
-    }
-}
-
-impl Contents for Values {
-    fn spec(&self) -> Spec {
-        Spec::new(RibbonMap::NAME).with("width", self.width)
-    }
-
-    fn write(&self, out: &mut Sink) -> io::Result<()> {
-        self.layers.write(out)
+        Ok(Self { values, label: label.for_kind::<K>()?, kind: PhantomData })
     }
 }

@@ -8,13 +8,27 @@ use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::salt;
 use bloomlab_core::{
-    Bytes, Design, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Result, StandardFilter,
+    Bytes, Design, Designed, Encode, Error, Filter, InPlace, Insert, Keyed, Refused, Result,
+    StandardFilter,
 };
 
 use crate::ScalableDesign;
 use crate::design::MAX_STAGES;
 
-/// The scalable Bloom filter. See the [crate's example](crate).
+/// The scalable Bloom filter.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = ScalableBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// // It grows, and keeps its rate.
+/// seen.extend((0..10_000).map(|id| format!("user{id}")))?;
+/// assert!(seen.implied_fpr() < 0.01);
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type ScalableBloom<K = Bytes> = Keyed<ScalableFilter, K>;
 
 /// [`ScalableBloom`] on hashes.
@@ -221,6 +235,10 @@ impl Designed for ScalableFilter {
 }
 
 /// Each stage carries its own size, so loading never depends on how a later release would size it.
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for ScalableFilter {}
+
 impl Encode for ScalableFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {
         out.u64(self.stages.len() as u64)?;

@@ -4,7 +4,7 @@
 //! less than the target. The rate therefore stays under the target at any size.
 //!
 //! ```
-//! use bloomlab_scalable::ScalableBloom;
+//! use bloomlab::scalable::ScalableBloom;
 //!
 //! // Room for 100 keys at first.
 //! let mut crawled = ScalableBloom::with_fpr(100, 0.01)?;
@@ -12,7 +12,7 @@
 //!     crawled.insert(page)?;
 //! }
 //! assert!(crawled.contains(99_999) && crawled.implied_fpr() < 0.01);
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! An insert fails only if a new stage cannot be had: memory is out, or its rate would be under the

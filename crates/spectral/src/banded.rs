@@ -12,17 +12,24 @@ use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::salt;
 use bloomlab_core::memory::whole_words;
 use bloomlab_core::{
-    Bytes, Count, Design, Designed, Encode, Error, Filter, Keyed, Model, Prediction, Request,
-    Result, Spec, StandardDesign, StandardFilter,
+    Bytes, Count, Design, Designed, Encode, Error, Filter, InPlace, Keyed, Model, Prediction,
+    Request, Result, Spec, StandardDesign, StandardFilter,
 };
 
 /// The spectral filter that knows a count to within a factor of two.
 ///
+/// It never changes, so it is built from all its keys.
+///
 /// ```
-/// let hits = bloomlab_spectral::BandedBloom::from_keys(["popular"; 100], 0.001)?;
+/// use bloomlab::prelude::*;
+///
+/// let known = BandedBloom::from_keys(["alice", "bob"], 0.01)?;
+/// assert!(known.contains("alice"));
+///
+/// let hits = BandedBloom::from_keys(["popular"; 100], 0.001)?;
 /// assert_eq!(hits.range_of_hash(hits.hash("popular")), 64..=127);
 /// assert_eq!(hits.count("popular"), 127);
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type BandedBloom<K = Bytes> = Keyed<BandedFilter, K>;
 
@@ -159,6 +166,10 @@ impl Designed for BandedFilter {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for BandedFilter {}
 
 impl Encode for BandedFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

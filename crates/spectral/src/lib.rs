@@ -11,13 +11,13 @@
 //! | [`BandedBloom`] | One bit filter for each power of two; least memory | A whole multiset |
 //!
 //! ```
-//! use bloomlab_spectral::SpectralBloom;
+//! use bloomlab::spectral::SpectralBloom;
 //!
 //! let mut bytes_sent = SpectralBloom::with_fpr(1_000, 0.01)?;
 //! bytes_sent.add("10.0.0.7", 4_000_000_000)?;
 //! bytes_sent.insert("10.0.0.7")?;
 //! assert_eq!(bytes_sent.count("10.0.0.7"), 4_000_000_001);
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! Sizing takes every count to be 1. A counter in the side table costs 20 to 40 bytes, so if most

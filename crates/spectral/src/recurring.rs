@@ -10,8 +10,8 @@ use bloomlab_core::bloom::scatter::Scatter;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::salt;
 use bloomlab_core::{
-    Bytes, Count, Design, Designed, Encode, Filter, Goal, Keyed, Model, Prediction, Request,
-    Result, Spec,
+    Bytes, Count, Design, Designed, Encode, Filter, Goal, InPlace, Keyed, Model, Prediction,
+    Request, Result, Spec,
 };
 
 use crate::counters::Counters;
@@ -19,12 +19,17 @@ use crate::design::{PARAMETERS, Shape};
 
 /// The spectral filter with a second table for doubtful keys.
 ///
+/// It never changes, so it is built from all its keys.
+///
 /// ```
-/// use bloomlab_spectral::RecurringMinimumBloom;
+/// use bloomlab::prelude::*;
+///
+/// let known = RecurringMinimumBloom::from_keys(["alice", "bob"], 0.01)?;
+/// assert!(known.contains("alice"));
 ///
 /// let words = RecurringMinimumBloom::from_keys("to be or not to be".split(' '), 0.001)?;
 /// assert_eq!(words.count("be"), 2);
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type RecurringMinimumBloom<K = Bytes> = Keyed<RecurringMinimumFilter, K>;
 
@@ -188,6 +193,10 @@ impl Designed for RecurringMinimumFilter {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for RecurringMinimumFilter {}
 
 impl Encode for RecurringMinimumFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

@@ -12,8 +12,8 @@ use bloomlab_core::batch::CHUNK;
 use bloomlab_core::bloom::scatter::Scatter;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::{
-    Bytes, Count, Design, Designed, Encode, Filter, Insert, Keyed, Merge, Model, Prediction,
-    Refused, Remove, Request, Result, Spec, Weighted, same_design,
+    Bytes, Count, Design, Designed, Encode, Filter, InPlace, Insert, Keyed, Merge, Model,
+    Prediction, Refused, Remove, Request, Result, Spec, Weighted, same_design,
 };
 
 use crate::counters::Counters;
@@ -45,16 +45,33 @@ impl Rule for MinimalIncrease {
     const MINIMAL: bool = true;
 }
 
-/// The spectral filter with removal. See the [crate's example](crate).
+/// The spectral filter with removal.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = SpectralBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// seen.add("alice", 4)?;
+/// assert_eq!(seen.count("alice"), 5);
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type SpectralBloom<K = Bytes> = Keyed<SpectralFilter, K>;
 
 /// The spectral filter with minimal increase.
 ///
 /// ```
-/// let mut visits = bloomlab_spectral::MinimalIncreaseBloom::with_fpr(1_000, 0.01)?;
-/// visits.insert_batch(&["home", "cart", "home"])?;
-/// assert_eq!(visits.count_batch(&["home", "cart"]), [2, 1]);
-/// # Ok::<(), bloomlab_core::Error>(())
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = MinimalIncreaseBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// seen.add("alice", 4)?;
+/// assert_eq!(seen.count("alice"), 5);
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type MinimalIncreaseBloom<K = Bytes> = Keyed<SpectralFilter<MinimalIncrease>, K>;
 
@@ -265,6 +282,10 @@ impl<R: Rule> Designed for SpectralFilter<R> {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl<R: Rule> InPlace for SpectralFilter<R> {}
 
 impl<R: Rule> Encode for SpectralFilter<R> {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

@@ -22,7 +22,7 @@ impl Digests {
     }
 
     /// These keys, under the default hash.
-    pub fn from_keys<Q: Key>(keys: impl IntoIterator<Item = Q>) -> Result<Self> {
+    pub fn from_keys<Q: Key<Kind: KeyKind>>(keys: impl IntoIterator<Item = Q>) -> Result<Self> {
         let mut digests = Self::new(KeyHasher::default(), Q::Kind::TYPE);
         digests.extend(keys).map(|()| digests)
     }
@@ -33,7 +33,10 @@ impl Digests {
     }
 
     /// Takes more keys, which must be of its type.
-    pub fn extend<Q: Key>(&mut self, keys: impl IntoIterator<Item = Q>) -> Result<()> {
+    pub fn extend<Q: Key<Kind: KeyKind>>(
+        &mut self,
+        keys: impl IntoIterator<Item = Q>,
+    ) -> Result<()> {
         let hasher = self.hasher;
         self.take(Q::Kind::TYPE, keys.into_iter().map(|key| hasher.hash(key)))
     }

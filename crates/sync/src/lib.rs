@@ -4,7 +4,7 @@
 //! for each key that only one of them has, however many they share.
 //!
 //! ```
-//! use bloomlab_sync::{Digests, SketchReader};
+//! use bloomlab::sync::{Digests, SketchReader};
 //!
 //! let mut sketch = Vec::new();
 //! Digests::from_keys(0..100_000u64)?.write_sketch(Some(20), &mut sketch)?;

@@ -102,7 +102,10 @@ impl<R: Read> SketchReader<R> {
     }
 
     /// Those of our keys that the sketch's owner lacks, once each, and the whole difference.
-    pub fn diff_keys<'k, Q: Key>(&mut self, keys: &'k [Q]) -> Result<(Vec<&'k Q>, Difference)> {
+    pub fn diff_keys<'k, Q: Key<Kind: KeyKind>>(
+        &mut self,
+        keys: &'k [Q],
+    ) -> Result<(Vec<&'k Q>, Difference)> {
         let key_type = if self.is_empty() { Q::Kind::TYPE } else { self.key_type() };
         let mut ours = Digests::new(self.header.hasher, key_type);
         ours.extend(keys)?;

@@ -29,22 +29,19 @@ export class Filter {
   /** The number of keys that it keeps that rate for. */
   readonly capacity: number | undefined;
   #loaded: Loaded | undefined;
-  readonly #clock: (() => number) | undefined;
 
   /** @internal */
-  constructor(loaded: Loaded, clock: () => number) {
+  constructor(loaded: Loaded) {
     this.variant = loaded.variant();
     this.design = loaded.design();
     this.keyType = loaded.key_type();
     this.fpr = loaded.fpr();
     this.capacity = loaded.capacity();
     this.#loaded = loaded;
-    this.#clock = loaded.has_clock() ? clock : undefined;
   }
 
   #current(): Loaded {
     if (!this.#loaded) throw new Error("this filter has been freed");
-    if (this.#clock) this.#loaded.advance(this.#clock());
     return this.#loaded;
   }
 

@@ -56,5 +56,5 @@ export async function loadWith(
     done += next.length;
     return next.length;
   };
-  return new Filter(new Loaded({ fill }, bytes.length), clock);
+  return new Filter(new Loaded({ fill }, bytes.length, { now: () => clock() }));
 }

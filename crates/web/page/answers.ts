@@ -3,11 +3,12 @@
 /** The text of each field, by the name that it has in the address. */
 export type Fields = Readonly<Record<string, string>>;
 
+/** Text, or text among fields that it speaks of, some with a value to offer. */
+export type Message = string | (string | { field: string; value?: string })[];
+
 export interface Fault {
   field: string;
-  message: string;
-  /** Its remedies are written as the command's flags, which are the fields' names. */
-  namesFlags?: boolean;
+  message: Message;
 }
 
 export type Reply<T> = { answer: T; faults?: undefined } | { answer?: undefined; faults: Fault[] };
@@ -35,7 +36,7 @@ export interface Figure {
 
 export interface Reason {
   variant: string;
-  reason: string;
+  reason: Message;
 }
 
 export interface Row {
@@ -77,7 +78,7 @@ export interface Card {
   fpr: Figure;
   ns: Figure;
   trade: string | null;
-  cautions: string[];
+  cautions: Message[];
   code: Record<string, string>;
 }
 

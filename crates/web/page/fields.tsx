@@ -3,7 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useContext, useRef } from "preact/hooks";
 
-import type { Fault } from "./answers.js";
+import type { Fault, Message } from "./answers.js";
 import { FaultContext, usePage } from "./context.js";
 
 const LABELS = new Map([
@@ -38,38 +38,31 @@ const LABELS = new Map([
 
 export const labelOf = (name: string) => LABELS.get(name) ?? name;
 
-const FLAG = /(no )?--([a-z-]+)(?: (\d[\w.%-]*[\w%]|\d|(?<=--needs )(?!binds)[a-z]+(?:,[a-z]+)*))?/;
-
-/** Text that names the command's flags, with their fields' labels. A remedy's are buttons that apply it. */
-export function Advice({ text, isRemedy }: { text: string; isRemedy?: boolean }) {
+/** A message, with each field by its label. A value that it offers is a button which applies it. */
+export function Advice({ text }: { text: Message }) {
   const { change } = usePage();
-  const match = FLAG.exec(text);
-  if (!match) return <>{text}</>;
-  const [whole, none, name = "", value] = match;
-  const label = [none?.trim(), labelOf(name).toLowerCase(), value].filter(Boolean).join(" ");
-  const setting = none ? "" : name === "rough-counts" ? "on" : value;
-  const apply = () => {
-    change({ [name]: setting ?? "" });
-    // This button is about to go.
-    document.querySelector<HTMLElement>(`input#${name}, #${name} input`)?.focus();
-  };
-  return (
-    <>
-      {text.slice(0, match.index)}
-      {isRemedy && setting !== undefined ? (
-        <button type="button" class="inline" onClick={apply}>
-          {label}
-        </button>
-      ) : (
-        `“${label}”`
-      )}
-      <Advice text={text.slice(match.index + whole.length)} isRemedy={isRemedy} />
-    </>
-  );
+  if (typeof text === "string") return <>{text}</>;
+  const shown = text.map((part) => {
+    if (typeof part === "string") return part;
+    const { field, value } = part;
+    const label = labelOf(field).toLowerCase();
+    if (value === undefined) return `“${label}”`;
+    const apply = () => {
+      change({ [field]: value });
+      // This button is about to go.
+      document.querySelector<HTMLElement>(`input#${field}, #${field} input`)?.focus();
+    };
+    return (
+      <button type="button" class="inline" onClick={apply}>
+        {value === "" ? `no ${label}` : value === "on" ? label : `${label} ${value}`}
+      </button>
+    );
+  });
+  return <>{shown}</>;
 }
 
 export function Cause({ fault }: { fault: Fault }) {
-  return fault.namesFlags ? <Advice text={fault.message} isRemedy /> : <>{fault.message}</>;
+  return <Advice text={fault.message} />;
 }
 
 const useFault = (name: string) => useContext(FaultContext).find((fault) => fault.field === name);

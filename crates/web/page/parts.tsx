@@ -50,12 +50,13 @@ export function Name({ variant: name }: { variant: string }) {
 
 /** Variants that have one reason share a line. */
 export function Reasons({ reasons }: { reasons: Reason[] }) {
+  const distinct = new Map(reasons.map(({ reason }) => [JSON.stringify(reason), reason]));
   return (
     <ul class="reasons">
-      {[...new Set(reasons.map((it) => it.reason))].map((reason) => (
+      {[...distinct].map(([key, reason]) => (
         <li>
           {reasons
-            .filter((it) => it.reason === reason)
+            .filter((it) => JSON.stringify(it.reason) === key)
             .map((it) => [<Name variant={it.variant} />, " "])}
           <span class="quiet">
             <Advice text={reason} />

@@ -4,10 +4,10 @@
 //! no more than the rate asked, even at the worst moment.
 //!
 //! ```
-//! let mut recent = bloomlab_window::WindowBloom::with_fpr(1_000, 0.001)?;
+//! let mut recent = bloomlab::window::WindowBloom::with_fpr(1_000, 0.001)?;
 //! recent.extend(0..50_000u64)?;
 //! assert!((49_000..50_000).all(|key| recent.contains(key)) && !recent.contains(7));
-//! # Ok::<(), bloomlab_core::Error>(())
+//! # Ok::<(), bloomlab::Error>(())
 //! ```
 //!
 //! [`by_clock`] makes a window of a time. [`AgePartitionedBloom`] is the published design, which is

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use bloomlab::Spec;
+use bloomlab::number::parse_rate;
 pub use bloomlab_cli::flags::{Format, Reading, up_to};
 use bloomlab_cli::flags::{Hashing, above_zero};
-use bloomlab_core::design::number::parse_rate;
 use clap::Args;
 
 use super::ranges::{self, Spacing, Values};

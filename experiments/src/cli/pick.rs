@@ -3,18 +3,19 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use bloomlab::interop::systems::System;
+use bloomlab::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
 use bloomlab::{Abilities, Ability, Gathered, KeyList, KeyType};
 use bloomlab_advisor::{Aim, Answer, Building, Needs, Repeats, Timings, Wishes};
 use bloomlab_cli::reading;
 use bloomlab_cli::terminal::shell_command;
-use bloomlab_core::design::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
-use bloomlab_interop::systems::System;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::Session;
 use super::options::{Reading, up_to};
 use super::terminal::{Meter, Remarks};
+use crate::flags::refusal;
 use crate::input::KeyFile;
 use crate::input::scenario::{Field, Scenario};
 use crate::measure::downstream;
@@ -172,15 +173,16 @@ impl Options {
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
     let (choices, remarks) = (session.choices()?, Remarks::default());
-    options.wishes(&Source::default()).aim()?;
+    options.wishes(&Source::default()).aim().map_err(refusal)?;
     let source = options.source(session, &|read| remarks.read(read))?;
-    let needs = options.wishes(&source).needs(&choices)?;
+    let needs = options.wishes(&source).needs(&choices).map_err(refusal)?;
     if let Some(system) = options.system {
         return advise(system, &needs, options.instant, session, remarks.into_text());
     }
     session.folder().prepare(KIND)?;
     let repeats = Repeats::of(&source.counts, needs.capacity);
-    let mut answer = Answer::new(&choices, &needs, &repeats, Timings::committed())?;
+    let mut answer =
+        Answer::new(&choices, &needs, &repeats, Timings::committed()).map_err(refusal)?;
     let tried = match options.instant {
         true => Tried::default(),
         false => pick::try_out(&mut answer, &source.own, session.seeding, &Meter::new("pick"))?,
@@ -208,11 +210,11 @@ fn advise(
 ) -> Result<()> {
     session.common.hashing.ensure_no_design(system, &session.common.variant)?;
     session.folder().prepare(advice::KIND)?;
-    let want = needs.want_of(system)?;
+    let want = needs.want_of(system).map_err(refusal)?;
     let probes = if instant { 0 } else { PROBES_OF_A_SETTING };
     let rows = downstream::deliveries(system, want, session.seeding.seed, probes)?;
-    let refusal = &rows[0].skipped_reason;
-    ensure!(refusal.is_empty(), "{} cannot meet the need: {refusal}", system.name());
+    let reason = &rows[0].skipped_reason;
+    ensure!(reason.is_empty(), "{} cannot meet the need: {reason}", system.name());
     session.publish(advice::KIND, &rows, input)
 }
 

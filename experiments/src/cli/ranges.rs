@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use bloomlab::Spec;
 use bloomlab::catalog::Entry;
-use bloomlab_core::design::number::{parse_count, parse_rate};
+use bloomlab::number::{parse_count, parse_rate};
 
 pub const MOST_VALUES: usize = 200;
 

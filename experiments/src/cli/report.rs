@@ -29,7 +29,7 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         return options.fill.iter().try_for_each(|path| {
             let fill = || -> Result<()> {
                 let filled = markdown::fill(&fs::read_to_string(path)?, &results)?;
-                Ok(bloomlab_core::file::replace(path, |out| out.write_all(filled.as_bytes()))?)
+                Ok(bloomlab::file::replace(path, |out| out.write_all(filled.as_bytes()))?)
             };
             fill().with_context(|| format!("cannot fill {}", path.display()))
         });

@@ -8,9 +8,10 @@ mod workload;
 
 use anyhow::Result;
 pub use bloomlab::KeyList;
+pub use bloomlab::KeySet;
 use bloomlab_cli::machine::Growth;
 use bloomlab_cli::reading;
-pub use bloomlab_keys::{KeyFile, KeySet};
+pub use bloomlab_keys::KeyFile;
 pub use pattern::Pattern;
 pub use workload::Workload;
 

@@ -151,7 +151,7 @@ impl<'a> Hashed<'a> {
                 false_negatives: keys - passing(&*filter, &self.members),
             };
             *point = Point::new(Row { fill: Some(filter.fill()), ..plan.row.clone() }, evidence);
-            let wire_bits = filter.as_contents().map(|contents| 8.0 * contents.wire_bytes() as f64);
+            let wire_bits = filter.contents().map(|contents| 8.0 * contents.wire_bytes() as f64);
             point.row.set_size(filter.bits() as f64, wire_bits);
         }
         if let Some(remover) = filter.as_remove() {

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use bloomlab::hashing::random_words;
+use bloomlab::interop::Foreign;
+use bloomlab::interop::systems::{Extras, Setting, System, Want};
 use bloomlab_exhibits::binomial::rate_interval;
-use bloomlab_interop::Foreign;
-use bloomlab_interop::systems::{Extras, Setting, System, Want};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

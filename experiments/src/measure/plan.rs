@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bloomlab::catalog::{AnyDesign, Choice, Entry, Target};
 use bloomlab::{Ability, Accuracy};
+use bloomlab_advisor::SizeRow;
 
 use super::Row;
 
@@ -104,8 +105,9 @@ impl Plan {
         let row = &mut self.row;
         row.n = keys;
         if let Some(design) = &self.design {
-            let (spec, prediction) = (design.spec(), design.predict(keys));
-            row.design = spec.to_string();
+            let SizeRow { design, bits, wire_bits, prediction, spec, .. } =
+                SizeRow::new(&**design, keys);
+            row.design = design;
             row.k = spec.get("k").and_then(|probes| probes.parse().ok());
             row.predicted_fpr = prediction.map(|it| it.fpr);
             row.textbook_fpr = prediction.and_then(|it| it.textbook).map(|it| it.classic);
@@ -118,7 +120,7 @@ impl Plan {
                 }
                 Some(Accuracy::UpperBound) => "upper bound".into(),
             };
-            row.set_size(design.bits(keys) as f64, design.wire_bits(keys).map(|bits| bits as f64));
+            row.set_size(bits as f64, wire_bits.map(|bits| bits as f64));
         }
         self
     }

@@ -60,7 +60,7 @@ fn after_turnover(design: &dyn AnyDesign, hashes: &[u64]) -> bloomlab::Result<Bo
     let (mut filter, batch) = (design.build(&earlier)?, hashes.len().div_ceil(100));
     for (old, new) in earlier.chunks(batch).zip(hashes.chunks(batch)) {
         filter.as_remove().map(|remover| remover.remove_hashes(old));
-        filter.as_insert().map(|inserter| inserter.insert_all(new)).transpose()?;
+        filter.as_insert().map(|inserter| inserter.insert_hashes(new)).transpose()?;
     }
     Ok(filter)
 }
@@ -201,7 +201,7 @@ impl Trials {
             fill: filter.fill(),
             bits: filter.bits(),
             wire_bits: filter
-                .as_contents()
+                .contents()
                 .filter(|_| encode)
                 .map(|contents| 8 * contents.wire_bytes()),
         })

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stopwatch::{OwnKeys, Track};
 use super::try_out;
+use crate::flags::refusal;
 use crate::measure::{Progress, Seeding};
 
 /// Keys, rate, needs, and the most bits a key.
@@ -99,8 +100,9 @@ fn audit(
         aim: Some(Aim::Speed),
         ..Wishes::default()
     };
-    let (needs, start) = (wishes.needs(choices)?, Instant::now());
-    let mut answer = Answer::new(choices, &needs, &Repeats::default(), Timings::committed())?;
+    let (needs, start) = (wishes.needs(choices).map_err(refusal)?, Instant::now());
+    let mut answer =
+        Answer::new(choices, &needs, &Repeats::default(), Timings::committed()).map_err(refusal)?;
     let instant = answer.pick().design.clone();
     try_out(&mut answer, &OwnKeys::default(), seeding, &())?;
     let answer_ns = start.elapsed().as_nanos() as f64;

@@ -1,6 +1,8 @@
 //! An answer as rows.
 
-use bloomlab_advisor::{Aim, Answer, BALANCE, Building, Candidate, Repeats, Timings};
+use bloomlab_advisor::{
+    Aim, Answer, BALANCE, Building, Candidate, PickRow, Repeats, SizeRow, Timings,
+};
 use serde::{Deserialize, Serialize};
 
 use super::Tried;
@@ -73,7 +75,7 @@ impl Ranked {
     }
 }
 
-fn row(candidate: &Candidate, answer: &Answer, tried: &Tried) -> Row {
+fn row(candidate: &Candidate, size: &SizeRow, answer: &Answer, tried: &Tried) -> Row {
     let (keys, times) = (answer.needs.capacity, candidate.times);
     let modelled = Plan::of_design(&candidate.setting.entry, candidate.design.clone(), keys).row;
     let Row { variant, design, n, k, predicted_fpr, textbook_fpr, asymptotic_fpr, .. } =
@@ -97,7 +99,7 @@ fn row(candidate: &Candidate, answer: &Answer, tried: &Tried) -> Row {
         hash_ns: Some(times.hash_ns()),
         ..sampled
     };
-    row.set_size(candidate.bits as f64, Some(candidate.wire_bits as f64));
+    row.set_size(size.bits as f64, size.wire_bits.map(|bits| bits as f64));
     row
 }
 
@@ -113,44 +115,43 @@ pub fn rows(answer: &Answer, repeats: &Repeats, tried: &Tried) -> Vec<Ranked> {
         miss_cost_ns: needs.price_ns,
         ..Standing::default()
     };
-    let roles = answer.roles();
-    let ranked = answer.candidates.iter().enumerate().map(|(place, candidate)| {
-        let (row, building) =
-            (row(candidate, answer, tried), Building::new(candidate, needs, repeats));
-        let roles = roles.iter().filter(|role| role.1 == place).map(|role| role.0);
-        let is_close = |share: f64, figure: &dyn Fn(&Candidate) -> f64| {
-            figure(candidate) <= (1.0 + share) * figure(pick)
-        };
-        let tied = is_close(TIE, &|it| {
-            if matches!(needs.aim, Aim::Wire | Aim::Rate | Aim::Space) {
-                it.score(needs)
-            } else {
-                0.0
-            }
-        }) && is_close(10.0 * TIE, &|it| {
-            if needs.aim == Aim::Cost { it.score(needs) } else { answer.time_ns(it) }
-        }) && is_close(BALANCE / 2.0, &|it| it.bits as f64);
-        let standing = Standing {
-            rank: Some(place as u32 + 1),
-            score: Some(candidate.score(needs)),
-            tied: tied && place > 0,
-            timed_keys: tried.timed_keys.get(&row.design).copied(),
-            summary: candidate.setting.entry.summary().into(),
-            roles: Vec::from_iter(roles).join(" "),
-            highest_fpr: Some(candidate.fpr),
-            most_keys: candidate.cap,
-            time_ns: Some(answer.time_ns(candidate)),
-            insert_ns: candidate.times.insert_ns,
-            count_ns: candidate.times.count_ns,
-            hashed_batch_ns: Some(candidate.times.hashed_batch_ns),
-            hashed_single_ns: Some(candidate.times.hashed_single_ns),
-            building_bytes: Some(building.bytes),
-            building_ns: Some(building.time_ns),
-            reference: Timings::committed().machine.clone(),
-            ..request.clone()
-        };
-        Ranked { row, standing }
-    });
+    let ranked =
+        answer.rows().into_iter().map(|PickRow { rank, size, roles, time_ns, candidate }| {
+            let (row, building) =
+                (row(candidate, &size, answer, tried), Building::new(candidate, needs, repeats));
+            let is_close = |share: f64, figure: &dyn Fn(&Candidate) -> f64| {
+                figure(candidate) <= (1.0 + share) * figure(pick)
+            };
+            let tied = is_close(TIE, &|it| {
+                if matches!(needs.aim, Aim::Wire | Aim::Rate | Aim::Space) {
+                    it.score(needs)
+                } else {
+                    0.0
+                }
+            }) && is_close(10.0 * TIE, &|it| {
+                if needs.aim == Aim::Cost { it.score(needs) } else { answer.time_ns(it) }
+            }) && is_close(BALANCE / 2.0, &|it| it.bits as f64);
+            let standing = Standing {
+                rank: Some(rank as u32),
+                score: Some(candidate.score(needs)),
+                tied: tied && rank > 1,
+                timed_keys: tried.timed_keys.get(&row.design).copied(),
+                summary: candidate.setting.entry.summary().into(),
+                roles,
+                highest_fpr: size.predicted_fpr,
+                most_keys: candidate.cap,
+                time_ns: Some(time_ns),
+                insert_ns: candidate.times.insert_ns,
+                count_ns: candidate.times.count_ns,
+                hashed_batch_ns: Some(candidate.times.hashed_batch_ns),
+                hashed_single_ns: Some(candidate.times.hashed_single_ns),
+                building_bytes: Some(building.bytes),
+                building_ns: Some(building.time_ns),
+                reference: Timings::committed().machine.clone(),
+                ..request.clone()
+            };
+            Ranked { row, standing }
+        });
     let dropped = answer.dropped.iter().map(|(choice, reason)| {
         let row = Row {
             variant: choice.entry.name().into(),
@@ -160,7 +161,7 @@ pub fn rows(answer: &Answer, repeats: &Repeats, tried: &Tried) -> Vec<Ranked> {
             ..Row::default()
         };
         Ranked {
-            row: row.skipped(reason),
+            row: row.skipped(crate::flags::worded(reason)),
             standing: Standing { summary: choice.entry.summary().into(), ..request.clone() },
         }
     });

@@ -96,7 +96,7 @@ impl Track {
                 return Ok(design.build(members)?);
             }
             let mut filter = design.build(&[])?;
-            filter.as_insert().context("it takes no inserts")?.insert_all(members)?;
+            filter.as_insert().context("it takes no inserts")?.insert_hashes(members)?;
             Ok(filter)
         };
         let (mut filter, mut filling_ns) = timing::repeated(members.len(), fill);
@@ -162,7 +162,7 @@ impl Track {
         let remove_ns =
             remover.map(|remover| per_key(leaving.len(), || remover.remove_hashes(leaving)).1);
         if let Some(inserter) = filter.as_insert().filter(|_| remove_ns.is_some()) {
-            inserter.insert_all(leaving).expect("keys fit where they were");
+            inserter.insert_hashes(leaving).expect("keys fit where they were");
         }
         let inserts = needs.has(Ability::Insert);
         let (build_ns, insert_ns) =

@@ -47,11 +47,14 @@ pub fn try_out(
         for (design, reason) in failed.drain(..) {
             let place = answer.candidates.iter().position(|it| name(it) == design);
             let setting = place.map(|place| answer.candidates.remove(place).setting);
-            answer.dropped.extend(setting.map(|it| (it, format!("failed when built: {reason}"))));
+            answer
+                .dropped
+                .extend(setting.map(|it| (it, format!("failed when built: {reason}").into())));
         }
         if answer.candidates.is_empty() {
-            let reasons =
-                answer.dropped.iter().map(|(it, reason)| format!("{} {reason}", it.entry.name()));
+            let reasons = answer.dropped.iter().map(|(it, reason)| {
+                format!("{} {}", it.entry.name(), crate::flags::worded(reason))
+            });
             bail!("nothing fits. {}", Vec::from_iter(reasons).join("; "));
         }
         answer.rank();

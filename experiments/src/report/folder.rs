@@ -8,7 +8,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab_core::file::temporary_in;
+use bloomlab::file::temporary_in;
 use serde::{Deserialize, Serialize};
 
 use super::chart::{Export, Medium};

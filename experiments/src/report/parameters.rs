@@ -1,7 +1,7 @@
 //! What a design's parameter does, where rows differ in nothing else.
 
 use bloomlab::Spec;
-use bloomlab_core::design::number::{parse_count, parse_rate};
+use bloomlab::number::{parse_count, parse_rate};
 
 use super::chart::{Axis, Chart, Dot, Kind, Plot, Series, Unit};
 use super::{overlay, rows};

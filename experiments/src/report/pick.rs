@@ -190,7 +190,8 @@ fn limits(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
         };
         lines.push(format!("With no --needs, the set is taken as static. {inserting}"));
     }
-    lines.extend(needs.cautions(standing.most_keys, standing.highest_fpr.unwrap_or(f64::NAN)));
+    let cautions = needs.cautions(standing.most_keys, standing.highest_fpr.unwrap_or(f64::NAN));
+    lines.extend(cautions.iter().map(crate::flags::worded));
     if needs.has(Ability::Count) && row.keys != "file" {
         lines.push(
             "The size assumes that every count is 1; give --keys, with repeats, to measure it."

@@ -23,9 +23,9 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
 /// tests present, is counted beside the table.
 fn capacity(lab: &Lab, design: &str, trial: u32) -> Result<u64> {
     let mut filter = lab.fixed(design, 1)?.design.context("the design is refused")?.build(&[])?;
+    let filter = filter.as_insert().context("it takes no inserts")?;
     for (taken, hash) in (0..).zip(lab.hashes(format!("{design} {trial}"))) {
-        let inserted = filter.as_insert().context("it takes no inserts")?.insert_one(hash);
-        if inserted.is_err() || filter.slots_in_use() == Some(taken) {
+        if filter.insert_hash(hash).is_err() || filter.slots_in_use() == Some(taken) {
             return Ok(taken);
         }
     }

@@ -1,7 +1,7 @@
 //! Asked against delivered, in the systems that people run.
 
+use bloomlab::interop::systems::{ADVISED, OBVIOUS, System, Want};
 use bloomlab_core::Abilities;
-use bloomlab_interop::systems::{ADVISED, OBVIOUS, System, Want};
 
 use super::kit::*;
 use crate::measure::downstream::{Delivery, deliveries};

@@ -1,12 +1,10 @@
 //! Checks of saving, loading and combining.
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use bloomlab_core::format;
-
-use super::{Outcome, answers, hashes, holds_all};
+use super::probing::{Outcome, answers, ensure, hashes, hits, holds_all};
 use crate::catalog::{AnyFilter, Entry};
-use crate::format::{Contents, Envelope, Sink};
+use crate::format::{Contents, Envelope};
 use crate::hashing::random_words;
 use crate::{Ability, KeyHasher, KeyType, Label, Promise, Result, Spec};
 
@@ -18,7 +16,7 @@ fn label() -> Label {
 }
 
 fn to_bytes(filter: &dyn AnyFilter) -> Option<Vec<u8>> {
-    filter.as_contents().map(|contents| format::to_bytes(&label(), contents))
+    filter.contents().map(|contents| contents.to_bytes(&label()))
 }
 
 /// A filter with one heavy key, and its bytes; or `None` if it has no byte form.
@@ -30,7 +28,7 @@ fn saved(entry: &Entry, keys: u64) -> Outcome<Option<Saved>> {
 }
 
 fn load(entry: &Entry, bytes: &[u8]) -> Result<Box<dyn AnyFilter>> {
-    entry.decode(Envelope::open(bytes)?)
+    Ok(entry.decode(Envelope::open(bytes)?)?)
 }
 
 pub fn saved_filters_load_whole(entry: &Entry) -> Outcome {
@@ -52,7 +50,7 @@ pub fn saved_filters_load_whole(entry: &Entry) -> Outcome {
         );
     }
     let design = entry.for_fpr(5_000, 0.01)?;
-    let sent = design.build(&hashes(1, 5_000))?.as_contents().map_or(0, |it| it.wire_bytes() * 8);
+    let sent = design.build(&hashes(1, 5_000))?.contents().map_or(0, |it| it.wire_bytes() * 8);
     let expected = design.wire_bits(5_000).unwrap_or(0);
     ensure!(sent.abs_diff(expected) <= expected / 50, "{sent} bits are sent, not {expected}");
     Ok(())
@@ -75,21 +73,17 @@ pub fn damage_is_an_error(entry: &Entry) -> Outcome {
 /// Any design and contents, to be given valid checksums.
 struct Forgery(Spec, Vec<u8>);
 
-impl Contents for Forgery {
-    fn spec(&self) -> Spec {
-        self.0.clone()
-    }
-
-    fn write(&self, out: &mut Sink) -> io::Result<()> {
-        out.write_all(&self.1)
+impl Forgery {
+    fn to_bytes(&self) -> Vec<u8> {
+        Contents::new(&self.0, |out| out.write_all(&self.1)).to_bytes(&label())
     }
 }
 
 pub fn forgeries_are_harmless(entry: &Entry) -> Outcome {
     let Some((original, bytes)) = saved(entry, 50)? else { return Ok(()) };
-    let (spec, checksum) = (Envelope::open(&bytes)?.spec, bytes.len() - 4);
-    let payload = &bytes
-        [checksum - original.as_contents().map_or(0, Contents::wire_bytes) as usize..checksum];
+    let (spec, checksum) = (Envelope::open(&bytes)?.spec()?, bytes.len() - 4);
+    let payload =
+        &bytes[checksum - original.contents().map_or(0, |it| it.wire_bytes()) as usize..checksum];
     let extremes = [0, 1, 63, 1 << 40, 1 << 60, u64::MAX];
     let mut forgeries = Vec::new();
     for value in extremes {
@@ -107,7 +101,7 @@ pub fn forgeries_are_harmless(entry: &Entry) -> Outcome {
     }
     let probes = hashes(50, 100);
     for forgery in forgeries {
-        let forged = format::to_bytes(&label(), &forgery);
+        let forged = forgery.to_bytes();
         let Ok(mut filter) = load(entry, &forged) else { continue };
         // What loads is some filter, if not the one that was saved, and must work as one.
         ensure!(
@@ -120,7 +114,8 @@ pub fn forgeries_are_harmless(entry: &Entry) -> Outcome {
         answers(&*filter, &probes);
         filter.as_count().inspect(|counter| counter.count_hashes(&probes, &mut [0; 100]));
         filter.as_remove().map(|remover| remover.remove_hashes(&probes));
-        if let Some(Ok(_)) = filter.as_insert().map(|inserter| inserter.insert_one(probes[99])) {
+        if let Some(Ok(_)) = filter.as_insert().map(|inserter| inserter.insert_new_hash(probes[99]))
+        {
             holds_all(&*filter, &probes[99..], "by a forged filter")?;
         }
     }
@@ -146,7 +141,7 @@ pub fn only_like_filters_combine(entry: &Entry) -> Outcome {
         ensure!((950.0..1_050.0).contains(&union), "a union of 1,000 keys is taken for {union}");
         combine(&mut *ours, &*theirs)?;
         holds_all(&*ours, expected, "after combining")?;
-        let passed = super::hits(&*ours, &all);
+        let passed = hits(&*ours, &all);
         ensure!(passed < expected.len() + 100, "{passed} keys pass after combining");
     }
     Ok(())

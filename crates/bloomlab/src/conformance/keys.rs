@@ -1,7 +1,7 @@
 //! Checks that no key is ever lost or undercounted.
 
+use super::probing::{Outcome, answers, ensure, hashes, hits, holds_all};
 use super::sizing::SMALL_ENOUGH;
-use super::{Outcome, answers, hashes, holds_all};
 use crate::catalog::{AnyDesign, Entry};
 use crate::hashing::{mix, random_words};
 use crate::{Ability, Request, Spec};
@@ -57,7 +57,7 @@ pub fn batches_equal_single_calls(entry: &Entry) -> Outcome {
         }
         let mut single = design.build(&[])?;
         if let Some(inserter) = single.as_insert() {
-            members.iter().try_for_each(|&hash| inserter.insert_one(hash).map(drop))?;
+            members.iter().try_for_each(|&hash| inserter.insert_new_hash(hash).map(drop))?;
             let same =
                 answers(&*single, &all) == batch && single.implied_fpr() == filter.implied_fpr();
             ensure!(same, "inserts differ");
@@ -73,12 +73,12 @@ pub fn refusals_lose_nothing(entry: &Entry) -> Outcome {
     for _ in 0..100 {
         let Some(inserter) = filter.as_insert() else { return Ok(()) };
         let taken =
-            inserter.insert_all(rest).map_or_else(|refused| refused.accepted, |()| rest.len());
+            inserter.insert_hashes(rest).map_or_else(|refused| refused.accepted, |()| rest.len());
         accepted.extend(&rest[..taken]);
         holds_all(&*filter, latest(&*design, &accepted), "after a refusal")?;
         let Some((&refused, later)) = rest[taken..].split_first() else { break };
         let before = answers(&*filter, &offered);
-        match filter.as_insert().map(|inserter| inserter.insert_one(refused)) {
+        match filter.as_insert().map(|inserter| inserter.insert_new_hash(refused)) {
             Some(Ok(_)) => accepted.push(refused),
             _ => {
                 ensure!(answers(&*filter, &offered) == before, "a refused key changed an answer");
@@ -99,7 +99,8 @@ pub fn a_repeated_key_is_harmless(entry: &Entry) -> Outcome {
         ensure!(filter.bits() <= limit, "one key takes {} bits", filter.bits());
         return holds_all(&*filter, &[repeated], "after a build from repeats");
     };
-    let copies = inserter.insert_all(&[repeated; 1_000]).map_or_else(|it| it.accepted, |()| 1_000);
+    let copies =
+        inserter.insert_hashes(&[repeated; 1_000]).map_or_else(|it| it.accepted, |()| 1_000);
     ensure!(copies > 0 && filter.bits() <= limit, "{copies} copies take {} bits", filter.bits());
     let inserts = [others, vec![repeated; copies]].concat();
     let others =
@@ -128,12 +129,12 @@ pub fn a_window_holds_the_latest_and_keeps_its_rate(entry: &Entry) -> Outcome {
             filter
                 .as_insert()
                 .ok_or("it forgets but takes no inserts")?
-                .insert_all(&stream[end - step..end])?;
+                .insert_hashes(&stream[end - step..end])?;
             holds_all(&*filter, latest(&*design, &stream[..end]), "within the window")?;
             let implied = filter.implied_fpr();
             ensure!(last < 1_000 || implied < 0.0115, "{design:?} reaches {implied}");
         }
-        let stale = super::hits(&*filter, &stream[..1_000]);
+        let stale = hits(&*filter, &stream[..1_000]);
         ensure!(stale < 150, "{design:?} still has {stale} of its first 1,000 keys");
     }
     Ok(())
@@ -150,7 +151,7 @@ pub fn any_inserts_fit_and_every_copy_is_kept(entry: &Entry) -> Outcome {
         let in_runs = members.iter().flat_map(|&hash| vec![hash; copies as usize]);
         for stream in [members.repeat(copies as usize), in_runs.collect()] {
             let mut inserted = design.build(&[])?;
-            inserted.as_insert().map_or(Ok(()), |inserter| inserter.insert_all(&stream))?;
+            inserted.as_insert().map_or(Ok(()), |inserter| inserter.insert_hashes(&stream))?;
             for mut filter in [inserted, design.build(&stream)?, design.build_counted(&counts)?] {
                 for round in 0..copies {
                     holds_all(
@@ -173,13 +174,14 @@ pub fn inserts_say_what_was_new(entry: &Entry) -> Outcome {
     let (Some(inserter), mut new) = (batched.as_insert(), vec![false; stream.len()]) else {
         return Ok(());
     };
-    inserter.insert_all_into(&stream, &mut new)?;
+    inserter.insert_new_hashes(&stream, &mut new)?;
     for (hash, in_batch) in stream.into_iter().zip(new) {
         let absent = !single.contains_hash(hash);
-        let alone = single.as_insert().map(|inserter| inserter.insert_one(hash)).transpose()?;
+        let alone =
+            single.as_insert().map(|inserter| inserter.insert_new_hash(hash)).transpose()?;
         ensure!(alone == Some(absent) && in_batch == absent, "a key is wrongly called new or old");
     }
-    inserter.clear_all();
+    inserter.clear();
     ensure!(batched.implied_fpr() == 0.0, "clearing leaves keys");
     Ok(())
 }
@@ -195,7 +197,9 @@ pub fn changes_agree_with_an_exact_multiset(entry: &Entry) -> Outcome {
         for word in random_words(capacity).take(6_000) {
             let (choice, key) = ((word >> 32) as usize, universe[word as usize % universe.len()]);
             if choice % (2 * capacity as usize) >= held.len() {
-                held.extend(filter.as_insert().and_then(|it| it.insert_one(key).ok()).map(|_| key));
+                held.extend(
+                    filter.as_insert().and_then(|it| it.insert_new_hash(key).ok()).map(|_| key),
+                );
             } else if let Some(remover) = filter.as_remove() {
                 ensure!(
                     remover.contains_hash(key) || !remover.remove_hash(key),

@@ -7,25 +7,15 @@
 //! # Ok::<(), bloomlab::Error>(())
 //! ```
 
-/// Fails the check with a message unless the condition holds.
-macro_rules! ensure {
-    ($condition:expr, $($message:tt)+) => {
-        let holds: bool = $condition;
-        if !holds {
-            return Err(format!($($message)+).into());
-        }
-    };
-}
-
 mod bytes;
 mod keys;
+mod probing;
 mod rates;
 mod sizing;
 
-use crate::catalog::{AnyFilter, Entry};
-use crate::hashing::random_words;
+use probing::Outcome;
 
-type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+use crate::catalog::Entry;
 
 /// One named check.
 pub struct Check {
@@ -78,24 +68,4 @@ pub const CHECKS: &[Check] = checks![
 /// Runs every check, and returns the failures.
 pub fn run(entry: &Entry) -> Vec<String> {
     CHECKS.iter().filter_map(|check| check.run(entry).err()).collect()
-}
-
-fn hashes(seed: u64, count: u64) -> Vec<u64> {
-    random_words(seed).take(count as usize).collect()
-}
-
-fn answers(filter: &dyn AnyFilter, hashes: &[u64]) -> Vec<bool> {
-    let mut answers = vec![false; hashes.len()];
-    filter.contains_hashes(hashes, &mut answers);
-    answers
-}
-
-fn hits(filter: &dyn AnyFilter, hashes: &[u64]) -> usize {
-    answers(filter, hashes).into_iter().filter(|&passed| passed).count()
-}
-
-fn holds_all(filter: &dyn AnyFilter, members: &[u64], when: &str) -> Outcome {
-    let lost = members.len() - hits(filter, members);
-    ensure!(lost == 0, "{lost} of {} keys are denied {when}", members.len());
-    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Statistical checks. Their limits are about six standard deviations wide.
 
-use super::{Outcome, hashes, hits, holds_all};
+use super::probing::{Outcome, ensure, hashes, hits, holds_all};
 use crate::catalog::{AnyDesign, Entry};
 use crate::{Ability, Accuracy, HashKind, KeyHasher, Promise, Request, Spec};
 
@@ -142,7 +142,7 @@ pub fn growth_keeps_the_rate(entry: &Entry) -> Outcome {
         for seed in 0..trials {
             let (members, mut filter) = (hashes(seed, start * 1_000), design.build(&[])?);
             for (sum, step) in sums.iter_mut().zip(members.chunks(start as usize * 10)) {
-                filter.as_insert().ok_or("it grows but takes no inserts")?.insert_all(step)?;
+                filter.as_insert().ok_or("it grows but takes no inserts")?.insert_hashes(step)?;
                 *sum += filter.implied_fpr();
             }
             holds_all(&*filter, &members, "after growing")?;

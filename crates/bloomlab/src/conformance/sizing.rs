@@ -1,6 +1,6 @@
 //! Checks of designs, mostly before anything is built.
 
-use super::{Outcome, hashes, holds_all};
+use super::probing::{Outcome, ensure, hashes, holds_all};
 use crate::catalog::Entry;
 use crate::{Request, Spec};
 

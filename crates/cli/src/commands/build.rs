@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use bloomlab::catalog::{Entry, Target};
-use bloomlab::ribbon::{ExactDesign, Exactly};
-use bloomlab::{Abilities, Ability, Design, KeyList, KeyType, Recipe, Spec};
-use bloomlab_core::design::number::parse_rate;
-use bloomlab_core::text;
-use bloomlab_interop::SystemFilter;
-use bloomlab_interop::redis::DEFAULT_NAME;
-use bloomlab_interop::systems::{Setting, System, Want};
-use bloomlab_keys::{KeyFile, KeySet};
+use bloomlab::interop::redis::DEFAULT_NAME;
+use bloomlab::interop::systems::{Setting, System};
+use bloomlab::number::parse_rate;
+use bloomlab::ribbon::ExactDesign;
+use bloomlab::text;
+use bloomlab::{Ability, Design, KeyType, Recipe, Spec, SystemKeys, SystemRecipe};
+use bloomlab_keys::{Batch, KeyFile};
 use clap::Args;
 
 use super::change::insert_all;
@@ -64,12 +63,22 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
     );
     match options.destination.system {
         Some(system) => build_foreign(options, system),
-        None if !options.exclude.is_empty() => build_exact(options),
+        None if !options.exclude.is_empty() => build_exact(options, entries),
         None => build_native(options, entries),
     }
 }
 
 impl Options {
+    fn recipe(&self, variant: &[Spec], entries: &[Entry]) -> Result<Recipe> {
+        let target = self.fpr.map(Target::Fpr).or(self.bits_per_key.map(Target::BitsPerKey));
+        Ok(Recipe {
+            choice: one_choice(variant, entries)?,
+            target: target.unwrap_or(Target::Unstated),
+            hasher: self.hashing.hasher()?,
+            key_type: None,
+        })
+    }
+
     fn files(&self, counted: bool) -> Result<Vec<KeyFile>> {
         let mut files = self.reading.new_files(&self.keys, KeyType::Text)?;
         files.iter_mut().for_each(|file| file.format.counted = counted);
@@ -77,33 +86,24 @@ impl Options {
     }
 }
 
-fn build_exact(options: &Options) -> Result<()> {
-    ensure!(
-        options.variant.iter().all(|spec| *spec == Spec::new(ExactDesign::NAME)),
-        "--exclude builds a {} filter, and sizes it itself; leave out --variant",
-        ExactDesign::NAME
-    );
+fn build_exact(options: &Options, entries: &[Entry]) -> Result<()> {
+    let usual = [Spec::new(ExactDesign::NAME)];
+    let variant = if options.variant.is_empty() { &usual } else { &options.variant[..] };
+    let mut recipe = options.recipe(variant, entries)?;
     let files = options
         .reading
         .new_files(&[&options.keys[..], &options.exclude].concat(), KeyType::Text)?;
     let (members, excluded) =
         files.split_at(Reading::files(&options.keys, &files[0].format)?.len());
-    let fpr = (!options.closed).then(|| options.fpr.unwrap_or(Target::DEFAULT_FPR));
-    let (exactly, output) =
-        (Exactly { fpr, hasher: options.hashing.hasher()? }, Output::new(&options.output, None)?);
-    output.write(&super::exact::build(exactly, members, excluded)?)?;
+    recipe.key_type = Some(files[0].format.key_type);
+    let output = Output::new(&options.output, None)?;
+    output.write(&super::exact::build(&recipe, options.closed, members, excluded)?)?;
     terminal::say("It denies every excluded key; that rate is for keys in neither list.");
     Ok(())
 }
 
 fn build_native(options: &Options, entries: &[Entry]) -> Result<()> {
-    let target = options.fpr.map(Target::Fpr).or(options.bits_per_key.map(Target::BitsPerKey));
-    let mut recipe = Recipe {
-        choice: one_choice(&options.variant, entries)?,
-        target: target.unwrap_or(Target::Unstated),
-        hasher: options.hashing.hasher()?,
-        key_type: None,
-    };
+    let mut recipe = options.recipe(&options.variant, entries)?;
     recipe.target.request(1)?;
     let abilities = recipe.choice.entry.abilities();
     let has = |ability| abilities.has(ability);
@@ -159,9 +159,9 @@ fn build_foreign(options: &Options, system: System) -> Result<()> {
         (options.fpr.unwrap_or(Target::DEFAULT_FPR), !system.abilities().has(Ability::Insert));
     let (files, output) =
         (reading.foreign_files(&options.keys)?, Output::new(&options.output, Some(system))?);
+    let recipe = SystemRecipe { system, fpr, extras, has_own_sizing: destination.system_sizing };
     let setting_for = |keys| -> Result<Setting> {
-        let advice = system.advise(Want { keys, fpr, abilities: Abilities::NONE })?;
-        let setting = if destination.system_sizing { advice.obvious } else { advice.advised }?;
+        let setting = recipe.setting(keys)?;
         let bytes = setting.modelled.map_or(keys.saturating_mul(8), |(bits, _)| bits / 8);
         machine::ensure_memory(bytes, "the filter").map(|()| setting)
     };
@@ -184,26 +184,20 @@ fn build_foreign(options: &Options, system: System) -> Result<()> {
         }
         Some(capacity) => {
             let setting = setting_for(capacity)?;
-            let mut filter = SystemFilter::new(system, setting.empty(&extras)?, fpr);
+            let mut filter = recipe.empty(capacity)?;
             insert_all(&mut filter, &files, |file, batch, earlier| {
                 reading.ensure_typed(system, file, batch, earlier)
             })
             .map_err(explain)?;
-            let filter = setting.finished(filter.into_inner())?;
-            (capacity, setting, filter)
+            (capacity, setting, filter.finished())
         }
         None => {
-            let keys = held_keys(system, &files, reading)?;
-            let setting = setting_for(keys.len() as u64)?;
-            let filter =
-                setting.build(&mut keys.iter(), &extras).map_err(|error| explain(error.into()))?;
-            (keys.len() as u64, setting, filter)
+            let keys = held_keys(&recipe, &files, reading)?;
+            let capacity = keys.list().len() as u64;
+            (capacity, setting_for(capacity)?, recipe.build(&keys))
         }
     };
-    if !destination.system_sizing {
-        filter.ensure_rate(fpr).map_err(|error| explain(error.into()))?;
-    }
-    output.write(&SystemFilter::new(system, filter, fpr))?;
+    output.write(&filter.map_err(|error| explain(error.into()))?)?;
 
     let rate = setting.modelled.filter(|_| !destination.system_sizing).map(|(_, fpr)| {
         let bound = if setting.is_bound { "at most" } else { "about" };
@@ -219,24 +213,16 @@ fn build_foreign(options: &Options, system: System) -> Result<()> {
     Ok(())
 }
 
-/// The keys as the system hashes them, and in their order, on which a Redis filter's bytes depend.
-fn held_keys(system: System, files: &[KeyFile], reading: &Reading) -> Result<KeyList> {
-    let (mut distinct, mut copies) = (KeySet::new(KeyType::Bytes), KeyList::new(KeyType::Bytes));
-    let (mut growth, mut earlier) = (Growth::default(), 0);
-    let count = Pass::default().over_all(
-        files,
-        |_| (),
-        |file, batch, ()| {
-            reading.ensure_typed(system, file, batch, earlier)?;
-            earlier += batch.keys().len() as u64;
-            for key in system.spelled(batch.keys())?.iter() {
-                if system.keeps_copies() { copies.push(key) } else { _ = distinct.insert(key)? }
-            }
-            growth.reached(distinct.keys.stored_bytes() + copies.stored_bytes())
-        },
-    )?;
-    reading::ensure_keys(&files[0], count)?;
-    Ok(if system.keeps_copies() { copies } else { distinct.keys })
+fn held_keys(recipe: &SystemRecipe, files: &[KeyFile], reading: &Reading) -> Result<SystemKeys> {
+    let (mut keys, mut growth, mut earlier) = (recipe.gather(), Growth::default(), 0);
+    let take = |file: &KeyFile, batch: &Batch, ()| {
+        reading.ensure_typed(recipe.system, file, batch, earlier)?;
+        earlier += batch.keys().len() as u64;
+        keys.add(batch.keys())?;
+        growth.reached(keys.list().stored_bytes())
+    };
+    reading::ensure_keys(&files[0], Pass::default().over_all(files, |_| (), take)?)?;
+    Ok(keys)
 }
 
 /// Redis would write the chunks into a filter that is already there, and so corrupt it.

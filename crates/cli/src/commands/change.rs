@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab::catalog::Entry;
+use bloomlab::text;
 use bloomlab::{Ability, Batched, Error, Refused};
-use bloomlab_core::text;
 use bloomlab_keys::{Batch, KeyFile};
 use clap::Args;
 
 use crate::flags::Reading;
-use crate::input::{Loader, Remembered, is_standard_stream, keep_time};
+use crate::input::{Loader, Remembered, is_standard_stream};
 use crate::output::Output;
 use crate::reading::Pass;
 use crate::{reading, terminal};
@@ -67,7 +67,6 @@ pub fn insert_all(
     let insert = |file: &KeyFile, batch: &Batch, ()| {
         check(file, batch, earlier)?;
         earlier += batch.keys().len() as u64;
-        keep_time(filter);
         let Err(Refused { accepted, cause }) = filter.insert_list(batch.keys()) else {
             return Ok(());
         };

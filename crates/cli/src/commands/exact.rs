@@ -1,23 +1,21 @@
 //! Reading the two lists of `build --exclude`.
 
-use anyhow::{Context, Result, ensure};
-use bloomlab::ribbon::{ExactSet, Exactly, Members, Sieve};
-use bloomlab::{Refused, Written};
+use anyhow::{Context, Result};
+use bloomlab::ribbon::{Members, Sieve};
+use bloomlab::{Exclusion, Recipe, Refused};
 use bloomlab_keys::{Batch, KeyFile};
 
 use crate::input::Native;
 use crate::machine::Growth;
 use crate::reading::{self, Pass};
 
-pub fn build(exactly: Exactly, members: &[KeyFile], excluded: &[KeyFile]) -> Result<Native> {
-    let mut readings = 0;
+pub fn build(
+    recipe: &Recipe,
+    is_closed: bool,
+    members: &[KeyFile],
+    excluded: &[KeyFile],
+) -> Result<Native> {
     let add_members = |all: &mut Members| {
-        readings += 1;
-        let is_plain = |file: &KeyFile| !file.is_stdin() && file.path.is_file();
-        ensure!(
-            readings == 1 || members.iter().chain(excluded).all(is_plain),
-            "a member and an excluded key share a hash, and a pipe cannot be read again; give files, or another --seed"
-        );
         let mut growth = Growth::default();
         let add = |_: &KeyFile, batch: &Batch, ()| {
             all.add_list(batch.keys())?;
@@ -37,7 +35,7 @@ pub fn build(exactly: Exactly, members: &[KeyFile], excluded: &[KeyFile]) -> Res
         };
         pass.over_all(excluded, |_| (), sift).map(drop)
     };
-    let built: ExactSet<Written> =
-        exactly.build_from(members[0].format.key_type, add_members, exclude)?;
-    Ok(Native::from_bytes(&built.to_bytes())?)
+    let is_plain = |file: &KeyFile| !file.is_stdin() && file.path.is_file();
+    let can_read_again = members.iter().chain(excluded).all(is_plain);
+    recipe.build_exact(Exclusion { is_closed, can_read_again }, add_members, exclude)
 }

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use bloomlab::catalog::{Entry, Target};
-use bloomlab::format::Contents;
-use bloomlab::{Filter, HashKind, Label, Summary};
-use bloomlab_core::design::number::parse_rate;
-use bloomlab_core::text;
+use bloomlab::number::parse_rate;
+use bloomlab::text;
+use bloomlab::{HashKind, Label, Summary};
 use clap::Args;
 use serde::Serialize;
 

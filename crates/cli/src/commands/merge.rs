@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use bloomlab::catalog::{Entry, Target};
+use bloomlab::number::parse_rate;
+use bloomlab::text;
 use bloomlab::{Error, Label};
-use bloomlab_core::design::number::parse_rate;
-use bloomlab_core::text;
 use clap::Args;
 
 use crate::flags::{Hashing, Origin};

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use bloomlab::Ability;
 use bloomlab::catalog::Entry;
-use bloomlab::{Ability, Filter};
-use bloomlab_core::text;
+use bloomlab::text;
 use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 use clap::Args;
 

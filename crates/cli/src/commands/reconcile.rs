@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use bloomlab::sync::{Digests, SketchReader, is_sketch};
 use bloomlab::{HashKind, KeyType};
-use bloomlab_core::{file, text};
+use bloomlab::{file, text};
 use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 use clap::Args;
 

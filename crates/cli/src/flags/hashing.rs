@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use bloomlab::number::parse_count;
+use bloomlab::text;
 use bloomlab::{HashKind, KeyHasher};
-use bloomlab_core::design::number::parse_count;
-use bloomlab_core::text;
 use clap::Args;
 
 use crate::terminal;

@@ -7,7 +7,7 @@ mod system;
 use anyhow::{Context, Result, bail, ensure};
 use bloomlab::Spec;
 use bloomlab::catalog::{Choice, Entry};
-use bloomlab_core::design::number::parse_count_up_to;
+use bloomlab::number::parse_count_up_to;
 use clap::ValueEnum;
 pub use hashing::Hashing;
 pub use reading::Reading;

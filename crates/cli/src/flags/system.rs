@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::{KeyType, Spec, Value};
-use bloomlab_core::text;
-use bloomlab_interop::systems::{Extras, System};
+use bloomlab::interop::systems::{Extras, System};
+use bloomlab::text;
+use bloomlab::{KeyType, Spec, SystemRecipe, Value};
 use bloomlab_keys::{Batch, KeyFile};
 use clap::Args;
 
@@ -123,8 +123,8 @@ impl Reading {
     /// such a key has its type asked for.
     pub(crate) fn foreign_files(&self, paths: &[PathBuf]) -> Result<Vec<KeyFile>> {
         let type_of = |sample: Value| match sample {
-            Value::Float { .. } | Value::Decimal { .. } => KeyType::Text,
-            _ => sample.key_type(),
+            Value::Float { .. } => KeyType::Text,
+            _ => SystemRecipe::key_type_of(sample).unwrap_or(KeyType::Text),
         };
         let mut files = self.new_files_typed(paths, KeyType::Text, type_of)?;
         files.iter_mut().for_each(|file| file.format.type_is_assumed = false);

@@ -14,7 +14,17 @@ use super::design::{GolombDesign, IndexShape};
 use super::spans::{Rice, Span};
 use crate::gaps::{self, Gaps};
 
-/// The Golomb-coded set. See the [crate's example](crate).
+/// The Golomb-coded set.
+///
+/// It never changes, so it is built from all its keys.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let known = GolombSet::from_keys(["alice", "bob"], 0.01)?;
+/// assert!(known.contains("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type GolombSet<K = Bytes> = Keyed<GolombFilter, K>;
 
 /// [`GolombSet`] on hashes.

@@ -9,8 +9,8 @@ use crate::design::with_hash_floor;
 use crate::format::{Payload, Sink};
 use crate::memory::BitArray;
 use crate::{
-    Design, Designed, Encode, Filter, Insert, Intersect, KeyKind, Keyed, Merge, Refused, Result,
-    same_design,
+    Design, Designed, Encode, Filter, InPlace, Insert, Intersect, Keyed, Kind, Merge, Refused,
+    Result, same_design,
 };
 
 /// Where a design puts a key's bits. The array passed in is always of the design's own size.
@@ -89,7 +89,7 @@ impl<D: Layout> BitFilter<D> {
     }
 }
 
-impl<D: Layout, K: KeyKind> Keyed<BitFilter<D>, K> {
+impl<D: Layout, K: Kind> Keyed<BitFilter<D>, K> {
     /// About how many distinct keys the two filters hold together.
     pub fn estimated_union(&self, other: &Self) -> Result<f64> {
         self.label().check_same_hashing(other.label())?;
@@ -222,11 +222,16 @@ impl<D: Layout> Designed for BitFilter<D> {
     }
 }
 
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl<D: Layout> InPlace for BitFilter<D> {}
+
 impl<D: Layout> Encode for BitFilter<D> {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {
         out.table(self.array.buffer())
     }
 
+    #[inline]
     fn read_payload(design: D, payload: &mut Payload) -> Result<Self> {
         Ok(Self { array: BitArray::read(design.array_bits(), payload)?, design })
     }

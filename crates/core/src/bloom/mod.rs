@@ -23,6 +23,8 @@ pub use blocked::{BlockedBloom, BlockedDesign, BlockedFilter};
 pub use filter::{BitFilter, Layout};
 pub use partitioned::{PartitionedBloom, PartitionedDesign, PartitionedFilter};
 pub use rounds::Rounds;
-pub use shared::{Shareable, SharedFilter, SharedSplitBlockBloom, SharedStandardBloom};
+pub use shared::{
+    Shareable, SharedDesign, SharedFilter, SharedSplitBlockBloom, SharedStandardBloom,
+};
 pub use split_block::{SplitBlockBloom, SplitBlockDesign, SplitBlockFilter};
 pub use standard::{StandardBloom, StandardDesign, StandardFilter};

@@ -6,7 +6,7 @@
 use super::{BitFilter, Layout};
 use crate::batch::{self, Feed};
 use crate::memory::BitArray;
-use crate::{Key, KeyKind, Keyed, Model, Refused, Result, threads};
+use crate::{Key, Keyed, Kind, Model, Refused, Result, threads};
 
 impl<D: Layout> BitFilter<D> {
     pub(super) fn build_on(design: &D, hashes: &[u64], threads: usize) -> Result<Self> {
@@ -33,13 +33,16 @@ impl<D: Layout> BitFilter<D> {
         threads::map(threads, stretches, |(): &mut (), (index, words)| {
             for table in &tables {
                 let theirs = &table.buffer().words()[index * STRETCH..];
-                words.iter_mut().zip(theirs).for_each(|(ours, theirs)| *ours |= theirs);
+                words
+                    .iter_mut()
+                    .zip(theirs)
+                    .for_each(|(ours, &theirs)| *ours |= u64::from_ne_bytes(theirs));
             }
         });
     }
 }
 
-impl<D: Layout + Model, K: KeyKind> Keyed<BitFilter<D>, K> {
+impl<D: Layout + Model, K: Kind> Keyed<BitFilter<D>, K> {
     /// [`insert_batch`](Self::insert_batch) on up to so many threads, with the same result. Meanwhile it
     /// may hold four more bytes for each key.
     pub fn par_insert_batch<Q: Key<Kind = K> + Sync>(
@@ -48,6 +51,7 @@ impl<D: Layout + Model, K: KeyKind> Keyed<BitFilter<D>, K> {
         threads: usize,
     ) -> Result<(), Refused> {
         let feed = self.label().hasher.feed(keys);
-        self.store_all(keys.len(), |filter| filter.set_on(threads, keys.len(), &feed))
+        self.filter.set_on(threads, keys.len(), &feed);
+        self.ledger.stored(&self.filter, keys.len())
     }
 }

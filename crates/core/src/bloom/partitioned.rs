@@ -16,10 +16,12 @@ use crate::{Bytes, Design, Error, Keyed, Model, Prediction, Request, Result, Spe
 /// The partitioned Bloom filter.
 ///
 /// ```
-/// let mut seen = bloomlab_core::PartitionedBloom::with_fpr(1_000, 0.01)?;
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = PartitionedBloom::with_fpr(1_000, 0.01)?;
 /// seen.insert("alice")?;
 /// assert!(seen.contains("alice"));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type PartitionedBloom<K = Bytes> = Keyed<PartitionedFilter, K>;
 

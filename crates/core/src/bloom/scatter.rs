@@ -18,6 +18,7 @@ pub struct Scatter {
 
 impl Scatter {
     /// Checks that there are 1 to 2^60 slots and 1 to 64 probes.
+    #[inline]
     pub fn new(slots: u64, probes: u64) -> Result<Self> {
         if (1..=MAX_BITS).contains(&slots) && (1..=MAX_PROBES.into()).contains(&probes) {
             return Ok(Self { slots, probes: probes as u32 });

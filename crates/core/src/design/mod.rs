@@ -6,6 +6,7 @@ pub mod search;
 mod spec;
 
 pub use request::{Goal, Request, hash_floor, with_hash_floor};
+pub(crate) use spec::plain_numbers;
 pub use spec::{Spec, unknown_name};
 
 use crate::hashing::sorted_hashes;
@@ -120,6 +121,11 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
         spec.check(Self::NAME, Self::PARAMETERS)?;
         spec.require(Self::PARAMETERS)?;
         Self::fit(spec, Request::UNUSED)
+    }
+
+    /// A shortcut for [`from_spec`](Self::from_spec) that allocates nothing, and may give up on any text.
+    fn from_own_text(_text: &[u8]) -> Option<Self> {
+        None
     }
 }
 

@@ -143,6 +143,23 @@ impl fmt::Display for Spec {
     }
 }
 
+/// The parameters of a text form that is just as a [`Spec`] of whole numbers is shown.
+#[inline(always)]
+pub fn plain_numbers<const N: usize>(
+    text: &[u8],
+    variant: &str,
+    names: &[&str],
+) -> Option<[u64; N]> {
+    let (mut rest, mut numbers) = (text.strip_prefix(variant.as_bytes())?, [0; N]);
+    for (place, number) in numbers.iter_mut().enumerate() {
+        let part = rest.strip_prefix(if place == 0 { b":" } else { b"," })?;
+        let digits = part.strip_prefix(names[place].as_bytes())?.strip_prefix(b"=")?;
+        let (value, length) = atoi_simd::parse_prefix_pos::<u64, false>(digits).ok()?;
+        (*number, rest) = (value, &digits[length..]);
+    }
+    rest.is_empty().then_some(numbers)
+}
+
 /// The error for a name that is not among `known`. It suggests the nearest, and lists them all.
 pub fn unknown_name(what: &str, name: &str, known: &[&str]) -> Error {
     let scored = known.iter().map(|known| (strsim::jaro_winkler(name, known), known));

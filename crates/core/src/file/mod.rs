@@ -11,55 +11,6 @@ pub use replace::{Replacement, replace, replace_as, target_of, temporary_in};
 use crate::format::{Envelope, MAGIC};
 use crate::{Error, HashKind, Label};
 
-/// Starts reading a saved filter.
-pub fn read(path: &Path) -> io::Result<Envelope<'static>> {
-    let file = File::open(path)?;
-    let found = file.metadata()?;
-    Ok(Envelope::read(file, found.is_file().then_some(found.len()))?)
-}
-
-/// Maps a saved filter, and keeps the means to check its tables later.
-///
-/// # Safety
-/// Nothing may write to or shorten the file while either lives, or a filter decoded from it.
-#[cfg(feature = "mapping")]
-#[allow(unsafe_code)]
-pub unsafe fn map(path: &Path) -> io::Result<(Envelope<'static>, Unverified)> {
-    let file = File::open(path)?;
-    // SAFETY: the caller vouches for the file.
-    let (mapping, pages) =
-        unsafe { (crate::memory::Mapping::of(&file)?, memmap2::Mmap::map(&file)?) };
-    let envelope = Envelope::mapped(mapping)?;
-    // Format 1 is read in full.
-    let outcome = if envelope.version() == 1 { Ok(()).into() } else { Default::default() };
-    let contents = envelope.summed_contents();
-    Ok((envelope, Unverified { pages, contents, outcome }))
-}
-
-/// A mapped file as it is on the disk, whatever has been done to its filter since.
-#[cfg(feature = "mapping")]
-#[derive(Debug)]
-pub struct Unverified {
-    pages: memmap2::Mmap,
-    contents: std::ops::Range<usize>,
-    outcome: std::sync::OnceLock<crate::Result<()>>,
-}
-
-#[cfg(feature = "mapping")]
-impl Unverified {
-    pub(crate) fn verify(&self) -> crate::Result<()> {
-        let check = || match self.pages[self.contents.clone()].split_last_chunk() {
-            Some((contents, saved))
-                if crate::format::checksum::of(contents).to_le_bytes() == *saved =>
-            {
-                Ok(())
-            }
-            _ => Err(Error::damaged("its checksum is wrong")),
-        };
-        self.outcome.get_or_init(check).clone()
-    }
-}
-
 /// Checks that nothing but a filter, whole or damaged, would be lost by saving one here.
 pub fn ensure_replaceable(path: &Path) -> io::Result<()> {
     let mut start = Vec::new();
@@ -82,7 +33,7 @@ pub(crate) fn save(
 ) -> io::Result<()> {
     ensure_replaceable(path)?;
     // Who may read a secret that is in the file already is for its owner to say.
-    let is_there = || read(path).is_ok_and(|it| it.label.hasher == label.hasher);
+    let is_there = || Envelope::of_file(path).is_ok_and(|it| it.label.hasher == label.hasher);
     let brings_secret = label.hasher.kind() == HashKind::SipHash && !is_there();
     replace::replace_as(path, brings_secret, write)
 }

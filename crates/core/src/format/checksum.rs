@@ -3,6 +3,8 @@
 #[cfg(not(target_family = "wasm"))]
 pub use crc32fast::Hasher as Checksum;
 
+use crate::{Error, Result};
+
 /// The usual table is 16 kB that no compression shortens, so a module that is downloaded works it out.
 #[cfg(target_family = "wasm")]
 pub struct Checksum(crc::Digest<'static, u32, crc::Table<16>>);
@@ -26,8 +28,14 @@ impl Checksum {
     }
 }
 
-pub fn of(bytes: &[u8]) -> u32 {
+pub fn wrong() -> Error {
+    Error::damaged("its checksum is wrong")
+}
+
+/// Checks bytes that end in the checksum of the rest.
+pub fn verify(summed: &[u8]) -> Result<()> {
+    let (bytes, saved) = summed.split_last_chunk().ok_or(Error::Truncated)?;
     let mut checksum = Checksum::new();
     checksum.update(bytes);
-    checksum.finalize()
+    if checksum.finalize().to_le_bytes() == *saved { Ok(()) } else { Err(wrong()) }
 }

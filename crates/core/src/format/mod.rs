@@ -1,11 +1,17 @@
 //! The envelope around a saved filter: header, contents, checksums. `docs/format.md` gives the layout.
 
-pub(crate) mod checksum;
-mod read;
+mod checksum;
+mod envelope;
+mod payload;
+#[cfg(feature = "mapping")]
+mod unverified;
 mod write;
 
-pub use read::{Envelope, Payload};
-pub use write::{Contents, Sink, to_bytes, write};
+pub use envelope::Envelope;
+pub use payload::Payload;
+#[cfg(feature = "mapping")]
+pub(crate) use unverified::Unverified;
+pub use write::{Contents, Sink};
 
 /// The first bytes of every saved filter.
 pub const MAGIC: &[u8; 8] = b"BLOOMLAB";

@@ -6,78 +6,77 @@ use super::checksum::Checksum;
 use super::{CHECKSUM, HEADER, IS_STATE, MAGIC, NOTES, PREDATES_FORMAT_3, VERSION, padding};
 use crate::{Design, Encode, Label, Promise, Spec};
 
-/// A filter's design and contents, in a form that works behind `dyn`.
-pub trait Contents {
-    /// The design's full text form.
-    fn spec(&self) -> Spec;
+type Writer<'a> = Box<dyn Fn(&mut Sink) -> io::Result<()> + 'a>;
 
-    /// Writes the contents.
-    fn write(&self, out: &mut Sink) -> io::Result<()>;
+/// A filter's design and contents, ready to be saved under a label.
+pub struct Contents<'a> {
+    design: String,
+    write: Writer<'a>,
+}
+
+impl<'a> Contents<'a> {
+    /// Those of a filter.
+    pub fn of(filter: &'a impl Encode) -> Self {
+        Self::new(&filter.design().spec(), |out| filter.write_payload(out))
+    }
+
+    /// Whatever `write` gives, which must be the same each time.
+    pub fn new(design: &Spec, write: impl Fn(&mut Sink) -> io::Result<()> + 'a) -> Self {
+        Self { design: design.to_string(), write: Box::new(write) }
+    }
 
     /// The size of the whole saved filter.
-    fn saved_bytes(&self) -> u64 {
-        contents_start(&self.spec()) + self.wire_bytes() + CHECKSUM as u64
+    pub fn saved_bytes(&self) -> u64 {
+        self.start() + self.wire_bytes() + CHECKSUM as u64
     }
 
-    /// The bytes that [`write`](Self::write) gives: the size on the wire, less the header.
-    fn wire_bytes(&self) -> u64 {
-        length_from(contents_start(&self.spec()), self)
-    }
-}
-
-/// The padding of the tables depends on where the contents start.
-fn length_from(start: u64, contents: &(impl Contents + ?Sized)) -> u64 {
-    let mut counter = Sink { out: &mut io::sink(), position: start, checksum: None };
-    contents.write(&mut counter).expect("counting cannot fail");
-    counter.position - start
-}
-
-impl<F: Encode> Contents for F {
-    fn spec(&self) -> Spec {
-        self.design().spec()
+    /// The size on the wire, less the header.
+    pub fn wire_bytes(&self) -> u64 {
+        self.length_from(self.start())
     }
 
-    fn write(&self, out: &mut Sink) -> io::Result<()> {
-        self.write_payload(out)
+    fn start(&self) -> u64 {
+        (HEADER + NOTES + 2 * CHECKSUM + self.design.len()) as u64
     }
-}
 
-fn contents_start(spec: &Spec) -> u64 {
-    (HEADER + NOTES + 2 * CHECKSUM + spec.to_string().len()) as u64
-}
+    /// The padding of the tables depends on where the contents start.
+    fn length_from(&self, start: u64) -> u64 {
+        let mut counter = Sink { out: &mut io::sink(), position: start, checksum: None };
+        (self.write)(&mut counter).expect("counting cannot fail");
+        counter.position - start
+    }
 
-/// Writes a whole saved filter, without copying its table.
-pub fn write(label: &Label, contents: &dyn Contents, out: &mut dyn Write) -> io::Result<()> {
-    let design = contents.spec().to_string();
-    let design_len = u16::try_from(design.len()).map_err(io::Error::other)?;
-    let promise = label.promise.unwrap_or(Promise { capacity: 0, fpr: 0.0 });
-    let (key_type, field_types) = label.key_type.to_codes();
-    let flags = (PREDATES_FORMAT_3 * u16::from(label.predates_format_3))
-        | (IS_STATE * u16::from(label.state.is_some()));
-    let state = Vec::from_iter(label.state.into_iter().flat_map(u64::to_le_bytes));
-    let start = contents_start(&contents.spec()) + state.len() as u64;
-    let header = [
-        &MAGIC[..],
-        &VERSION.to_le_bytes(),
-        &[key_type, label.hasher.kind() as u8],
-        &label.hasher.seed().to_le_bytes(),
-        &promise.capacity.to_le_bytes(),
-        &promise.fpr.to_le_bytes(),
-        &length_from(start, contents).to_le_bytes(),
-        &design_len.to_le_bytes(),
-    ];
-    let mut sink = Sink { out, position: 0, checksum: None };
-    sink.summed(|out| out.write_all(&header.concat()))?;
-    let described = [design.as_bytes(), &field_types, &flags.to_le_bytes(), &state];
-    sink.summed(|out| out.write_all(&described.concat()))?;
-    sink.summed(|out| contents.write(out))
-}
+    /// Writes a whole saved filter, without copying its table.
+    pub fn write(&self, label: &Label, out: &mut dyn Write) -> io::Result<()> {
+        let design_len = u16::try_from(self.design.len()).map_err(io::Error::other)?;
+        let promise = label.promise.unwrap_or(Promise { capacity: 0, fpr: 0.0 });
+        let (key_type, field_types) = label.key_type.to_codes();
+        let flags = (PREDATES_FORMAT_3 * u16::from(label.predates_format_3))
+            | (IS_STATE * u16::from(label.state.is_some()));
+        let state = Vec::from_iter(label.state.into_iter().flat_map(u64::to_le_bytes));
+        let header = [
+            &MAGIC[..],
+            &VERSION.to_le_bytes(),
+            &[key_type, label.hasher.kind() as u8],
+            &label.hasher.seed().to_le_bytes(),
+            &promise.capacity.to_le_bytes(),
+            &promise.fpr.to_le_bytes(),
+            &self.length_from(self.start() + state.len() as u64).to_le_bytes(),
+            &design_len.to_le_bytes(),
+        ];
+        let mut sink = Sink { out, position: 0, checksum: None };
+        sink.summed(|out| out.write_all(&header.concat()))?;
+        let described = [self.design.as_bytes(), &field_types, &flags.to_le_bytes(), &state];
+        sink.summed(|out| out.write_all(&described.concat()))?;
+        sink.summed(&self.write)
+    }
 
-/// A whole saved filter, as bytes.
-pub fn to_bytes(label: &Label, contents: &dyn Contents) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    write(label, contents, &mut bytes).expect("a vector takes every write");
-    bytes
+    /// A whole saved filter, as bytes.
+    pub fn to_bytes(&self, label: &Label) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(label, &mut bytes).expect("a vector takes every write");
+        bytes
+    }
 }
 
 /// Where a filter writes its contents.

@@ -60,6 +60,7 @@ impl PartialEq for KeyHasher {
 
 impl KeyHasher {
     /// A hasher of any kind. Only `SipHash` makes full use of a seed wider than 64 bits.
+    #[inline]
     pub fn new(kind: HashKind, seed: u128) -> Self {
         let folded = seed as u64 ^ mix((seed >> 64) as u64);
         let scrambled = random_words(folded).next().unwrap_or_default();
@@ -69,6 +70,7 @@ impl KeyHasher {
 
     /// The same, reading each field of a tuple as a key of this type holds it.
     #[must_use]
+    #[inline]
     pub fn for_keys(self, key_type: KeyType) -> Self {
         Self { fields: key_type.field_types(), ..self }
     }
@@ -145,6 +147,12 @@ impl KeyHasher {
     #[inline(always)]
     pub(super) fn xxh3_of(&self, key: &[u8]) -> u64 {
         xxhash_rust::xxh3::xxh3_64_with_seed(key, self.scrambled_seed)
+    }
+
+    /// The hash of a sequence, from that of all but its last word.
+    #[inline(always)]
+    pub(crate) fn join(&self, so_far: u64, word: u64) -> u64 {
+        self.hash_integer(i128::from(so_far) << 64 | i128::from(word))
     }
 
     /// Hashes an integer key by its value, so -1 and `u64::MAX` are different keys.

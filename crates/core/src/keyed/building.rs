@@ -1,10 +1,42 @@
-//! Making a filter from all its keys.
+//! Making a filter: empty, from all its keys, or from its parts.
+
+use std::marker::PhantomData;
 
 use super::Keyed;
 use crate::hashing::{has_repeats, sorted_hashes};
-use crate::{Design, Designed, Key, KeyHasher, KeyKind, Label, Model, Promise, Result};
+use crate::{
+    Design, Designed, Filter, Insert, Key, KeyHasher, Kind, Label, Ledger, Model, Promise, Request,
+    Result,
+};
 
-impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
+impl<F: Designed<Design: Model> + Insert, K: Kind> Keyed<F, K> {
+    /// [`with_fpr`](Self::with_fpr), with another hash or seed.
+    pub fn with_fpr_and_hasher(capacity: u64, fpr: f64, hasher: KeyHasher) -> Result<Self> {
+        let promise = Promise { capacity: capacity.max(1), fpr };
+        let label = Label::new(hasher, K::KEY_TYPE, Some(promise));
+        Self::empty_labelled(&F::Design::for_fpr(capacity, fpr)?, label)
+    }
+
+    /// An empty filter with the lowest rate that this much memory allows at `capacity` keys. It
+    /// promises no rate, and so may be overfilled.
+    pub fn with_bits_per_key(capacity: u64, bits_per_key: f64) -> Result<Self> {
+        Self::empty(&F::Design::for_bits_per_key(capacity, bits_per_key)?, KeyHasher::default())
+    }
+
+    /// An empty filter of a given design. It promises no rate, and so may be overfilled.
+    pub fn empty(design: &F::Design, hasher: KeyHasher) -> Result<Self> {
+        Self::empty_labelled(design, Label::new(hasher, K::KEY_TYPE, None))
+    }
+
+    /// An empty filter with the design and the [`label`](Self::label) of another, which saves sizing it again.
+    pub fn empty_labelled(design: &F::Design, label: Label) -> Result<Self> {
+        let mut empty = Self::from_parts(design.build(&[])?, label)?;
+        empty.ledger.emptied();
+        Ok(empty)
+    }
+}
+
+impl<F: Designed<Design: Model>, K: Kind> Keyed<F, K> {
     /// A filter of these keys at a rate of `fpr` or better, with no room for more.
     ///
     /// A variant that removes or counts keeps every copy of a key. A window takes them in order, each
@@ -37,7 +69,7 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
             _ => design.build_unordered(&mut hashes, threads)?,
         };
         let (hasher, promise) = (KeyHasher::default(), Some(Promise { capacity, fpr }));
-        Self::from_parts(filter, Label::new(hasher, K::TYPE, promise))
+        Self::from_parts(filter, Label::new(hasher, K::KEY_TYPE, promise))
     }
 
     /// A filter of a given design that holds these keys, and promises no rate. Repeats count as in
@@ -48,7 +80,7 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
         keys: impl IntoIterator<Item: Key<Kind = K>>,
     ) -> Result<Self> {
         let filter = design.build_spending(&mut hasher.hash_all(keys)?, 1)?;
-        Self::from_parts(filter, Label::new(hasher, K::TYPE, None))
+        Self::from_parts(filter, Label::new(hasher, K::KEY_TYPE, None))
     }
 
     /// [`build`](Self::build) on up to so many threads. The filter is the same.
@@ -59,6 +91,31 @@ impl<F: Designed<Design: Model>, K: KeyKind> Keyed<F, K> {
         threads: usize,
     ) -> Result<Self> {
         let filter = design.build_spending(&mut hasher.hash_slice(keys, threads)?, threads)?;
-        Self::from_parts(filter, Label::new(hasher, K::TYPE, None))
+        Self::from_parts(filter, Label::new(hasher, K::KEY_TYPE, None))
+    }
+
+    /// This filter, promising a rate of `fpr` for `capacity` keys. Its design must give that.
+    pub fn promising(self, capacity: u64, fpr: f64) -> Result<Self> {
+        F::Design::sized(&self.filter.design().spec(), Request::fpr(capacity, fpr)?)?;
+        let promise = Promise { capacity: capacity.max(1), fpr };
+        let keys = self.filter.estimated_keys();
+        if keys > self.filter.design().key_limit(promise) {
+            return Err(promise.merge_refusal(keys));
+        }
+        let (filter, label) = self.into_parts()?;
+        Self::from_parts(filter, Label { promise: Some(promise), ..label })
+    }
+}
+
+impl<F: Filter, K: Kind> Keyed<F, K> {
+    /// Joins a filter to the label of the keys in it. The label's keys must be of the kind `K`.
+    pub fn from_parts(filter: F, label: Label) -> Result<Self> {
+        Ok(Self { filter, ledger: Ledger::new::<K>(label)?, kind: PhantomData })
+    }
+
+    /// The filter on hashes, and its label. A mapped filter is [verified](Self::verify) first.
+    pub fn into_parts(self) -> Result<(F, Label)> {
+        self.verify()?;
+        Ok((self.filter, *self.ledger.label()))
     }
 }

@@ -1,66 +1,33 @@
 //! A filter as bytes, as a file, and through serde.
 
 use std::io::{self, Write};
+use std::marker::PhantomData;
 #[cfg(feature = "files")]
 use std::path::Path;
 
 use super::Keyed;
-#[cfg(feature = "files")]
-use crate::file;
-use crate::format::{self, Contents, Envelope};
-use crate::{Encode, Filter, KeyKind, Result};
+use crate::format::{Contents, Envelope};
+use crate::{Encode, KeyKind, Ledger, Result};
 
-/// A filter that a saved one can be loaded as.
-pub trait Decode: Filter + Sized {
-    /// Decodes the contents, which may be of another variant or damaged.
-    fn decode(envelope: Envelope) -> Result<Self>;
-}
-
-impl<F: Encode> Decode for F {
-    fn decode(envelope: Envelope) -> Result<Self> {
-        envelope.decode()
-    }
-}
-
-impl<F, K> Keyed<F, K> {
-    /// Checks the file that it was mapped from, if any, by reading all of it once. Saving and merging
-    /// do this first, so that damage never gets a new checksum.
-    pub fn verify(&self) -> Result<()> {
-        #[cfg(feature = "mapping")]
-        if let Some(file) = &self.mapped {
-            return file.verify();
-        }
-        Ok(())
-    }
-}
-
-impl<F: Contents, K> Keyed<F, K> {
+impl<F: Encode, K: KeyKind> Keyed<F, K> {
     /// The saved form: versioned, checksummed, and the same on every platform. If it was mapped from a
     /// damaged file, these bytes fail their checksum too.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = format::to_bytes(&self.label, &self.filter);
-        if let (Err(_), Some(checksum)) = (self.verify(), bytes.last_mut()) {
-            *checksum = !*checksum;
-        }
-        bytes
+        self.ledger.to_bytes(&Contents::of(&self.filter))
     }
 
     /// Writes the saved form without holding a copy of it.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
-        self.verify()?;
-        format::write(&self.label, &self.filter, &mut out)
+        self.ledger.write(&Contents::of(&self.filter), &mut out)
     }
 
     /// Saves the filter. A crash or an error leaves any earlier one of that name whole, and a file
     /// that is not a filter is never replaced. A new file that holds a secret is its owner's alone.
     #[cfg(feature = "files")]
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
-        self.verify()?;
-        file::save(path.as_ref(), &self.label, |out| self.write_to(out))
+        self.ledger.save(&Contents::of(&self.filter), path.as_ref())
     }
-}
 
-impl<F: Decode, K: KeyKind> Keyed<F, K> {
     /// Loads a saved filter. Damage, another variant or another kind of key is an error.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_envelope(Envelope::open(bytes)?)
@@ -74,7 +41,7 @@ impl<F: Decode, K: KeyKind> Keyed<F, K> {
     /// Loads a saved filter, reading and checking every byte.
     #[cfg(feature = "files")]
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        Ok(Self::from_envelope(file::read(path.as_ref())?)?)
+        Ok(Self::from_envelope(Envelope::of_file(path.as_ref())?)?)
     }
 
     /// Opens a saved filter at once, whatever its size, and shares its memory with other processes.
@@ -89,19 +56,18 @@ impl<F: Decode, K: KeyKind> Keyed<F, K> {
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> io::Result<Self> {
         // SAFETY: the caller vouches for the file.
-        let (envelope, unverified) = unsafe { file::map(path.as_ref()) }?;
-        Ok(Self { mapped: Some(unverified.into()), ..Self::from_envelope(envelope)? })
+        Ok(Self::from_envelope(unsafe { Envelope::map(path.as_ref()) }?)?)
     }
 
     fn from_envelope(envelope: Envelope) -> Result<Self> {
-        let label = envelope.label;
-        Self::from_parts(F::decode(envelope)?, label)
+        let (filter, ledger) = Ledger::load::<K, F>(envelope, |it| it.decode())?;
+        Ok(Self { filter, ledger, kind: PhantomData })
     }
 }
 
 /// The saved form, as bytes.
 #[cfg(feature = "serde")]
-impl<F: Contents, K> serde::Serialize for Keyed<F, K> {
+impl<F: Encode, K: KeyKind> serde::Serialize for Keyed<F, K> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.verify().map_err(serde::ser::Error::custom)?;
         serializer.serialize_bytes(&self.to_bytes())
@@ -109,7 +75,7 @@ impl<F: Contents, K> serde::Serialize for Keyed<F, K> {
 }
 
 #[cfg(feature = "serde")]
-impl<'de, F: Decode, K: KeyKind> serde::Deserialize<'de> for Keyed<F, K> {
+impl<'de, F: Encode, K: KeyKind> serde::Deserialize<'de> for Keyed<F, K> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = serde_bytes::ByteBuf::deserialize(deserializer)?;
         Self::from_bytes(&bytes).map_err(serde::de::Error::custom)

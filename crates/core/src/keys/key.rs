@@ -4,16 +4,17 @@ use std::borrow::Cow;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
-use super::{KeyList, KeyType, Misspelling};
+use super::{Address, Bytes, Fields, Integer, KeyKind, KeyList, KeyType, Kind, Misspelling};
 use crate::KeyHasher;
 use crate::hashing::mix;
 
-/// A value with a stable hash. `std::hash::Hash` will not do: it varies by platform and release.
+/// A value with a stable hash. For a filter that is never saved, [`ByHash`](super::ByHash) takes any
+/// type that has `std::hash::Hash`.
 ///
 /// A type of your own hashes a tuple of its fields, which allocates nothing:
 ///
 /// ```
-/// use bloomlab_core::{Fields, Key, KeyHasher};
+/// use bloomlab::{Fields, Key, KeyHasher};
 ///
 /// struct Visit { user: String, page: u32 }
 ///
@@ -26,20 +27,18 @@ use crate::hashing::mix;
 /// ```
 pub trait Key {
     /// A filter holds one kind of key, so mixing them does not compile.
-    type Kind: KeyKind;
+    type Kind: Kind;
 
     /// Passes the key's value to the hasher.
     fn hash_with(&self, hasher: &KeyHasher) -> u64;
 
     /// The bytes that are hashed, if every key of the type is just that. Batches then hash faster.
-    #[doc(hidden)]
     #[inline(always)]
     fn hashed_bytes(&self) -> Option<&[u8]> {
         None
     }
 
     /// Its hash as a field of a saved tuple, which holds values of this type there.
-    #[doc(hidden)]
     fn hash_as(&self, _field: KeyType, hasher: &KeyHasher) -> u64 {
         self.hash_with(hasher)
     }
@@ -57,65 +56,17 @@ fn hash_written(written: &[u8], key_type: KeyType, hasher: &KeyHasher) -> u64 {
 /// The hash of a tuple whose fields have these hashes.
 #[inline(always)]
 pub(super) fn hash_fields(fields: impl IntoIterator<Item = u64>, hasher: &KeyHasher) -> u64 {
-    let join = |so_far, field| hasher.hash_integer(i128::from(so_far) << 64 | i128::from(field));
-    fields.into_iter().fold(0, join)
-}
-
-/// [`Bytes`], [`Caseless`], [`Integer`], [`Decimal`], [`Hex`], [`Address`], [`Fields`] or [`Written`].
-pub trait KeyKind {
-    /// The type that a new filter of this kind has.
-    const TYPE: KeyType;
-
-    /// Whether keys of this kind can be asked of a filter of that type.
-    fn suits(key_type: KeyType) -> bool {
-        Self::TYPE.same_kind(key_type)
-    }
-}
-
-macro_rules! kinds {
-    ($($(#[$doc:meta])* $kind:ident: $key_type:ident;)*) => {$(
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub enum $kind {}
-
-        impl KeyKind for $kind {
-            const TYPE: KeyType = KeyType::$key_type;
-        }
-    )*};
-}
-
-kinds! {
-    /// The kind of strings and byte strings. Text is its UTF-8 bytes.
-    Bytes: Text;
-    /// The kind of integers. A value is one key at every width.
-    Integer: Int;
-    /// The kind of IP addresses. An IPv4 address and its IPv6-mapped form are one key.
-    Address: Ip;
-    /// The kind of tuples, and of types that hash one.
-    Fields: Fields;
-}
-
-/// The kind of a filter whose type of key is known only at run time. It is asked by
-/// [`KeyList`](super::KeyList), which is checked against that type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Written {}
-
-impl KeyKind for Written {
-    const TYPE: KeyType = KeyType::Text;
-
-    fn suits(_key_type: KeyType) -> bool {
-        true
-    }
+    fields.into_iter().fold(0, |so_far, field| hasher.join(so_far, field))
 }
 
 /// Bytes that people write in hexadecimal, such as a digest or a UUID, and the kind of such keys.
 ///
 /// ```
-/// use bloomlab_core::{Hex, StandardBloom};
+/// use bloomlab::{Hex, StandardBloom};
 ///
 /// let digests = StandardBloom::from_keys([Hex([0x00, 0xff])], 0.01)?;
 /// assert!(digests.contains("00FF".parse::<Hex>()?));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Hex<B = Vec<u8>>(pub B);
@@ -168,11 +119,11 @@ written_keys! {
     /// Text that is compared in lower case, and the kind of such keys.
     ///
     /// ```
-    /// use bloomlab_core::{Caseless, StandardBloom};
+    /// use bloomlab::{Caseless, StandardBloom};
     ///
     /// let users = StandardBloom::from_keys([Caseless("Zoë")], 0.01)?;
     /// assert!(users.contains(Caseless("ZOË")));
-    /// # Ok::<(), bloomlab_core::Error>(())
+    /// # Ok::<(), bloomlab::Error>(())
     /// ```
     Caseless;
     /// A number's text, compared by its value, and the kind of such keys. `12.50` is `12.5`.
@@ -272,7 +223,7 @@ impl<const N: usize> Key for [u8; N] {
 
 macro_rules! tuple_keys {
     ($(($($field:ident $index:tt),*))*) => {$(
-        impl<$($field: Key),*> Key for ($($field,)*) {
+        impl<$($field: Key<Kind: KeyKind>),*> Key for ($($field,)*) {
             type Kind = Fields;
 
             #[inline(always)]

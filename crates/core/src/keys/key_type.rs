@@ -95,11 +95,14 @@ impl KeyType {
     }
 
     /// The type that [`to_codes`](Self::to_codes) gave these for, if any.
+    #[inline]
     pub fn from_codes(code: u8, fields: [u8; Self::MOST_FIELDS]) -> Option<Self> {
         let known = |code: u8| BY_CODE.get(usize::from(code)).map(|it| it.0);
+        if fields == [0; Self::MOST_FIELDS] {
+            return known(code);
+        }
         let types = Vec::from_iter(fields.iter().map_while(|code| known(code.checked_sub(1)?)));
-        let found = if types.is_empty() { known(code) } else { Self::of_fields(&types).ok() };
-        found.filter(|it| it.to_codes() == (code, fields))
+        Self::of_fields(&types).ok().filter(|it| it.to_codes() == (code, fields))
     }
 
     /// Whether anything that both types can read is the same key under both.

@@ -44,15 +44,16 @@ fn ask_for_huge_pages<T>(items: &mut [T]) {
     }
 }
 
-/// Bytes that start on a cache line.
+/// Bytes that start on a cache line, unless they are lent.
 pub struct Allocation {
     start: NonNull<u8>,
-    _owner: Owner,
+    owner: Owner,
 }
 
 #[expect(dead_code, reason = "the memory is held only to be freed")]
 enum Owner {
     Allocator(Vec<u8>),
+    Caller,
     #[cfg(target_os = "linux")]
     System(Pages),
     #[cfg(feature = "mapping")]
@@ -83,7 +84,7 @@ impl Drop for Pages {
     }
 }
 
-// SAFETY: the pointer leads only to bytes that it owns, and through `&self` they change only atomically.
+// SAFETY: the pointer leads only to bytes that it owns or only reads, and through `&self` they change only atomically.
 unsafe impl Send for Allocation {}
 // SAFETY: as above.
 unsafe impl Sync for Allocation {}
@@ -105,17 +106,24 @@ impl Allocation {
             // SAFETY: the pages are mapped, zeroed and ours alone.
             let all = unsafe { &mut *pages.0 };
             ask_for_huge_pages(all);
-            return Ok(Self { start: aligned(all), _owner: Owner::System(pages) });
+            return Ok(Self { start: aligned(all), owner: Owner::System(pages) });
         }
         let mut block = zeroed_vec(padded)?;
-        Ok(Self { start: aligned(&mut block), _owner: Owner::Allocator(block) })
+        Ok(Self { start: aligned(&mut block), owner: Owner::Allocator(block) })
     }
 
     /// # Safety
     /// `start` must be on a cache line of these pages, and lead to bytes that nothing else reaches.
     #[cfg(feature = "mapping")]
     pub unsafe fn within(pages: std::sync::Arc<memmap2::MmapRaw>, start: NonNull<u8>) -> Self {
-        Self { start, _owner: Owner::File(pages) }
+        Self { start, owner: Owner::File(pages) }
+    }
+
+    /// # Safety
+    /// It must not outlive the bytes, and nothing may write through it.
+    #[inline]
+    pub unsafe fn lent(bytes: &[u8]) -> Self {
+        Self { start: NonNull::from(bytes).cast(), owner: Owner::Caller }
     }
 
     #[inline(always)]
@@ -125,6 +133,7 @@ impl Allocation {
 
     #[inline(always)]
     pub fn as_mut_ptr(&mut self) -> *mut u8 {
+        debug_assert!(!matches!(self.owner, Owner::Caller), "lent bytes are only read");
         self.start.as_ptr()
     }
 }

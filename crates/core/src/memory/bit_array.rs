@@ -1,6 +1,6 @@
 //! An array of bits.
 
-use super::Buffer;
+use super::{Buffer, Word};
 use crate::Result;
 use crate::cpu::Kernel;
 use crate::format::Payload;
@@ -22,6 +22,7 @@ impl BitArray {
     }
 
     /// Reads an array of `bits` bits from a saved filter.
+    #[inline]
     pub fn read(bits: u64, payload: &mut Payload) -> Result<Self> {
         payload.table(bits).map(Self)
     }
@@ -45,7 +46,7 @@ impl BitArray {
     /// Whether a bit is set.
     #[inline(always)]
     pub fn get(&self, bit: u64) -> bool {
-        u64::from_le_bytes(self.0.as_chunks().0[(bit / 64) as usize]) >> (bit % 64) & 1 == 1
+        u64::from_le_bytes(self.0.words()[(bit / 64) as usize]) >> (bit % 64) & 1 == 1
     }
 
     /// Sets a bit.
@@ -87,7 +88,7 @@ impl BitArray {
 
     /// The positions of the set bits, ascending.
     pub fn ones(&self) -> impl Iterator<Item = u64> + Clone {
-        self.0.words().iter().zip((0u64..).step_by(64)).flat_map(|(&word, base)| {
+        self.0.native_words().zip((0u64..).step_by(64)).flat_map(|(word, base)| {
             let mut rest = u64::from_le(word);
             (0..rest.count_ones()).map(move |_| {
                 let lowest = rest.trailing_zeros();
@@ -99,17 +100,17 @@ impl BitArray {
 
     /// Replaces each word by `rule` of it and the other array's word.
     pub fn combine(&mut self, other: &Self, rule: impl Fn(u64, u64) -> u64) {
-        let pairs = self.0.words_mut().iter_mut().zip(other.0.words());
+        let pairs = self.0.words_mut().iter_mut().zip(other.0.native_words());
         Kernel::active().run(
             #[inline(always)]
-            || pairs.for_each(|(ours, &theirs)| *ours = rule(*ours, theirs)),
+            || pairs.for_each(|(ours, theirs)| *ours = rule(*ours, theirs)),
         );
     }
 }
 
-fn ones_in(words: &[u64]) -> u64 {
+fn ones_in(words: &[Word]) -> u64 {
     Kernel::active().run(
         #[inline(always)]
-        || words.iter().map(|word| u64::from(word.count_ones())).sum(),
+        || words.iter().map(|&word| u64::from(u64::from_ne_bytes(word).count_ones())).sum(),
     )
 }

@@ -18,25 +18,42 @@ pub fn fetch_item<T>(items: &[T], index: usize) {
     cpu::prefetch(items.as_ptr().wrapping_add(index).cast());
 }
 
-/// Whole 64-bit words of bytes, starting on a cache line.
+/// A word's little-endian bytes, which may lie at any address.
+pub type Word = [u8; 8];
+
+/// Whole 64-bit words of bytes. They start on a cache line, unless they are lent and so never change.
 pub struct Buffer {
-    /// It is `len + TAIL` long.
     allocation: Allocation,
     len: usize,
+    /// The last byte at which a whole word lies in the allocation. It is `len` if there is a `TAIL`.
+    last_word: usize,
 }
 
 impl Buffer {
     /// Room for `bits` bits, all zero.
     pub fn zeroed(bits: u64) -> Result<Self> {
         let bytes = whole_words(bits) / 8;
-        Ok(Self { allocation: Allocation::zeroed(bytes + TAIL as u64)?, len: bytes as usize })
+        let allocation = Allocation::zeroed(bytes + TAIL as u64)?;
+        Ok(Self { allocation, len: bytes as usize, last_word: bytes as usize })
     }
 
     /// # Safety
     /// The allocation must be `len + TAIL` long, and `len` whole words.
     #[cfg(feature = "mapping")]
     pub(super) unsafe fn within(allocation: Allocation, len: usize) -> Self {
-        Self { allocation, len }
+        Self { allocation, len, last_word: len }
+    }
+
+    /// One word or more that stay the caller's.
+    ///
+    /// # Safety
+    /// It must not outlive the bytes, and none of its `&mut` methods may be called.
+    #[inline]
+    pub(crate) unsafe fn lent(bytes: &[u8]) -> Self {
+        assert!(!bytes.is_empty() && bytes.len().is_multiple_of(8));
+        // SAFETY: the caller vouches for both.
+        let allocation = unsafe { Allocation::lent(bytes) };
+        Self { allocation, len: bytes.len(), last_word: bytes.len() - 8 }
     }
 
     /// The size in bits.
@@ -44,24 +61,30 @@ impl Buffer {
         self.len as u64 * 8
     }
 
-    /// The words in the machine's byte order, for work such as counting, which ignores that order.
+    /// The words.
     #[inline(always)]
-    pub fn words(&self) -> &[u64] {
-        // SAFETY: the bytes start on a cache line, are whole words, and any bytes are a word.
-        unsafe { std::slice::from_raw_parts(self.as_ptr().cast(), self.len / 8) }
+    pub fn words(&self) -> &[Word] {
+        self.as_chunks().0
     }
 
-    /// [`words`](Self::words), to change.
+    /// The words as numbers in the machine's byte order, for work that ignores it, such as counting.
+    #[inline(always)]
+    pub fn native_words(&self) -> impl Iterator<Item = u64> + Clone {
+        self.words().iter().map(|&word| u64::from_ne_bytes(word))
+    }
+
+    /// [`native_words`](Self::native_words), to change.
     #[inline(always)]
     pub fn words_mut(&mut self) -> &mut [u64] {
-        // SAFETY: as in `words`.
+        // SAFETY: bytes that may change start on a cache line, are whole words, and any are a word.
         unsafe { std::slice::from_raw_parts_mut(self.as_mut_ptr().cast(), self.len / 8) }
     }
 
     /// How many bits `marks` leaves set, over the union of each word with the other buffer's.
     #[inline(always)]
     pub(super) fn count_in_either(&self, other: &Self, marks: impl Fn(u64) -> u64) -> u64 {
-        let unions = self.words().iter().zip(other.words()).map(|(ours, theirs)| ours | theirs);
+        let unions =
+            self.native_words().zip(other.native_words()).map(|(ours, theirs)| ours | theirs);
         cpu::Kernel::active().run(
             #[inline(always)]
             || unions.map(|word| u64::from(marks(word).count_ones())).sum(),
@@ -90,15 +113,21 @@ impl Buffer {
     /// The little-endian word that starts at any byte. Bytes past the end read as zero.
     #[inline(always)]
     pub fn word_at(&self, byte: usize) -> u64 {
+        // SAFETY: it is called with `last_word` at most, so all eight bytes are in the allocation.
+        let read =
+            |byte| unsafe { self.allocation.as_ptr().add(byte).cast::<u64>().read_unaligned() };
+        if byte <= self.last_word {
+            return u64::from_le(read(byte));
+        }
+        std::hint::cold_path();
         assert!(byte <= self.len);
-        // SAFETY: `TAIL` spare bytes follow the last, so all eight are in the allocation.
-        u64::from_le(unsafe { self.allocation.as_ptr().add(byte).cast::<u64>().read_unaligned() })
+        u64::from_le(read(self.last_word)).unbounded_shr(8 * (byte - self.last_word) as u32)
     }
 
     /// Replaces what [`word_at`](Self::word_at) reads.
     #[inline(always)]
     pub fn set_word_at(&mut self, byte: usize, word: u64) {
-        assert!(byte <= self.len);
+        assert!(byte <= self.last_word);
         // SAFETY: as in `word_at`.
         unsafe {
             let place = self.allocation.as_mut_ptr().add(byte);
@@ -136,7 +165,13 @@ impl Buffer {
         self.set_word_at(byte, self.word_at(byte) ^ bits << (bit % 8));
     }
 
-    /// The start, from which a word may be read at any offset up to the length.
+    /// The last offset from [`as_word_ptr`](Self::as_word_ptr) at which a word may be read.
+    #[inline(always)]
+    pub(super) fn last_word(&self) -> u64 {
+        self.last_word as u64
+    }
+
+    /// The start of the whole allocation.
     #[inline(always)]
     pub(super) fn as_word_ptr(&self) -> *const u8 {
         self.allocation.as_ptr()
@@ -154,7 +189,7 @@ impl Deref for Buffer {
 
     #[inline(always)]
     fn deref(&self) -> &[u8] {
-        // SAFETY: the allocation is longer than `len`.
+        // SAFETY: the allocation is at least `len` long.
         unsafe { std::slice::from_raw_parts(self.allocation.as_ptr(), self.len) }
     }
 }
@@ -231,9 +266,7 @@ mod tests {
     fn buffers_and_their_copies_start_on_a_cache_line() {
         for bits in [0, 1, 512, 100_000, 1 << 26, 1 << 28] {
             let buffer = Buffer::zeroed(bits).unwrap();
-            assert!(
-                buffer.words().iter().all(|&word| word == 0) && buffer.word_at(buffer.len) == 0
-            );
+            assert!(buffer.native_words().all(|word| word == 0) && buffer.word_at(buffer.len) == 0);
             assert_eq!(buffer.bits(), whole_words(bits));
             assert!(buffer.as_ptr().addr().is_multiple_of(64));
             assert!(buffer.clone().as_ptr().addr().is_multiple_of(64));

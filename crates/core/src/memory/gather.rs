@@ -13,11 +13,12 @@ impl Buffer {
     /// so is what a bit past the end reads.
     #[inline(always)]
     pub fn gather(&self, bits: &[u64], width: u32, windows: &mut [u64]) {
-        let (windows, end) = (&mut windows[..bits.len()], self.len() as u64);
+        let (windows, end) = (&mut windows[..bits.len()], self.last_word());
         // A word from the first byte could run into the next cache line, which is not prefetched.
-        let byte_of = |bit: u64| (bit / 8).min((bit + u64::from(width) - 1) / 512 * 64 + 56);
-        windows.iter_mut().zip(bits).for_each(|(byte, &bit)| *byte = byte_of(bit).min(end));
-        // SAFETY: each offset is at most the length, up to which a word may be read.
+        let byte_of =
+            |bit: u64| (bit / 8).min((bit + u64::from(width) - 1) / 512 * 64 + 56).min(end);
+        windows.iter_mut().zip(bits).for_each(|(byte, &bit)| *byte = byte_of(bit));
+        // SAFETY: each offset is one at which a word may be read.
         unsafe { load::<u64>(self.as_word_ptr(), self.prefetcher().pays(), windows) };
         for (word, &bit) in windows.iter_mut().zip(bits) {
             *word = u64::from_le(*word) >> ((bit - 8 * byte_of(bit)) % 64);
@@ -27,8 +28,9 @@ impl Buffer {
     /// Replaces each offset by the byte there. What one past the end reads is unspecified.
     #[inline(always)]
     pub fn gather_bytes(&self, places: &mut [u64]) {
-        places.iter_mut().for_each(|place| *place = (*place).min(self.len() as u64));
-        // SAFETY: as in `gather`.
+        let last_byte = self.last_word() + 7;
+        places.iter_mut().for_each(|place| *place = (*place).min(last_byte));
+        // SAFETY: each offset is in the allocation.
         unsafe { load::<u8>(self.as_word_ptr(), self.prefetcher().pays(), places) };
     }
 }
@@ -37,7 +39,7 @@ impl Buffer {
 /// into gather instructions: those measured slower than these three-instruction steps.
 ///
 /// # Safety
-/// Eight bytes must be readable at each offset from `base`.
+/// A `T` must be readable at each offset from `base`.
 #[inline(never)]
 unsafe fn load<T: bytemuck::Pod + Into<u64>>(base: *const u8, prefetch: bool, places: &mut [u64]) {
     const AHEAD: usize = 2 * LOOKAHEAD;

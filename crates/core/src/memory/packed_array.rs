@@ -162,8 +162,9 @@ impl PackedArray {
             || {
                 let mut left = Vec::new();
                 for ((ours, theirs), index) in stretches.zip(0..) {
+                    let theirs = theirs.iter().map(|&word| u64::from_ne_bytes(word));
                     // A sum reaches the maximum if one more would carry out of its top bit.
-                    let carries = ours.iter().zip(theirs).fold(0, |all, (a, b)| {
+                    let carries = ours.iter().zip(theirs.clone()).fold(0, |all, (a, b)| {
                         all | a & b | (a | b) & ((a & !tops) + (b & !tops)).wrapping_add(lows)
                     });
                     if carries & tops == 0 {

@@ -11,23 +11,38 @@ use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::memory::{Buffer, Copies};
 use bloomlab_core::{
-    Bytes, Count, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Remove, Result,
+    Bytes, Count, Designed, Encode, Error, Filter, InPlace, Insert, Keyed, Refused, Remove, Result,
 };
 
 use self::walks::Walks;
 use crate::CuckooDesign;
 use crate::layout::{Buckets, Layout, Place, SemiSorted, Windows};
 
-/// The cuckoo filter. See the [crate's example](crate).
+/// The cuckoo filter.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = CuckooSet::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// assert!(seen.remove("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type CuckooSet<K = Bytes> = Keyed<CuckooFilter, K>;
 
 /// The cuckoo filter with semi-sorted buckets: one bit a slot smaller, and slower.
 ///
 /// ```
-/// let mut online = bloomlab_cuckoo::SemiSortedSet::with_fpr(1_000, 0.01)?;
-/// online.insert("alice")?;
-/// assert!(online.remove("alice"));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = SemiSortedSet::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// assert!(seen.remove("alice"));
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type SemiSortedSet<K = Bytes> = Keyed<CuckooFilter<SemiSorted>, K>;
 
@@ -35,10 +50,14 @@ pub type SemiSortedSet<K = Bytes> = Keyed<CuckooFilter<SemiSorted>, K>;
 /// queries.
 ///
 /// ```
-/// let mut online = bloomlab_cuckoo::WindowedSet::with_fpr(1_000, 0.01)?;
-/// online.insert("alice")?;
-/// assert!(online.remove("alice"));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = WindowedSet::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// assert!(seen.remove("alice"));
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type WindowedSet<K = Bytes> = Keyed<CuckooFilter<Windows>, K>;
 
@@ -281,6 +300,10 @@ impl<L: Layout> Designed for CuckooFilter<L> {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl<L: Layout> InPlace for CuckooFilter<L> {}
 
 impl<L: Layout> Encode for CuckooFilter<L> {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

@@ -11,7 +11,7 @@ use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::{Piles, has_repeats, runs, salt};
 use bloomlab_core::memory::PackedArray;
 use bloomlab_core::{
-    Bytes, Design, Designed, Encode, Error, Filter, Keyed, Model, Result, threads,
+    Bytes, Design, Designed, Encode, Error, Filter, InPlace, Keyed, Model, Result, threads,
 };
 
 use crate::design::MAX_SEGMENTS;
@@ -21,7 +21,17 @@ use crate::{FuseDesign, peeling};
 const PLAIN_TRIES: usize = 24;
 const MOST_TRIES: usize = 200;
 
-/// The binary fuse filter. See the [crate's example](crate).
+/// The binary fuse filter.
+///
+/// It never changes, so it is built from all its keys.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let known = FuseSet::from_keys(["alice", "bob"], 0.01)?;
+/// assert!(known.contains("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type FuseSet<K = Bytes> = Keyed<FuseFilter, K>;
 
 /// [`FuseSet`] on hashes. If the table had to be widened, its design says so.
@@ -151,6 +161,10 @@ impl Designed for FuseFilter {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for FuseFilter {}
 
 impl Encode for FuseFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

@@ -3,8 +3,11 @@
 use bloomlab_core::Error;
 use bloomlab_core::memory::whole_words;
 
-use super::{Advice, Recipe, Setting, System, Want, double_hashing_bound, smallest_by_two_knobs};
+use super::advice::{Advice, smallest_by_two_knobs};
+use super::setting::{Recipe, Setting, Want};
+use super::system::System;
 use crate::bits::java_sizing;
+use crate::double_hashing::double_hashing_bound;
 
 const CAPS: &str = "To build it with stat.bloomFilter, first raise spark.sql.optimizer.runtime.bloomFilter.maxNumItems and .maxNumBits: Spark silently caps a filter at 4M keys and 2^26 bits.";
 

@@ -2,7 +2,8 @@
 
 use bloomlab_core::Error;
 
-use super::{Advice, Recipe, Setting, Want, from_the_top};
+use super::advice::{Advice, from_the_top};
+use super::setting::{Recipe, Setting, Want};
 use crate::parquet::{MAX_BYTES, formula_bits_per_key, java_writer_bytes, rate, writer_bytes};
 
 const JAVA_DEFAULT_CAP: u64 = 1 << 20;

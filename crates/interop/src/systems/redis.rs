@@ -3,7 +3,9 @@
 use bloomlab_core::bloom::theory::at_least_once;
 use bloomlab_core::{Ability, Error};
 
-use super::{Advice, Recipe, Setting, Want, double_hashing_bound, smallest_by_two_knobs};
+use super::advice::{Advice, smallest_by_two_knobs};
+use super::setting::{Recipe, Setting, Want};
+use crate::double_hashing::double_hashing_bound;
 use crate::redis::RedisBloom;
 
 const MOST_CAPACITY: u64 = 1 << 30;

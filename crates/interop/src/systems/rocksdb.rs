@@ -3,7 +3,8 @@
 use bloomlab_core::bloom::theory::{asymptotic_fpr, at_least_once};
 use bloomlab_core::{BlockedDesign, Error, Model};
 
-use super::{Advice, Setting, Want};
+use super::advice::Advice;
+use super::setting::{Setting, Want};
 
 const TRAILER_BYTES: u64 = 5;
 /// RocksDB makes one more probe past each of these bits a key.

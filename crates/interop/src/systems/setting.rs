@@ -2,15 +2,50 @@
 
 use std::any::Any;
 
-use bloomlab_core::{KeyList, KeyType, Result};
+use bloomlab_core::{Abilities, Error, KeyList, KeyType, Result};
 
-use super::{Extras, Want, only_modelled};
 use crate::Foreign;
 use crate::bip158::Bip158;
 use crate::guava::Guava;
 use crate::parquet::Parquet;
 use crate::redis::{RedisBloom, RedisCuckoo};
 use crate::spark::{Spark, Version};
+
+/// What a format needs that is neither its size nor its keys.
+#[derive(Clone, Debug, Default)]
+pub struct Extras {
+    /// BIP 158's SipHash key.
+    pub siphash_key: Option<[u8; 16]>,
+    /// The seed of a Spark V2 filter.
+    pub spark_seed: i32,
+    /// The Redis key to load into, if not `filter`.
+    pub redis_key: Option<Vec<u8>>,
+}
+
+impl Extras {
+    pub(super) fn siphash_key(&self) -> Result<[u8; 16]> {
+        self.siphash_key.ok_or_else(|| {
+            Error::Invalid(
+                "a BIP 158 filter does not record its SipHash key, so that must be given".into(),
+            )
+        })
+    }
+}
+
+/// What is wanted of a system.
+#[derive(Clone, Copy, Debug)]
+pub struct Want {
+    /// Distinct keys: for a store, those in one file or row group.
+    pub keys: u64,
+    /// The highest rate.
+    pub fpr: f64,
+    /// The abilities needed.
+    pub abilities: Abilities,
+}
+
+pub(super) fn only_modelled() -> Error {
+    Error::Mismatch("this system's filters are only modelled, so none can be read or built".into())
+}
 
 /// The arguments that make a byte-compatible filter.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -40,7 +75,8 @@ impl Setting {
         Self { text, modelled: Some((bits, fpr)), is_bound: false, recipe: None }
     }
 
-    pub(super) fn bits(&self) -> u64 {
+    /// The bits that the model gives it, or the most that there can be if it gives none.
+    pub fn bits(&self) -> u64 {
         self.modelled.map_or(u64::MAX, |(bits, _)| bits)
     }
 

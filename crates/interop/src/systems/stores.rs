@@ -6,7 +6,9 @@ use bloomlab_core::Error;
 use bloomlab_core::bloom::theory::{asymptotic_fpr, exact_fpr};
 use bloomlab_core::memory::{MAX_BITS, whole_words};
 
-use super::{Advice, Setting, Want, double_hashing_bound, from_the_top};
+use super::advice::{Advice, from_the_top};
+use super::setting::{Setting, Want};
+use crate::double_hashing::double_hashing_bound;
 
 const CASSANDRA_LOWEST: f64 = 6.71e-5;
 const TEMPO_SHARD_BYTES: u64 = 100 << 10;

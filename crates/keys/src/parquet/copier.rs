@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bloomlab_core::text;
+use bloomlab::text;
 use parquet::basic::LogicalType;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -16,7 +16,7 @@ use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::arrow_note::hidden_types;
-use super::{ParquetFile, guarded};
+use super::file::{ParquetFile, guarded};
 use crate::{Error, Fault, KeyFile};
 
 const ROWS_AT_ONCE: usize = 1_024;

@@ -1,11 +1,12 @@
 //! The keys' columns, and any weights beside them, a few thousand rows at a time.
 
-use bloomlab_core::{KeyList, KeyType};
+use bloomlab::{KeyList, KeyType};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{AsBytes, DataType, Int96};
 
+use super::cells::CellType;
+use super::file::{Leaf, ParquetFile, guarded};
 use super::stored::{Stored, Values};
-use super::{CellType, Leaf, ParquetFile, guarded};
 use crate::{Batch, Fault, KeyFile};
 
 /// A batch starts small, and grows while its values are short.

@@ -7,7 +7,6 @@ import importlib.util
 import ipaddress
 import itertools
 import operator
-import re
 import sys
 import uuid
 from collections.abc import Sized
@@ -243,19 +242,3 @@ def listed_counts(keys: Any, counts: Any) -> list[int]:
     if min(listed, default=0) < 0:
         raise ValueError("a count cannot be negative")
     return listed
-
-
-def in_keywords(advice: str) -> str:
-    """Advice that names the command's flags, with `pick`'s keywords in their place."""
-
-    def keyword(flag: re.Match[str]) -> str:
-        name, value = flag[1].replace("-", "_"), flag[2]
-        if name == "rough_counts":
-            return "rough_counts=True"
-        if value is None:
-            return name
-        return f"{name}={value.split(',') if name == 'needs' else value!r}"
-
-    abilities = r"(?:insert|remove|count|merge|intersect|grow|expire)"
-    value = rf"\d[\w.%-]*[\w%]|\d|{abilities}(?:,{abilities})*"
-    return re.sub(rf"--([a-z-]+)(?: ({value}))?", keyword, advice)

@@ -12,7 +12,7 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.pandas.types import to_arrow_type
 from pyspark.sql.types import DataType, StringType, StructType, TimestampType
 
-from ._native import Filter, SystemFilter, variants
+from ._native import Filter, SystemFilter, _capacity_for, variants
 
 __all__ = ["build", "where"]
 
@@ -99,9 +99,9 @@ def build(
     Filter(1, key_type=key_type).contains(_no_keys(keys, keys["key"]))
     if capacity is None:
         stored = _as_compared(keys, key_type)
-        # Where copies of a key are stored, each may take room.
-        keeps_copies = abilities and abilities["remove"]
-        capacity = (stored if keeps_copies else stored.distinct()).count()
+        copies = stored.groupBy(stored.columns).count().select(functions.col("count").alias("n"))
+        tally = copies.groupBy("n").count().collect()
+        capacity = _capacity_for(variant, [(row[0], row[1]) for row in tally])
 
     def empty() -> Filter:
         return Filter(capacity, fpr, variant, key_type=key_type, seed=seed)

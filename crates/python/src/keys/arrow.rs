@@ -25,7 +25,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::column::{Cells, Chunk, Read, Rows};
-use super::{Keys, ensure_is_tuple, not_keys};
+use super::{Held, ensure_is_tuple, not_keys};
 use crate::errors::{Failure, Outcome, bad_type, bad_value};
 
 const MILLISECONDS_A_DAY: i64 = 86_400_000;
@@ -137,7 +137,7 @@ impl Cells for Column {
 
     fn read(&self, rows: &Rows) -> Outcome<Read<'_>> {
         match (read(&self.array, rows)?, self.sample) {
-            (Read::Plain(Keys::Strings(all)), Value::Uuid(_)) => Ok(Read::Values(
+            (Read::Plain(Held::Strings(all)), Value::Uuid(_)) => Ok(Read::Values(
                 all.into_iter().map(|it| Value::Uuid(it.try_into().unwrap_or_default())).collect(),
             )),
             (read, _) => Ok(read),
@@ -158,7 +158,7 @@ fn strings<'a>(rows: &Rows, cell: impl Fn(usize) -> Option<&'a [u8]>) -> Outcome
     if is_damaged {
         return Err(bad_value("this column is damaged: a string lies outside its data"));
     }
-    Ok(Read::Plain(Keys::Strings(all)))
+    Ok(Read::Plain(Held::Strings(all)))
 }
 
 fn by_offsets<'a>(
@@ -176,7 +176,7 @@ fn by_offsets<'a>(
                 // SAFETY: the offsets ascend, from a first to a last that are within the data.
                 unsafe { data.get_unchecked(start..end) }
             };
-            return Ok(Read::Plain(Keys::Strings(own.windows(2).map(cell).collect())));
+            return Ok(Read::Plain(Held::Strings(own.windows(2).map(cell).collect())));
         }
     }
     strings(rows, |row| data.get(offsets[row].as_usize()..offsets[row + 1].as_usize()))
@@ -203,7 +203,7 @@ fn widened<T: ArrowPrimitiveType<Native: Into<i64>>>(
     rows: &Rows,
 ) -> Read<'static> {
     let values = array.as_primitive::<T>().values();
-    Read::Plain(Keys::Signed(rows.map(|row| values[row].into()).into()))
+    Read::Plain(Held::Signed(rows.map(|row| values[row].into()).into()))
 }
 
 fn as_they_lie<'a, T: ArrowPrimitiveType>(
@@ -237,8 +237,8 @@ fn read<'a>(array: &'a dyn Array, rows: &Rows) -> Outcome<Read<'a>> {
         DataType::UInt8 => widened::<UInt8Type>(array, rows),
         DataType::UInt16 => widened::<UInt16Type>(array, rows),
         DataType::UInt32 => widened::<UInt32Type>(array, rows),
-        DataType::Int64 => Read::Plain(Keys::Signed(as_they_lie::<Int64Type>(array, rows))),
-        DataType::UInt64 => Read::Plain(Keys::Unsigned(as_they_lie::<UInt64Type>(array, rows))),
+        DataType::Int64 => Read::Plain(Held::Signed(as_they_lie::<Int64Type>(array, rows))),
+        DataType::UInt64 => Read::Plain(Held::Unsigned(as_they_lie::<UInt64Type>(array, rows))),
         DataType::Utf8 => by_offsets(array.as_string::<i32>(), rows)?,
         DataType::LargeUtf8 => by_offsets(array.as_string::<i64>(), rows)?,
         DataType::Utf8View => by_views(array.as_string_view(), rows)?,
@@ -287,10 +287,10 @@ fn read<'a>(array: &'a dyn Array, rows: &Rows) -> Outcome<Read<'a>> {
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
             let codes = match read(dictionary.keys(), rows)? {
-                Read::Plain(Keys::Signed(codes)) => {
+                Read::Plain(Held::Signed(codes)) => {
                     Vec::from_iter(codes.iter().map(|&code| code as usize))
                 }
-                Read::Plain(Keys::Unsigned(codes)) => {
+                Read::Plain(Held::Unsigned(codes)) => {
                     Vec::from_iter(codes.iter().map(|&code| code as usize))
                 }
                 _ => return Err(not_keys(array.data_type())),

@@ -9,7 +9,7 @@ use bytemuck::Pod;
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 
-use super::Keys;
+use super::Held;
 use super::column::{Cells, Read, Rows};
 use crate::errors::{Outcome, bad_type, bad_value};
 
@@ -117,8 +117,8 @@ impl Column {
         }
     }
 
-    fn widened<T: Pod + Into<i64>>(&self, rows: &Rows) -> Keys<'_> {
-        Keys::Signed(self.as_they_lie::<T>(rows).iter().map(|&it| it.into()).collect())
+    fn widened<T: Pod + Into<i64>>(&self, rows: &Rows) -> Held<'_> {
+        Held::Signed(self.as_they_lie::<T>(rows).iter().map(|&it| it.into()).collect())
     }
 
     /// Zeros after text are padding. After other bytes they may as well be the end of a digest.
@@ -133,7 +133,7 @@ impl Column {
         Ok(key)
     }
 
-    fn wide_strings(&self, rows: &Rows) -> Outcome<Keys<'_>> {
+    fn wide_strings(&self, rows: &Rows) -> Outcome<Held<'_>> {
         let (mut keys, mut text) = (KeyList::new(KeyType::Text), String::new());
         for cell in rows.map(|row| self.cells.bytes(row, 1)) {
             text.clear();
@@ -144,7 +144,7 @@ impl Column {
             }
             keys.push(text.trim_end_matches('\0').as_bytes());
         }
-        Ok(Keys::List(keys))
+        Ok(Held::List(keys))
     }
 }
 
@@ -175,12 +175,12 @@ impl Cells for Column {
             (Kind::Signed, 1) => self.widened::<i8>(rows),
             (Kind::Signed, 2) => self.widened::<i16>(rows),
             (Kind::Signed, 4) => self.widened::<i32>(rows),
-            (Kind::Signed, _) => Keys::Signed(self.as_they_lie(rows)),
+            (Kind::Signed, _) => Held::Signed(self.as_they_lie(rows)),
             (Kind::Unsigned, 1) => self.widened::<u8>(rows),
             (Kind::Unsigned, 2) => self.widened::<u16>(rows),
             (Kind::Unsigned, 4) => self.widened::<u32>(rows),
-            (Kind::Unsigned, _) => Keys::Unsigned(self.as_they_lie(rows)),
-            (Kind::Padded, _) => Keys::Strings(
+            (Kind::Unsigned, _) => Held::Unsigned(self.as_they_lie(rows)),
+            (Kind::Padded, _) => Held::Strings(
                 rows.map(|row| self.unpadded(row)).into_iter().collect::<Outcome<_>>()?,
             ),
             (Kind::Wide, _) => self.wide_strings(rows)?,

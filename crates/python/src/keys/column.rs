@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bloomlab::{KeyList, KeyType, Value};
 
-use super::{Keys, Piece, Wanted};
+use super::{Held, Piece, Wanted};
 use crate::errors::Outcome;
 
 /// Which cells of a column to take.
@@ -26,7 +26,7 @@ impl Rows<'_> {
 /// Some cells of one column.
 pub enum Read<'a> {
     /// Integers or strings, which are nearly always keys as they stand.
-    Plain(Keys<'a>),
+    Plain(Held<'a>),
     Values(Vec<Value<'a>>),
 }
 
@@ -45,15 +45,15 @@ impl Read<'_> {
         let string = if let Value::Text(_) = sample { Value::Text } else { Value::Bytes };
         match self {
             Self::Values(values) => values.clone(),
-            Self::Plain(Keys::Signed(all)) => {
+            Self::Plain(Held::Signed(all)) => {
                 all.iter().map(|&it| Value::Integer(it.into())).collect()
             }
-            Self::Plain(Keys::Unsigned(all)) => {
+            Self::Plain(Held::Unsigned(all)) => {
                 all.iter().map(|&it| Value::Integer(it.into())).collect()
             }
-            Self::Plain(Keys::Strings(all)) => all.iter().copied().map(string).collect(),
-            Self::Plain(Keys::List(all)) => all.iter().map(string).collect(),
-            Self::Plain(Keys::Hashes(_)) => unreachable!("no column holds hashes"),
+            Self::Plain(Held::Strings(all)) => all.iter().copied().map(string).collect(),
+            Self::Plain(Held::List(all)) => all.iter().map(string).collect(),
+            Self::Plain(Held::Hashes(_)) => unreachable!("no column holds hashes"),
         }
     }
 }
@@ -91,7 +91,7 @@ impl Chunk {
         earlier: usize,
         wanted: &mut Wanted,
     ) -> Outcome<Piece<'_>> {
-        let (mut present, mut keys) = (self.present(&rows), Keys::Strings(Vec::new()));
+        let (mut present, mut keys) = (self.present(&rows), Held::Strings(Vec::new()));
         if present.as_ref().is_none_or(|present| !present.is_empty()) {
             let chosen = present.as_deref().map_or(Rows::All(rows.clone()), Rows::Some);
             let read = self.0.iter().map(|it| it.read(&chosen)).collect::<Outcome<Vec<_>>>()?;
@@ -114,7 +114,7 @@ impl Chunk {
         &self,
         mut read: Vec<Read<'a>>,
         wanted: &mut Wanted,
-    ) -> Outcome<(Keys<'a>, Vec<usize>)> {
+    ) -> Outcome<(Held<'a>, Vec<usize>)> {
         let (samples, mut nulls) = (self.samples(), Vec::new());
         if matches!(&read[..], [Read::Plain(_)]) {
             let key_type = wanted.settle(&samples)?;
@@ -135,7 +135,7 @@ impl Chunk {
                     whole.push(float.integer()? as i64)
                 }
             }
-            return Ok((Keys::Signed(whole.into()), nulls));
+            return Ok((Held::Signed(whole.into()), nulls));
         }
         let columns =
             Vec::from_iter(read.iter().zip(&samples).map(|(it, &sample)| it.values(sample)));
@@ -153,6 +153,6 @@ impl Chunk {
             };
             Value::push_key(&fields, keys)?;
         }
-        Ok((keys.map_or(Keys::Strings(Vec::new()), Keys::List), nulls))
+        Ok((keys.map_or(Held::Strings(Vec::new()), Held::List), nulls))
     }
 }

@@ -9,8 +9,7 @@ pub mod usual;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bloomlab::{Error, KeyHasher, KeyList, KeyType, Value};
-use bloomlab_core::batch::{self, Feed};
+use bloomlab::{Error, KeyHasher, KeyList, KeyType, Keys, SystemRecipe, Value};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyList, PyTuple};
@@ -23,7 +22,7 @@ const PIECE_ROWS: usize = 1 << 14;
 /// After so many rows, other threads and Ctrl-C get their turn.
 const SPELL_ROWS: usize = 1 << 20;
 
-pub enum Keys<'a> {
+pub enum Held<'a> {
     Signed(Cow<'a, [i64]>),
     Unsigned(Cow<'a, [u64]>),
     Strings(Vec<&'a [u8]>),
@@ -41,7 +40,7 @@ pub struct Piece<'a> {
     pub present: Option<Vec<usize>>,
     /// It is `None` only if there are no keys.
     pub key_type: Option<KeyType>,
-    keys: Keys<'a>,
+    keys: Held<'a>,
 }
 
 impl Piece<'_> {
@@ -54,13 +53,15 @@ impl Piece<'_> {
         self.present.as_ref().map_or(self.rows.start + key, |rows| rows[key])
     }
 
-    pub fn fed<R>(&self, hasher: KeyHasher, work: impl FnOnce(Feed) -> R) -> R {
+    /// With no keys there is no type, and any will do.
+    pub fn keys(&self) -> Keys<'_> {
+        let key_type = self.key_type.unwrap_or_default();
         match &self.keys {
-            Keys::Signed(keys) => work(&hasher.feed(keys)),
-            Keys::Unsigned(keys) => work(&hasher.feed(keys)),
-            Keys::Strings(keys) => work(&hasher.feed(keys)),
-            Keys::List(keys) => work(&keys.feed(hasher)),
-            Keys::Hashes(hashes) => work(&batch::ready(hashes)),
+            Held::Signed(keys) => Keys::Signed(keys),
+            Held::Unsigned(keys) => Keys::Unsigned(keys),
+            Held::Strings(keys) => Keys::Strings(key_type, keys),
+            Held::List(keys) => Keys::List(keys),
+            Held::Hashes(hashes) => Keys::Hashes(key_type, hashes),
         }
     }
 
@@ -68,11 +69,11 @@ impl Piece<'_> {
     pub fn to_list(&self, key_type: KeyType) -> KeyList {
         let mut list = KeyList::new(key_type);
         match &self.keys {
-            Keys::Signed(keys) => keys.iter().for_each(|&key| list.push_integer(key.into())),
-            Keys::Unsigned(keys) => keys.iter().for_each(|&key| list.push_integer(key.into())),
-            Keys::Strings(keys) => keys.iter().for_each(|key| list.push(key)),
-            Keys::List(keys) => keys.iter().for_each(|key| list.push(key)),
-            Keys::Hashes(_) => unreachable!("only a hasher makes hashes"),
+            Held::Signed(keys) => keys.iter().for_each(|&key| list.push_integer(key.into())),
+            Held::Unsigned(keys) => keys.iter().for_each(|&key| list.push_integer(key.into())),
+            Held::Strings(keys) => keys.iter().for_each(|key| list.push(key)),
+            Held::List(keys) => keys.iter().for_each(|key| list.push(key)),
+            Held::Hashes(_) => unreachable!("only a hasher makes hashes"),
         }
         list
     }
@@ -120,11 +121,7 @@ impl Wanted {
     #[inline(always)]
     pub fn settle(&mut self, fields: &[Value]) -> Outcome<KeyType> {
         if self.is_foreign
-            && matches!(
-                fields,
-                [Value::Boolean(_) | Value::Date(_) | Value::Timestamp(_) | Value::Decimal { .. }]
-                    | [_, _, ..]
-            )
+            && !matches!(fields, &[value] if SystemRecipe::key_type_of(value).is_some())
         {
             return Err(bad_type(
                 "another system's keys are integers, strings, bytes or UUIDs; convert these first",

@@ -1,11 +1,11 @@
-//! Keys that are Python objects.
+//! Held that are Python objects.
 
 use bloomlab::{KeyList, KeyType, Value};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
 
-use super::{Keys, PIECE_ROWS, Piece, SPELL_ROWS, Wanted, helper, usual};
+use super::{Held, PIECE_ROWS, Piece, SPELL_ROWS, Wanted, helper, usual};
 use crate::errors::{Outcome, bad_type, bad_value};
 
 /// An object, in a form that lends a [`Value`].
@@ -160,8 +160,8 @@ pub fn each_piece(
         let present = (!nulls.is_empty())
             .then(|| (start..end).filter(|row| nulls.binary_search(row).is_err()).collect());
         let keys = match wanted.hasher {
-            Some(_) => Keys::Hashes(hashes),
-            None => list.map_or(Keys::Strings(Vec::new()), Keys::List),
+            Some(_) => Held::Hashes(hashes),
+            None => list.map_or(Held::Strings(Vec::new()), Held::List),
         };
         let piece =
             Piece { rows: start..end, known_rows: end, present, key_type: wanted.key_type, keys };
@@ -173,7 +173,7 @@ pub fn each_piece(
         if end - start < PIECE_ROWS {
             return Ok(wanted.key_type);
         }
-        hashes = if let Keys::Hashes(hashes) = piece.keys { hashes } else { Vec::new() };
+        hashes = if let Held::Hashes(hashes) = piece.keys { hashes } else { Vec::new() };
         hashes.clear();
         start = end;
     }

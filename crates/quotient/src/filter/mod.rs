@@ -1,30 +1,38 @@
-//! The filter and its byte form.
+//! The filter, and how it answers.
 
+mod changing;
 mod rebuild;
-
-use std::io;
+mod saving;
 
 use bloomlab_core::batch::{self, LOOKAHEAD};
 use bloomlab_core::bloom::theory::keys_behind;
 use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
-use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::reduce;
 use bloomlab_core::memory::Copies;
-use bloomlab_core::{
-    Bytes, Count, Designed, Encode, Error, Filter, Insert, Keyed, Refused, Remove, Result,
-};
+use bloomlab_core::{Bytes, Count, Designed, Error, Filter, Keyed, Result};
 
 use crate::QuotientDesign;
 use crate::blocks::Blocks;
-use crate::ring::{Inserted, Ring, Span};
+use crate::ring::{Ring, Span};
 
 /// A run is seldom at its home, but about this many slots on.
 const USUAL_SHIFT: u64 = 8;
 /// Queries that go through each step together.
 const CHUNK: usize = 512;
 
-/// The quotient filter. See the [crate's example](crate).
+/// The quotient filter.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = QuotientSet::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// assert!(seen.remove("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type QuotientSet<K = Bytes> = Keyed<QuotientFilter, K>;
 
 /// [`QuotientSet`] on hashes.
@@ -129,64 +137,12 @@ impl QuotientFilter {
         value_of(&self.design, hash)
     }
 
-    /// Returns whether the hash was new.
-    #[inline(always)]
-    fn store(&mut self, kernel: Kernel, hash: u64) -> Result<bool> {
-        if self.in_use >= self.limit && !self.make_room(hash)? {
-            self.side.add(self.value_of(hash), 1);
-            return Ok(false);
-        }
-        let (home, remainder) = self.locate(hash);
-        self.ring.blocks.fetch_after(home, USUAL_SHIFT);
-        self.ring.blocks.fetch_after(home, 64);
-        let inserted = self.ring.insert(kernel, home, remainder);
-        match inserted {
-            Inserted::Declined => self.side.add(self.value_of(hash), 1),
-            _ => self.in_use += 1,
-        }
-        Ok(inserted == Inserted::First)
-    }
-
-    /// Returns whether there is a slot to spare. A key that is held already needs none.
-    #[cold]
-    fn make_room(&mut self, hash: u64) -> Result<bool> {
-        self.check_before_change()?;
-        let can_double = self.doubled() < self.design.doublings;
-        if self.in_use >= self.limit && !can_double && self.contains_hash(hash) {
-            return Ok(false);
-        }
-        if self.in_use >= self.limit {
-            self.double()?;
-        }
-        Ok(true)
-    }
-
     /// Queries are safe on any table, so a loaded one is not looked through until it is to change.
     fn ensure_sound(&self) -> Result<()> {
         if self.limit > 0 || self.ring.is_sound(self.in_use) {
             return Ok(());
         }
         Err(Error::damaged("its runs do not fit together"))
-    }
-
-    #[cold]
-    fn check_before_change(&mut self) -> Result<()> {
-        self.ensure_sound().map(|()| self.limit = self.design.limit_after(self.doubled()))
-    }
-
-    #[inline(always)]
-    fn take_out(&mut self, kernel: Kernel, hash: u64) -> bool {
-        if self.limit == 0 && self.check_before_change().is_err() {
-            return false;
-        }
-        if !self.side.is_empty() && self.side.take_one(self.value_of(hash)) {
-            return true;
-        }
-        let (home, remainder) = self.locate(hash);
-        self.ring.blocks.fetch_after(home, USUAL_SHIFT);
-        let found = self.ring.remove(kernel, home, remainder);
-        self.in_use -= u64::from(found);
-        found
     }
 
     /// How far ahead to prefetch, and how.
@@ -251,79 +207,6 @@ impl Filter for QuotientFilter {
     }
 }
 
-impl Insert for QuotientFilter {
-    type Error = Error;
-
-    #[inline]
-    fn insert_hash(&mut self, hash: u64) -> Result<()> {
-        self.insert_new_hash(hash).map(drop)
-    }
-
-    #[inline]
-    fn insert_new_hash(&mut self, hash: u64) -> Result<bool> {
-        self.kernel.run_knowing(
-            #[inline(always)]
-            move |kernel| self.store(kernel, hash),
-        )
-    }
-
-    #[inline(always)]
-    fn fetch(&self, hash: u64) {
-        self.prefetching().1(hash);
-    }
-
-    fn clear(&mut self) {
-        self.ring.blocks.buffer.fill(0);
-        (self.side, self.in_use) = (Copies::default(), 0);
-    }
-
-    fn slots_in_use(&self) -> Option<u64> {
-        Some(self.in_use)
-    }
-
-    fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused> {
-        let (distance, fetch) = self.prefetching();
-        self.kernel.run_knowing(
-            #[inline(always)]
-            |kernel| {
-                batch::try_each(
-                    hashes,
-                    distance,
-                    fetch,
-                    #[inline(always)]
-                    |_, hash| self.store(kernel, hash).map(drop),
-                )
-            },
-        )
-    }
-}
-
-impl Remove for QuotientFilter {
-    fn remove_hash(&mut self, hash: u64) -> bool {
-        self.kernel.run_knowing(
-            #[inline(always)]
-            move |kernel| self.take_out(kernel, hash),
-        )
-    }
-
-    fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
-        let ((distance, fetch), mut found) = (self.prefetching(), 0);
-        self.kernel.run_knowing(
-            #[inline(always)]
-            |kernel| {
-                batch::each(
-                    hashes,
-                    distance,
-                    fetch,
-                    #[inline(always)]
-                    |_, hash| found += usize::from(self.take_out(kernel, hash)),
-                )
-            },
-        );
-        found
-    }
-}
-
 impl Count for QuotientFilter {
     #[inline]
     fn count_hash(&self, hash: u64) -> u64 {
@@ -359,33 +242,6 @@ impl Designed for QuotientFilter {
     }
 }
 
-impl Encode for QuotientFilter {
-    fn write_payload(&self, out: &mut Sink) -> io::Result<()> {
-        out.u64(self.doubled().into())?;
-        out.u64(self.in_use)?;
-        out.table(&self.ring.blocks.buffer)?;
-        self.side.write(out)
-    }
-
-    fn read_payload(design: QuotientDesign, payload: &mut Payload) -> Result<Self> {
-        let fault = || Error::damaged("its size does not fit its design");
-        let doubled = u32::try_from(payload.u64()?).ok().filter(|&it| it <= design.doublings);
-        let (doubled, number) = (doubled.ok_or_else(fault)?, payload.u64()?);
-        let blocks =
-            Blocks::read(design.blocks << doubled, design.remainder_bits - doubled, payload);
-        let ring = Ring::new(blocks?);
-        // Format 1 has the first block's offset where the count is now.
-        let (in_use, side) = match payload.version() {
-            1 => (ring.values().count() as u64, Copies::default()),
-            _ => (number, Copies::read(payload)?),
-        };
-        if in_use > design.limit_after(doubled) {
-            return Err(fault());
-        }
-        Ok(Self { design, kernel: Kernel::active(), ring, side, in_use, limit: 0 })
-    }
-}
-
 impl PartialEq for QuotientFilter {
     fn eq(&self, other: &Self) -> bool {
         (self.design, &self.ring, &self.side) == (other.design, &other.ring, &other.side)
@@ -395,7 +251,7 @@ impl PartialEq for QuotientFilter {
 #[cfg(test)]
 mod tests {
     use bloomlab_core::hashing::random_words;
-    use bloomlab_core::{Design, Merge, Model, Request};
+    use bloomlab_core::{Design, Insert, Merge, Model, Remove, Request};
 
     use super::*;
 

@@ -8,8 +8,8 @@ use std::fmt::Debug;
 use bloomlab_core::batch::CHUNK;
 use bloomlab_core::hashing::sorted_hashes;
 use bloomlab_core::{
-    Error, Key, KeyHasher, KeyKind, KeyList, KeyType, Keyed, Label, Model, Promise, Refused,
-    Result, text,
+    Error, Key, KeyHasher, KeyList, KeyType, Keyed, Kind, Label, Model, Promise, Refused, Result,
+    text,
 };
 
 use super::{ExactDesign, ExactFilter, ExactSet};
@@ -24,12 +24,12 @@ const LEAST_ROOM: usize = 4 * CHUNK;
 /// How to build an [`ExactSet`].
 ///
 /// ```
-/// use bloomlab_ribbon::Exactly;
+/// use bloomlab::ribbon::Exactly;
 ///
 /// let revoked = Exactly::closed().build(0..10_000u64, 10_000..700_000)?;
 /// assert!((0..700_000).all(|serial| revoked.contains(serial) == (serial < 10_000)));
 /// assert!(revoked.bits() < 83_000);
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Exactly {
@@ -51,13 +51,13 @@ impl Exactly {
     }
 
     /// A filter of the members that denies every excluded key. A key in both is [`Error::InBothLists`].
-    pub fn build<K: KeyKind, Q: Key<Kind = K> + Debug>(
+    pub fn build<K: Kind, Q: Key<Kind = K> + Debug>(
         self,
         members: impl IntoIterator<Item = Q> + Clone,
         excluded: impl IntoIterator<Item = Q> + Clone,
     ) -> Result<ExactSet<K>> {
         let add = |all: &mut Members| members.clone().into_iter().try_for_each(|key| all.add(key));
-        self.build_from(K::TYPE, add, |sieve| {
+        self.build_from(K::KEY_TYPE, add, |sieve| {
             let (mut keys, mut chunk) = (excluded.clone().into_iter().peekable(), Vec::new());
             while keys.peek().is_some() {
                 chunk.clear();
@@ -69,7 +69,7 @@ impl Exactly {
     }
 
     /// [`build`](Self::build), from two functions that each pass on a list. They may be called again.
-    pub fn build_from<K: KeyKind, E: From<Error>>(
+    pub fn build_from<K: Kind, E: From<Error>>(
         self,
         key_type: KeyType,
         mut members: impl FnMut(&mut Members) -> Result<(), E>,

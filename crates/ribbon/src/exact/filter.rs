@@ -6,7 +6,7 @@ use bloomlab_core::cpu::Kernel;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::salt;
 use bloomlab_core::{
-    Design, Designed, Encode, Filter, Goal, Model, Prediction, Request, Result, Spec,
+    Design, Designed, Encode, Filter, Goal, InPlace, Model, Prediction, Request, Result, Spec,
 };
 
 use crate::layer::expected_bits;
@@ -163,6 +163,10 @@ impl Designed for ExactFilter {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for ExactFilter {}
 
 impl Encode for ExactFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

@@ -14,4 +14,12 @@ pub use building::{Exactly, Members, Sieve};
 pub use filter::{ExactDesign, ExactFilter};
 
 /// A static filter that never passes a key which it was told to exclude. [`Exactly`] builds one.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let revoked = Exactly::with_fpr(0.01).build(["alice"], ["bob"])?;
+/// assert!(revoked.contains("alice") && !revoked.contains("bob"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type ExactSet<K = Bytes> = Keyed<ExactFilter, K>;

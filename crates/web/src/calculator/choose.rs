@@ -1,16 +1,17 @@
 //! The advisor's pick, or another system's setting.
 
 use bloomlab::catalog::{self, Choice};
+use bloomlab::interop::systems::System;
+use bloomlab::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
+use bloomlab::text;
 use bloomlab::{Ability, Error, KeyHasher, KeyType, Result};
 use bloomlab_advisor::{
-    Aim, Answer, Building, COUNTS_OF_ONE, Candidate, Needs, Repeats, Timings, Wishes,
+    Aim, Answer, Building, COUNTS_OF_ONE, Candidate, Message, Needs, PickRow, Repeats, SettingRow,
+    Timings, Wishes,
 };
-use bloomlab_core::design::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
-use bloomlab_core::text;
-use bloomlab_interop::systems::{Setting, System};
 use serde_json::{Value, json};
 
-use super::inputs::{Faults, Inputs, up_to};
+use super::inputs::{Faults, Inputs, in_fields, up_to};
 use super::size::{figure, memory, per_key, rate};
 
 fn parse_aim(name: &str) -> Result<Aim> {
@@ -40,12 +41,12 @@ pub fn answer(mut inputs: Inputs) -> Result<Value, Faults> {
     }
     inputs.check()?;
     let choices = Vec::from_iter(catalog::entries().iter().map(Choice::from));
-    let needs = wishes.needs(&choices).map_err(|cause| Faults::advising("fpr", cause))?;
+    let needs = wishes.needs(&choices).map_err(|cause| Faults::advising("fpr", &cause))?;
     match system {
-        Some(system) => settings(system, &needs).map_err(|cause| Faults::advising("for", cause)),
+        Some(system) => settings(system, &needs).map_err(|cause| Faults::advising("for", &cause)),
         None => Answer::new(&choices, &needs, &Repeats::default(), Timings::committed())
             .map(|answer| ranking(&answer))
-            .map_err(|cause| Faults::advising("fpr", cause)),
+            .map_err(|cause| Faults::advising("fpr", &cause)),
     }
 }
 
@@ -77,21 +78,21 @@ fn code(building: &Building) -> Value {
 }
 
 fn ranking(answer: &Answer) -> Value {
-    let (needs, roles) = (&answer.needs, answer.roles());
+    let (needs, roles, rows) = (&answer.needs, answer.roles(), answer.rows());
     let card = |&(role, place): &(&str, usize)| {
-        let it = &answer.candidates[place];
-        let counts = needs.has(Ability::Count).then(|| COUNTS_OF_ONE.to_owned());
+        let PickRow { ref size, time_ns, candidate: it, .. } = rows[place];
+        let counts = needs.has(Ability::Count).then(|| COUNTS_OF_ONE.into());
         json!({
             "role": role,
-            "variant": it.variant(),
-            "design": it.design.spec().to_string(),
-            "memory": memory(it.bits),
+            "variant": size.variant,
+            "design": size.design,
+            "memory": memory(size.bits),
             "wire": (needs.aim == Aim::Wire).then(|| memory(it.wire_bits)),
-            "bitsPerKey": per_key(it.bits as f64 / needs.capacity as f64),
-            "fpr": rate(it.fpr),
-            "ns": figure(answer.time_ns(it), text::significant(answer.time_ns(it), 2)),
+            "bitsPerKey": per_key(size.bits_per_key),
+            "fpr": size.predicted_fpr.map(rate),
+            "ns": figure(time_ns, text::significant(time_ns, 2)),
             "trade": (place > 0).then(|| trade(answer, it)),
-            "cautions": Vec::from_iter(needs.cautions(it.cap, it.fpr).into_iter().chain(counts)),
+            "cautions": Vec::from_iter(needs.cautions(it.cap, it.fpr).into_iter().chain(counts).map(|it| in_fields(&it))),
             "code": code(&Building::new(it, needs, &Repeats::default())),
         })
     };
@@ -103,7 +104,7 @@ fn ranking(answer: &Answer) -> Value {
             beaten.push(json!({ "variant": it.variant(), "reason": trade(answer, it) }));
         }
     }
-    let dropped = |(choice, reason): &(Choice, String)| json!({ "variant": choice.entry.name(), "reason": reason });
+    let dropped = |(choice, reason): &(Choice, Message)| json!({ "variant": choice.entry.name(), "reason": in_fields(reason) });
     json!({
         "goal": needs.aim,
         "cards": roles.each_ref().map(card),
@@ -113,25 +114,23 @@ fn ranking(answer: &Answer) -> Value {
     })
 }
 
-fn settings(system: System, needs: &Needs) -> Result<Value> {
-    let want = needs.want_of(system)?;
-    let advice = system.advise(want)?;
-    advice.advised.clone()?;
-    let row = |(role, setting): (&str, Result<Setting>)| match setting {
-        Err(cause) => json!({ "role": role, "failure": cause.to_string() }),
-        Ok(Setting { text, modelled, is_bound, .. }) => json!({
-            "role": role,
-            "setting": text,
-            "memory": modelled.map(|it| memory(it.0)),
-            "fpr": modelled.map(|it| rate(it.1)),
-            "isBound": is_bound,
-            "misses": modelled.is_some_and(|it| it.1 > want.fpr && !is_bound),
+fn settings(system: System, needs: &Needs) -> Result<Value, Message> {
+    let (want, rows) = (needs.want_of(system)?, needs.settings(system)?);
+    let card = |row: &SettingRow| match &row.failure {
+        Some(cause) => json!({ "role": row.role, "failure": cause }),
+        None => json!({
+            "role": row.role,
+            "setting": row.setting,
+            "memory": row.bytes.map(|bytes| memory(bytes.saturating_mul(8))),
+            "fpr": row.predicted_fpr.map(rate),
+            "isBound": row.is_bound,
+            "misses": row.misses,
         }),
     };
     Ok(json!({
         "system": system.name(),
         "request": format!("{} at a rate of {}", text::counted(want.keys, "key"), text::round_rate(want.fpr)),
-        "settings": Vec::from_iter(advice.by_role().into_iter().map(row)),
-        "notes": advice.notes,
+        "settings": Vec::from_iter(rows.iter().map(card)),
+        "notes": rows[0].notes,
     }))
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use bloomlab::catalog::{self, Choice, Entry};
+use bloomlab::number::parse_count_up_to;
 use bloomlab::{Result, Spec};
-use bloomlab_core::design::number::parse_count_up_to;
+use bloomlab_advisor::{Message, Part};
 use serde_json::{Value, json};
 
 /// Causes, each with the field that it is to be shown beside.
@@ -17,15 +18,23 @@ impl Faults {
         Self(vec![json!({ "field": field, "message": cause.to_string() })])
     }
 
-    /// A refusal whose remedies are flags. It belongs to the first that it names, or else to `field`.
-    pub fn advising(field: &str, cause: impl Display) -> Self {
-        let message = cause.to_string();
-        let flag =
-            message.split_once("--").and_then(|(_, rest)| rest.split([' ', ';', ',']).next());
-        Self(vec![
-            json!({ "field": flag.unwrap_or(field), "message": message, "namesFlags": true }),
-        ])
+    /// A refusal of the advisor's. It belongs to the first field that it names, or else to `field`.
+    pub fn advising(field: &str, refusal: &Message) -> Self {
+        let field = refusal.field().map_or(field.into(), |named| named.name("-"));
+        Self(vec![json!({ "field": field, "message": in_fields(refusal) })])
     }
+}
+
+/// A message as the page takes it: text, fields to name by their labels, and values to offer for them.
+pub fn in_fields(message: &Message) -> Value {
+    let piece = |part: &Part| match *part {
+        Part::Text(ref text) => json!(text),
+        Part::Field(field) => json!({ "field": field.name("-") }),
+        Part::Remedy(it) => {
+            json!({ "field": it.field().name("-"), "value": it.value().unwrap_or("on".into()) })
+        }
+    };
+    message.0.iter().map(piece).collect()
 }
 
 /// Reading goes on past a fault, so that every field's is shown at once.

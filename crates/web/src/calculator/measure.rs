@@ -1,8 +1,10 @@
 //! A real filter, built from made-up keys or from a file, and its measured rate.
 
 use bloomlab::catalog::Target;
-use bloomlab::{Error, Gathered, KeyHasher, KeyType, Recipe, RuntimeFilter, Written, catalog};
-use bloomlab_core::{batch, text};
+use bloomlab::text;
+use bloomlab::{
+    Error, Gathered, KeyHasher, KeyType, Keys, Recipe, RuntimeFilter, Written, catalog,
+};
 use bloomlab_exhibits::probing::Probed;
 use bloomlab_keys::{Column, Encoding, Fault, KeyFile, KeyFormat, Tally};
 use serde_json::{Value, json};
@@ -138,8 +140,7 @@ fn build(
             if keys > MOST_KEYS {
                 return Err(too_many("build"));
             }
-            let hashes = Vec::from_iter((0..keys).map(|key| hasher.hash(key)));
-            gathered.add_fed(hashes.len(), &batch::ready(&hashes), &[]).map_err(failed)?;
+            gathered.add_keys(Keys::Unsigned(&Vec::from_iter(0..keys)), &[]).map_err(failed)?;
         }
     }
     let (keys, room) = (gathered.distinct(), recipe.capacity_for(&mut gathered));
@@ -153,7 +154,7 @@ fn build(
     }
     recipe.target = sizing.target;
     let filter = recipe.build(gathered).map_err(failed)?;
-    let probed = Probed::of(&**filter, hasher);
+    let probed = Probed::of(filter.table(), hasher);
     let (low, high) = probed.interval();
     let measured = json!({
         "variant": variant,

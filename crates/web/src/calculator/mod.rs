@@ -7,10 +7,10 @@ mod measure;
 mod see;
 mod size;
 
+use bloomlab::interop::systems::System;
 use bloomlab::{Ability, catalog};
 use bloomlab_advisor::Timings;
 use bloomlab_exhibits::palette;
-use bloomlab_interop::systems::System;
 use inputs::{Faults, Inputs};
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;

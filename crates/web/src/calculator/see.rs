@@ -1,8 +1,8 @@
 //! The curves of the variants that are ticked.
 
 use bloomlab::catalog::{self, Choice};
+use bloomlab::text;
 use bloomlab_advisor::{Given, Sizing};
-use bloomlab_core::text;
 use bloomlab_exhibits::curves;
 use serde_json::{Value, json};
 

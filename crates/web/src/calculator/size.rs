@@ -2,10 +2,10 @@
 
 use bloomlab::bloom::theory;
 use bloomlab::catalog::{self, Choice};
+use bloomlab::number::{parse_bytes, parse_rate};
+use bloomlab::text;
 use bloomlab::{Ability, Design, Result, StandardDesign};
 use bloomlab_advisor::{COUNTS_OF_ONE, Given, Sizing};
-use bloomlab_core::design::number::{parse_bytes, parse_rate};
-use bloomlab_core::text;
 use serde_json::{Value, json};
 
 use super::inputs::{Faults, Inputs, up_to};
@@ -68,14 +68,15 @@ pub fn size_each(given: Given, choices: &[Choice]) -> Result<(Vec<Sizing>, Vec<V
 }
 
 pub fn row(sizing: &Sizing) -> Value {
+    let row = sizing.row();
     json!({
-        "variant": sizing.choice.entry.name(),
-        "design": sizing.design.spec().to_string(),
+        "variant": row.variant,
+        "design": row.design,
         "abilities": sizing.choice.entry.abilities().names(),
         "n": count(sizing.keys),
-        "memory": memory(sizing.bits()),
-        "bitsPerKey": per_key(sizing.bits_per_key()),
-        "fpr": sizing.prediction().map(|it| rate(it.fpr)),
+        "memory": memory(row.bits),
+        "bitsPerKey": per_key(row.bits_per_key),
+        "fpr": row.predicted_fpr.map(rate),
     })
 }
 

@@ -9,7 +9,9 @@ use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::{MAX_PROBES, multipliers, reduce};
 use bloomlab_core::memory::BitArray;
-use bloomlab_core::{Design, Designed, Encode, Error, Expire, Filter, Insert, Refused, Result};
+use bloomlab_core::{
+    Design, Designed, Encode, Error, Expire, Filter, InPlace, Insert, Refused, Result,
+};
 
 use super::AgePartitionedDesign;
 
@@ -149,6 +151,10 @@ impl Designed for AgePartitionedFilter {
         &self.design
     }
 }
+
+// SAFETY: reading only puts the tables in its fields, and it changes them only through `&mut`.
+#[allow(unsafe_code)]
+unsafe impl InPlace for AgePartitionedFilter {}
 
 impl Encode for AgePartitionedFilter {
     fn write_payload(&self, out: &mut Sink) -> io::Result<()> {

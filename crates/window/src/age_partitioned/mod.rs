@@ -15,9 +15,14 @@ pub use filter::AgePartitionedFilter;
 /// The age-partitioned filter of the last `n` inserts.
 ///
 /// ```
-/// let mut recent = bloomlab_window::AgePartitionedBloom::with_fpr(1_000, 0.001)?;
-/// recent.extend(0..50_000u64)?;
-/// assert!(recent.contains(49_000) && !recent.contains(7));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = AgePartitionedBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// seen.extend((0..2_000).map(|id| format!("user{id}")))?;
+/// assert!(seen.contains("user1000") && !seen.contains("alice"));
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type AgePartitionedBloom<K = Bytes> = Keyed<AgePartitionedFilter, K>;

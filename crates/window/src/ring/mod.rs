@@ -10,12 +10,23 @@ mod schedule;
 
 use std::time::Duration;
 
-use bloomlab_core::{Bytes, KeyHasher, KeyKind, Keyed, Model, Request, Result};
+use bloomlab_core::{Bytes, KeyHasher, Keyed, Kind, Model, Request, Result};
 pub use design::WindowDesign;
 pub use filter::WindowFilter;
 
-/// A filter of the last `n` inserts, which may hold the `n / 6` before them too. See the
-/// [crate's example](crate).
+/// A filter of the last `n` inserts, which may hold the `n / 6` before them too.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = WindowBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// seen.extend((0..2_000).map(|id| format!("user{id}")))?;
+/// assert!(seen.contains("user1000") && !seen.contains("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type WindowBloom<K = Bytes> = Keyed<WindowFilter, K>;
 
 const LANES: usize = 8;
@@ -30,12 +41,12 @@ const LANES: usize = 8;
 /// use std::time::Duration;
 ///
 /// let minutes = |count: u64| Duration::from_secs(60 * count);
-/// let mut seen = bloomlab_window::by_clock(minutes(60), 10_000, 1e-6)?;
+/// let mut seen = bloomlab::window::by_clock(minutes(60), 10_000, 1e-6)?;
 /// assert!(seen.insert_at("alice", minutes(5))?);
 /// assert!(seen.contains_at("alice", minutes(65)) && !seen.contains_at("alice", minutes(96)));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
-pub fn by_clock<K: KeyKind>(span: Duration, capacity: u64, fpr: f64) -> Result<WindowBloom<K>> {
+pub fn by_clock<K: Kind>(span: Duration, capacity: u64, fpr: f64) -> Result<WindowBloom<K>> {
     let design = WindowDesign::sized(&WindowDesign::lasting(span), Request::fpr(capacity, fpr)?)?;
     WindowBloom::empty(&design, KeyHasher::default())?.promising(capacity, fpr)
 }

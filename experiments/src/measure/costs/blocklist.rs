@@ -4,7 +4,7 @@ use anyhow::Result;
 use bloomlab::catalog::AnyDesign;
 use bloomlab::format::Contents;
 use bloomlab::ribbon::{ExactSet, Exactly};
-use bloomlab::{Error, Filter, KeyList, Written};
+use bloomlab::{Error, KeyList, Written};
 
 use super::Costs;
 use crate::input::trace::{Action, Trace};
@@ -33,7 +33,7 @@ pub fn costs(trace: &Trace, design: &dyn AnyDesign, seeding: Seeding) -> Result<
     };
     let checks = trace.count_of(&[Action::AskMember, Action::AskStranger]) as f64;
     Ok(Costs {
-        first: filter.saved_bytes() as f64,
+        first: Contents::of(&*filter).saved_bytes() as f64,
         second: Some(1e6 * answering(Action::AskStranger, true) as f64 / checks),
         false_negatives: answering(Action::AskMember, false) as u64,
         ..Costs::default()

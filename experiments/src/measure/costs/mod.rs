@@ -185,7 +185,7 @@ fn costs(
 
 /// The size of a filter's file. One with no byte form would be sent as it lies in memory.
 fn download_bytes(filter: &dyn bloomlab::catalog::AnyFilter) -> f64 {
-    filter.as_contents().map_or(filter.bits() / 8, |contents| contents.saved_bytes()) as f64
+    filter.contents().map_or(filter.bits() / 8, |contents| contents.saved_bytes()) as f64
 }
 
 /// The bytes to send some keys, with one more to end each.

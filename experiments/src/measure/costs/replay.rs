@@ -54,7 +54,7 @@ impl Replay<'_> {
                 Action::Enter | Action::Repeat => {
                     let done = filter
                         .as_insert()
-                        .map(|it| it.insert_one(hash))
+                        .map(|it| it.insert_new_hash(hash))
                         .transpose()
                         .context("it refused a key")?;
                     (held[key], told[key]) = (true, told[key] || done.is_some());

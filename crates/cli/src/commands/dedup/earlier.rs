@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use bloomlab::KeyHasher;
-use bloomlab_core::text;
+use bloomlab::text;
 use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 
 /// So many of its first keys stand for them all.

@@ -6,9 +6,9 @@ mod run;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use bloomlab::number::{parse_count, parse_rate};
+use bloomlab::text;
 use bloomlab::{Error, KeyType, Label, Loss, RuntimeFilter, Seen, Value, Window};
-use bloomlab_core::design::number::{parse_count, parse_rate};
-use bloomlab_core::text;
 use bloomlab_keys::{Container, KeyFile};
 use clap::Args;
 

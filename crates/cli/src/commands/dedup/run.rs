@@ -6,8 +6,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, anyhow};
-use bloomlab::{Error, Seen};
-use bloomlab_core::text;
+use bloomlab::text;
+use bloomlab::{Clock, Error, Seen};
 use bloomlab_keys::{Batch, Container, KeyFile};
 
 use super::earlier::EarlierOutput;
@@ -47,6 +47,7 @@ impl<'a> Run<'a> {
         state: Option<Output<'a>>,
         earlier: Option<EarlierOutput>,
     ) -> Result<Self> {
+        let seen = seen.following(Clock::system());
         let (prints, growth) = (!sink.is_named(), Growth::default());
         let run =
             Self { seen, sink, state, prints, earlier, growth, new: 0, dropped: 0, keyless: 0 };
@@ -109,7 +110,6 @@ impl<'a> Run<'a> {
 
     fn take(&mut self, file: &KeyFile, batch: &Batch) -> Result<()> {
         let (keys, mut first) = (batch.keys(), vec![false; batch.keys().len()]);
-        self.seen.advance(machine::now());
         let outcome = self.seen.mark_first(keys, &mut first);
         first.truncate(outcome.as_ref().err().map_or(keys.len(), |refused| refused.accepted));
         let (answered, new) = (first.len(), first.iter().filter(|&&first| first).count());

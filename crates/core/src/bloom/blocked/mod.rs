@@ -17,7 +17,7 @@ use crate::batch::{self, Feed};
 use crate::cpu::Kernel;
 use crate::design::search;
 use crate::hashing::{MAX_PROBES, multipliers, reduce};
-use crate::memory::{BitArray, MAX_BITS};
+use crate::memory::{BitArray, MAX_BITS, Word};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
 
 const BLOCK_BITS: u64 = 512;
@@ -26,10 +26,12 @@ type Block = [u8; BLOCK_BITS as usize / 8];
 /// The cache-line blocked Bloom filter.
 ///
 /// ```
-/// let mut seen = bloomlab_core::BlockedBloom::with_fpr(1_000, 0.01)?;
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = BlockedBloom::with_fpr(1_000, 0.01)?;
 /// seen.insert("alice")?;
 /// assert!(seen.contains("alice"));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type BlockedBloom<K = Bytes> = Keyed<BlockedFilter, K>;
 
@@ -231,8 +233,8 @@ impl Layout for BlockedDesign {
     }
 
     fn pass_chance(&self, array: &BitArray) -> f64 {
-        let block_chance = |block: &[u64]| {
-            let ones: u32 = block.iter().map(|word| word.count_ones()).sum();
+        let block_chance = |block: &[Word]| {
+            let ones: u32 = block.iter().map(|&word| u64::from_ne_bytes(word).count_ones()).sum();
             (f64::from(ones) / BLOCK_BITS as f64).powi(self.probes as i32)
         };
         array.buffer().words().chunks(8).map(block_chance).sum::<f64>() / self.blocks as f64

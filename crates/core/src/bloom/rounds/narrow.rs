@@ -4,7 +4,7 @@
 //! which hides the arithmetic behind the loads. No gather instruction is used: some CPUs run them slowly.
 #![allow(unsafe_code)]
 
-use bytemuck::{bytes_of, cast_slice, cast_slice_mut};
+use bytemuck::{bytes_of, cast_slice_mut};
 
 use super::vectors::{Avx2, Avx512, Vectors};
 use super::{Round, Rounds};
@@ -50,9 +50,9 @@ impl Narrow {
     /// [`Rounds::all_nonzero`].
     pub fn all_nonzero(self, table: &Buffer, hashes: &[u64], answers: &mut [bool]) {
         self.ensure_within(table);
-        let words: &[u32] = cast_slice(table.words());
+        let words: &[[u8; 4]] = table.as_chunks().0;
         // SAFETY: each index is that of a slot's word, and the table holds every slot.
-        let read = move |index| unsafe { *words.get_unchecked(index) };
+        let read = move |index| u32::from_ne_bytes(unsafe { *words.get_unchecked(index) });
         if table.prefetcher().pays() {
             let fetch = move |index| fetch_item(words, index);
             widest!(self.1, all_nonzero, self.0, hashes, (fetch, read), answers);

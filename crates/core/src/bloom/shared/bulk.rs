@@ -49,7 +49,7 @@ impl<D: Shareable> SharedFilter<D> {
     /// Stores fed hashes, and tells the watch of as many new keys as there may have been. If there is
     /// too little memory, it stores none.
     pub(super) fn set_in_bulk(&self, count: usize, feed: Feed) -> Result<()> {
-        let (design, regions, mut changed) = (self.design, self.locks.regions, 0);
+        let (design, regions, mut changed) = (self.design.0, self.locks.regions, 0);
         let mut queues = Queues::new(regions, count.saturating_mul(design.touches(0).count()))?;
         self.locks.batches.fetch_add(1, Relaxed);
         // A writer that has not heard of this batch still holds a stripe.
@@ -71,7 +71,7 @@ impl<D: Shareable> SharedFilter<D> {
     /// Applies touches that are all in one region, and returns how many set a bit.
     #[inline(never)]
     fn set_in_region(&self, touches: &[u64]) -> u64 {
-        let (design, words, mut changed) = (self.design, &self.words[..], 0);
+        let (design, words, mut changed) = (self.design.0, &self.words[..], 0);
         let _region = touches.first().map(|&touch| self.locks.lock(design.word_of(touch)));
         let fetch = move |touch| {
             prefetch_to_write(words.as_ptr().wrapping_add(design.word_of(touch)).cast())

@@ -13,7 +13,7 @@ mod queues;
 use std::io;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use self::bulk::RegionLocks;
 use super::theory::keys_behind;
@@ -21,12 +21,12 @@ use super::{BitFilter, Layout, SplitBlockDesign, StandardDesign};
 use crate::batch::{self, CHUNK, LOOKAHEAD};
 use crate::cpu::{self, Kernel};
 use crate::design::with_hash_floor;
-use crate::format::{Contents, Envelope, Sink};
+use crate::format::{Payload, Sink};
 use crate::memory::{AtomicWords, BitArray};
 use crate::promise::Watch;
 use crate::{
-    Bytes, Decode, Filter, Key, KeyHasher, KeyKind, Keyed, Model, Promise, Promising, Refused,
-    Result, Spec,
+    Bytes, Design, Designed, Encode, Filter, Key, KeyHasher, Keyed, Kind, Model, Prediction,
+    Promise, Refused, Request, Result, Spec,
 };
 
 const STRIPES: usize = 256;
@@ -49,17 +49,31 @@ pub trait Shareable: Layout + Model + Copy {
 /// A [`StandardBloom`](super::StandardBloom) for many threads.
 ///
 /// ```
-/// let seen = bloomlab_core::bloom::SharedStandardBloom::with_fpr(1_000, 0.01)?;
+/// use bloomlab::prelude::*;
+///
+/// let seen = SharedStandardBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
 /// let (first, second) = std::thread::scope(|scope| {
-///     let other = scope.spawn(|| seen.insert("alice"));
-///     (seen.insert("alice"), other.join().unwrap())
+///     let other = scope.spawn(|| seen.insert("bob"));
+///     (seen.insert("bob"), other.join().unwrap())
 /// });
-/// assert!(first? != second? && seen.contains("alice"));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// assert!(first? != second?);
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type SharedStandardBloom<K = Bytes> = Keyed<SharedFilter<StandardDesign>, K>;
 
 /// A [`SplitBlockBloom`](super::SplitBlockBloom) for many threads.
+///
+/// ```
+/// use bloomlab::prelude::*;
+///
+/// let seen = SharedSplitBlockBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+/// # Ok::<(), bloomlab::Error>(())
+/// ```
 pub type SharedSplitBlockBloom<K = Bytes> = Keyed<SharedFilter<SplitBlockDesign>, K>;
 
 /// The new keys under one lock that the watch has not heard of, and how many it may be kept from.
@@ -70,13 +84,13 @@ struct Stripe(Mutex<(u64, u64)>);
 /// A filter on hashes whose words are atomic.
 #[derive(Debug)]
 pub struct SharedFilter<D> {
-    design: D,
+    design: SharedDesign<D>,
     words: AtomicWords,
     stripes: Box<[Stripe]>,
     locks: RegionLocks,
     watch: Mutex<Watch>,
     overfull: AtomicBool,
-    watched: AtomicBool,
+    watched: Once,
 }
 
 /// What these locks guard is whole at every moment.
@@ -85,16 +99,16 @@ fn locked<T>(lock: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<D: Shareable> SharedFilter<D> {
-    fn of(filter: BitFilter<D>, promise: Option<Promise>) -> Self {
+    fn of(filter: BitFilter<D>) -> Self {
         let words = AtomicWords::new(filter.array.into_buffer());
         Self {
-            design: filter.design,
+            design: SharedDesign(filter.design),
             locks: RegionLocks::new(words.len()),
             words,
             stripes: std::iter::repeat_with(Stripe::default).take(STRIPES).collect(),
-            watch: Mutex::new(Watch::new(promise)),
+            watch: Mutex::new(Watch::new(None)),
             overfull: AtomicBool::new(false),
-            watched: AtomicBool::new(false),
+            watched: Once::new(),
         }
     }
 
@@ -104,7 +118,7 @@ impl<D: Shareable> SharedFilter<D> {
 
     #[inline(always)]
     fn masks(&self, hash: u64) -> impl Iterator<Item = (usize, u64)> {
-        let design = self.design;
+        let design = self.design.0;
         design.touches(hash).flat_map(move |touch| design.masks_of(touch))
     }
 
@@ -132,9 +146,9 @@ impl<D: Shareable> SharedFilter<D> {
         if self.contains_hash(hash) {
             return false;
         }
-        for touch in self.design.touches(hash) {
+        for touch in self.design.0.touches(hash) {
             cpu::prefetch_to_write(
-                self.words.as_ptr().wrapping_add(self.design.word_of(touch)).cast(),
+                self.words.as_ptr().wrapping_add(self.design.0.word_of(touch)).cast(),
             );
         }
         let mut stripe = self.stripe_of(hash);
@@ -156,19 +170,25 @@ impl<D: Shareable> SharedFilter<D> {
         (watch.room() / (4 * STRIPES) as f64) as u64
     }
 
+    /// Starts the watch before the first insert, and returns the promise.
+    #[inline(always)]
+    fn watching(&self, promise: Option<Promise>) -> Option<Promise> {
+        self.watched.call_once(|| {
+            *locked(&self.watch) = Watch::new(promise);
+            // It may have been overfull when it was loaded.
+            self.tell(0);
+        });
+        promise
+    }
+
     #[inline(always)]
     fn ensure_kept(&self, promise: Option<Promise>, was_new: Option<bool>) -> Result<()> {
-        // It may have been overfull when it was loaded.
-        if !self.watched.load(Relaxed) {
-            self.tell(0);
-            self.watched.store(true, Relaxed);
-        }
         promise.filter(|_| self.overfull.load(Relaxed)).map_or(Ok(()), |it| Err(it.passed(was_new)))
     }
 
     #[inline(always)]
     fn each(&self, hashes: &[u64], visit: impl FnMut(usize, u64)) {
-        let (design, base) = (self.design, self.words.as_ptr().cast::<u8>());
+        let (design, base) = (self.design.0, self.words.as_ptr().cast::<u8>());
         let fetch = move |hash| {
             design.lines(hash).for_each(|bit| cpu::prefetch(base.wrapping_add((bit / 8) as usize)))
         };
@@ -193,15 +213,15 @@ impl<D: Shareable> Filter for SharedFilter<D> {
     }
 
     fn bits(&self) -> u64 {
-        self.design.bits(0)
+        self.design.0.bits(0)
     }
 
     fn implied_fpr(&self) -> f64 {
-        with_hash_floor(self.design.pass_chance_of(self.words()), self.estimated_keys())
+        with_hash_floor(self.design.0.pass_chance_of(self.words()), self.estimated_keys())
     }
 
     fn estimated_keys(&self) -> f64 {
-        keys_behind(self.fill(), self.design.ln_clear_chance())
+        keys_behind(self.fill(), self.design.0.ln_clear_chance())
     }
 
     fn fill(&self) -> f64 {
@@ -209,23 +229,58 @@ impl<D: Shareable> Filter for SharedFilter<D> {
             #[inline(always)]
             || self.words().map(|word| u64::from(word.count_ones())).sum(),
         );
-        ones as f64 / self.design.array_bits() as f64
+        ones as f64 / self.design.0.array_bits() as f64
     }
 }
 
-impl<D: Shareable> Promising for SharedFilter<D> {
-    fn key_limit(&self, promise: Promise) -> f64 {
-        self.design.key_limit(promise)
+/// The design of a shared filter, which has the text form and the model of the unshared one.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedDesign<D>(pub D);
+
+impl<D: Shareable> Design for SharedDesign<D> {
+    type Filter = SharedFilter<D>;
+    const NAME: &'static str = D::NAME;
+    const PARAMETERS: &'static [&'static str] = D::PARAMETERS;
+    const IGNORES_ORDER: bool = true;
+
+    fn fit(spec: &Spec, request: Request) -> Result<Self> {
+        D::fit(spec, request).map(Self)
+    }
+
+    fn spec(&self) -> Spec {
+        self.0.spec()
+    }
+
+    fn bits(&self, keys: u64) -> u64 {
+        self.0.bits(keys)
+    }
+
+    fn build(&self, hashes: &[u64]) -> Result<SharedFilter<D>> {
+        self.0.build(hashes).map(SharedFilter::of)
+    }
+}
+
+impl<D: Shareable> Model for SharedDesign<D> {
+    fn predict(&self, keys: u64) -> Prediction {
+        self.0.predict(keys)
+    }
+
+    fn key_spread(&self, keys: u64) -> f64 {
+        self.0.key_spread(keys)
+    }
+}
+
+impl<D: Shareable> Designed for SharedFilter<D> {
+    type Design = SharedDesign<D>;
+
+    fn design(&self) -> &SharedDesign<D> {
+        &self.design
     }
 }
 
 /// The bytes are those of the unshared filter, with every key whose insert ended before the call.
-impl<D: Shareable> Contents for SharedFilter<D> {
-    fn spec(&self) -> Spec {
-        self.design.spec()
-    }
-
-    fn write(&self, out: &mut Sink) -> io::Result<()> {
+impl<D: Shareable> Encode for SharedFilter<D> {
+    fn write_payload(&self, out: &mut Sink) -> io::Result<()> {
         out.table_by(8 * self.words.len() as u64, |out| {
             self.words.chunks(16 * CHUNK).try_for_each(|words| {
                 let piece = Vec::from_iter(words.iter().map(|word| word.load(Relaxed)));
@@ -233,21 +288,17 @@ impl<D: Shareable> Contents for SharedFilter<D> {
             })
         })
     }
-}
 
-impl<D: Shareable> Decode for SharedFilter<D> {
-    fn decode(envelope: Envelope) -> Result<Self> {
-        let promise = envelope.label.promise;
-        Ok(Self::of(envelope.decode()?, promise))
+    fn read_payload(design: SharedDesign<D>, payload: &mut Payload) -> Result<Self> {
+        BitFilter::read_payload(design.0, payload).map(Self::of)
     }
 }
 
-impl<D: Shareable, K: KeyKind> Keyed<BitFilter<D>, K> {
+impl<D: Shareable, K: Kind> Keyed<BitFilter<D>, K> {
     /// The same table, for many threads to insert into at once.
     pub fn into_shared(self) -> Result<Keyed<SharedFilter<D>, K>> {
-        self.verify()?;
-        let (filter, label) = self.into_parts();
-        Keyed::from_parts(SharedFilter::of(filter, label.promise), label)
+        let (filter, label) = self.into_parts()?;
+        Keyed::from_parts(SharedFilter::of(filter), label)
     }
 
     /// [`into_shared`](Self::into_shared), of a copy.
@@ -257,7 +308,7 @@ impl<D: Shareable, K: KeyKind> Keyed<BitFilter<D>, K> {
     }
 }
 
-impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
+impl<D: Shareable, K: Kind> Keyed<SharedFilter<D>, K> {
     /// An empty filter with room for `capacity` keys. It keeps a rate of `fpr`, or returns an error.
     pub fn with_fpr(capacity: u64, fpr: f64) -> Result<Self> {
         Self::with_fpr_and_hasher(capacity, fpr, KeyHasher::default())
@@ -275,14 +326,21 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
     /// [`Overfull`](crate::Error::Overfull) once the filter has passed its promise. The key is stored all the same.
     #[inline]
     pub fn insert(&self, key: impl Key<Kind = K>) -> Result<bool> {
-        let new = self.claim(self.hash(key));
-        self.ensure_kept(self.label().promise, Some(new)).map(|()| new)
+        self.insert_hash(self.hash(key))
+    }
+
+    /// [`insert`](Self::insert), by a key's [`hash`](Self::hash).
+    #[inline]
+    pub fn insert_hash(&self, hash: u64) -> Result<bool> {
+        let promise = self.watching(self.label().promise);
+        let new = self.claim(hash);
+        self.ensure_kept(promise, Some(new)).map(|()| new)
     }
 
     /// Adds keys, from any thread. It fails as [`insert`](Self::insert) does, with every key stored.
     /// Meanwhile a large batch may hold 140 kB, or half as much memory as the table if that is more.
     pub fn insert_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) -> Result<(), Refused> {
-        let promise = self.label().promise;
+        let promise = self.watching(self.label().promise);
         let feed = self.label().hasher.feed(keys);
         if keys.len() < bulk::LEAST_KEYS || self.set_in_bulk(keys.len(), &feed).is_err() {
             batch::chunks(keys.len(), &feed, |hashes| {
@@ -304,7 +362,7 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
         new: &mut [bool],
     ) -> Result<(), Refused> {
         assert_eq!(keys.len(), new.len(), "one answer for each key");
-        let promise = self.label().promise;
+        let promise = self.watching(self.label().promise);
         batch::answer_chunks(&self.label().hasher.feed(keys), new, |hashes, new| {
             self.each(hashes, |index, hash| new[index] = self.claim(hash))
         });
@@ -313,15 +371,15 @@ impl<D: Shareable, K: KeyKind> Keyed<SharedFilter<D>, K> {
 
     /// The same table as an ordinary filter, to merge, to clear or to query faster.
     pub fn into_unshared(self) -> Result<Keyed<BitFilter<D>, K>> {
-        self.verify()?;
-        let (SharedFilter { design, words, .. }, label) = self.into_parts();
+        let (SharedFilter { design: SharedDesign(design), words, .. }, label) =
+            self.into_parts()?;
         Keyed::from_parts(BitFilter { design, array: BitArray::from(words.into_buffer()) }, label)
     }
 
     /// [`into_unshared`](Self::into_unshared), of a copy.
     pub fn to_unshared(&self) -> Result<Keyed<BitFilter<D>, K>> {
         self.verify()?;
-        let mut filter = self.design.build(&[])?;
+        let mut filter = self.design.0.build(&[])?;
         let words = filter.array.buffer_mut().words_mut().iter_mut();
         words.zip(self.words()).for_each(|(word, ours)| *word = ours.to_le());
         Keyed::from_parts(filter, *self.label())

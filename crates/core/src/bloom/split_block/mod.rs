@@ -15,7 +15,7 @@ mod portable;
 use super::{BitFilter, Layout, Shareable, pipeline, theory};
 use crate::batch::{self, Feed};
 use crate::cpu::Kernel;
-use crate::design::search;
+use crate::design::{plain_numbers, search};
 use crate::hashing::{multipliers, reduce};
 use crate::memory::{BitArray, MAX_BITS};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
@@ -37,10 +37,15 @@ fn pattern_of(hash: u64) -> u64 {
 /// The split-block Bloom filter.
 ///
 /// ```
-/// let mut seen = bloomlab_core::SplitBlockBloom::with_fpr(1_000, 0.01)?;
-/// seen.insert_batch(&[1u64, 2, 3])?;
-/// assert_eq!(seen.contains_batch(&[3u64, 1]), [true, true]);
-/// # Ok::<(), bloomlab_core::Error>(())
+/// use bloomlab::prelude::*;
+///
+/// let mut seen = SplitBlockBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
+///
+/// seen.insert_batch(&["bob", "carol"])?;
+/// assert_eq!(seen.contains_batch(&["carol", "alice"]), [true, true]);
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type SplitBlockBloom<K = Bytes> = Keyed<SplitBlockFilter, K>;
 
@@ -74,6 +79,12 @@ impl Design for SplitBlockDesign {
         let given = (spec.count("bits", 1..=MAX_BITS)?, Some(WORDS));
         let fpr_of = |bits, _| Self::new(bits).map_or(1.0, |it| it.predict(request.keys()).fpr);
         Self::new(search::bits_and_probes(request, BLOCK_BITS, given, fpr_of)?.0)
+    }
+
+    #[inline]
+    fn from_own_text(text: &[u8]) -> Option<Self> {
+        let [bits] = plain_numbers(text, Self::NAME, Self::PARAMETERS)?;
+        Self::new(bits).ok()
     }
 
     fn spec(&self) -> Spec {
@@ -191,7 +202,7 @@ impl Layout for SplitBlockDesign {
     fn pass_chance(&self, array: &BitArray) -> f64 {
         self.kernel.run(
             #[inline(always)]
-            || self.pass_chance_of(array.buffer().words().iter().copied()),
+            || self.pass_chance_of(array.buffer().native_words()),
         )
     }
 

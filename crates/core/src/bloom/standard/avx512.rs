@@ -14,6 +14,7 @@ use bytemuck::cast;
 use crate::bloom::scatter::Scatter;
 use crate::cpu::Kernel;
 use crate::hashing::multipliers;
+use crate::memory::Word;
 
 const LANES: usize = 8;
 const LARGE_TABLE_BITS: u32 = 8 * (4 << 20);
@@ -48,7 +49,7 @@ impl Lanes {
     }
 
     #[inline(always)]
-    pub fn test(self, words: &[u64], hash: u64) -> bool {
+    pub fn test(self, words: &[Word], hash: u64) -> bool {
         assert!(u64::from(self.bits) <= 64 * words.len() as u64);
         // SAFETY: as in `set`.
         unsafe { for_probes!(test, self.probes)(words.as_ptr(), self.bits, hash) }
@@ -92,12 +93,12 @@ unsafe fn set<const PROBES: usize>(words: *mut u64, bits: u32, hash: u64) {
 /// # Safety
 /// `words` must hold `bits` bits.
 #[target_feature(enable = "avx512f,avx512dq")]
-unsafe fn test<const PROBES: usize>(words: *const u64, bits: u32, hash: u64) -> bool {
+unsafe fn test<const PROBES: usize>(words: *const Word, bits: u32, hash: u64) -> bool {
     let [places, masks] = places_of(bits, hash);
     let (places, mut found) = (cast(places), [u64::MAX; LANES]);
     for (probe, word) in found[..PROBES].iter_mut().enumerate() {
         // SAFETY: as in `set`.
-        *word = unsafe { *words.add(lane(&places, probe) as usize) };
+        *word = u64::from_ne_bytes(unsafe { *words.add(lane(&places, probe) as usize) });
     }
     _mm512_testn_epi64_mask(cast(found), masks) == 0
 }

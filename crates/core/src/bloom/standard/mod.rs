@@ -9,24 +9,25 @@ mod avx512;
 use super::scatter::Scatter;
 use super::{BitFilter, Layout, Shareable, theory};
 use crate::cpu::Kernel;
-use crate::design::{Textbook, search};
+use crate::design::{Textbook, plain_numbers, search};
 use crate::memory::{BitArray, whole_words};
 use crate::{Bytes, Design, Keyed, Model, Prediction, Request, Result, Spec};
 
 /// The standard Bloom filter.
 ///
 /// ```
-/// use bloomlab_core::StandardBloom;
+/// use bloomlab::prelude::*;
 ///
-/// let mut monday = StandardBloom::with_fpr(10_000, 0.01)?;
-/// let mut tuesday = monday.clone();
-/// monday.insert_batch(&Vec::from_iter(0..3_000u64))?;
-/// tuesday.insert_batch(&Vec::from_iter(2_000..5_000u64))?;
+/// let mut seen = StandardBloom::with_fpr(1_000, 0.01)?;
+/// seen.insert("alice")?;
+/// assert!(seen.contains("alice"));
 ///
-/// assert!((monday.estimated_intersection(&tuesday)? - 1_000.0).abs() < 100.0);
-/// monday.merge(&tuesday)?;
-/// assert!(monday.contains(4_999));
-/// # Ok::<(), bloomlab_core::Error>(())
+/// let mut others = StandardBloom::with_fpr(1_000, 0.01)?;
+/// others.insert_batch(&["alice", "bob"])?;
+/// assert_eq!(seen.estimated_intersection(&others)?.round(), 1.0);
+/// seen.merge(&others)?;
+/// assert!(seen.contains("bob"));
+/// # Ok::<(), bloomlab::Error>(())
 /// ```
 pub type StandardBloom<K = Bytes> = Keyed<StandardFilter, K>;
 
@@ -51,7 +52,7 @@ impl StandardDesign {
 
     /// Checks once that the words hold every slot, in place of a check for each probe.
     #[inline(always)]
-    fn words_of<W: AsRef<[u64]>>(&self, words: W) -> W {
+    fn words_of<T, W: AsRef<[T]>>(&self, words: W) -> W {
         assert!(self.scatter.slots() <= 64 * words.as_ref().len() as u64);
         words
     }
@@ -63,7 +64,7 @@ impl StandardDesign {
             // SAFETY: a slot is below the number of slots, all of which `words_of` found room for.
             #[allow(unsafe_code)]
             let word = unsafe { *words.get_unchecked((bit / 64) as usize) };
-            so_far & u64::from_le(word) >> (bit % 64)
+            so_far & u64::from_le_bytes(word) >> (bit % 64)
         })
     }
 
@@ -74,6 +75,7 @@ impl StandardDesign {
 }
 
 impl From<Scatter> for StandardDesign {
+    #[inline]
     fn from(scatter: Scatter) -> Self {
         Self {
             scatter,
@@ -91,6 +93,12 @@ impl Design for StandardDesign {
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         Scatter::fit(spec, "bits", 1, request).map(Self::from)
+    }
+
+    #[inline]
+    fn from_own_text(text: &[u8]) -> Option<Self> {
+        let [bits, probes] = plain_numbers(text, Self::NAME, Self::PARAMETERS)?;
+        Scatter::new(bits, probes).ok().map(Self::from)
     }
 
     fn alternatives(request: Request) -> Vec<Spec> {
@@ -178,7 +186,7 @@ impl Layout for StandardDesign {
     fn pass_chance(&self, array: &BitArray) -> f64 {
         Kernel::active().run(
             #[inline(always)]
-            || self.pass_chance_of(array.buffer().words().iter().copied()),
+            || self.pass_chance_of(array.buffer().native_words()),
         )
     }
 

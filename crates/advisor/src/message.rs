@@ -1,0 +1,155 @@
+//! What the advisor has to say, with the parts of a request as values. Each interface names those itself.
+
+use bloomlab::{Abilities, text};
+
+/// A part of a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is a field of `Wishes`")]
+pub enum Field {
+    Fpr,
+    MaxMemory,
+    Needs,
+    Capacity,
+    GrowTo,
+    RoughCounts,
+    MissCost,
+}
+
+impl Field {
+    /// Its name, with `joint` between the words.
+    pub fn name(self, joint: &str) -> String {
+        let words: &[&str] = match self {
+            Self::Fpr => &["fpr"],
+            Self::MaxMemory => &["max", "memory"],
+            Self::Needs => &["needs"],
+            Self::Capacity => &["capacity"],
+            Self::GrowTo => &["grow", "to"],
+            Self::RoughCounts => &["rough", "counts"],
+            Self::MissCost => &["miss", "cost"],
+        };
+        words.join(joint)
+    }
+}
+
+/// A new value for one field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Remedy {
+    /// This rate.
+    Fpr(f64),
+    /// So many bytes.
+    MaxMemory(u64),
+    /// Just these abilities.
+    Needs(Abilities),
+    /// Counts to a power of two will do.
+    RoughCounts,
+}
+
+impl Remedy {
+    /// The field that it sets.
+    pub fn field(self) -> Field {
+        match self {
+            Self::Fpr(_) => Field::Fpr,
+            Self::MaxMemory(_) => Field::MaxMemory,
+            Self::Needs(_) => Field::Needs,
+            Self::RoughCounts => Field::RoughCounts,
+        }
+    }
+
+    /// Its value as people type it, unless it is a switch.
+    pub fn value(self) -> Option<String> {
+        match self {
+            Self::Fpr(fpr) => Some(text::round_rate(fpr)),
+            Self::MaxMemory(bytes) => Some(text::bytes(bytes as f64).replace(' ', "")),
+            Self::Needs(abilities) => Some(abilities.names().join(",")),
+            Self::RoughCounts => None,
+        }
+    }
+}
+
+/// A piece of a [`Message`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    /// Words that are the same everywhere.
+    Text(String),
+    /// A field that is spoken of.
+    Field(Field),
+    /// A change that is advised.
+    Remedy(Remedy),
+}
+
+/// A refusal, a reason or a caution. It has no `Display`, so that none is shown before it is worded.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Message(pub Vec<Part>);
+
+/// Joins text, fields, remedies and other messages.
+macro_rules! say {
+    ($($piece:expr),+ $(,)?) => {
+        $crate::message::Message([$($crate::message::Message::from($piece).0),+].concat())
+    };
+}
+
+pub(crate) use say;
+
+impl Message {
+    /// The message, with an interface's own names for the fields and remedies.
+    pub fn worded(
+        &self,
+        field: impl Fn(Field) -> String,
+        remedy: impl Fn(Remedy) -> String,
+    ) -> String {
+        let word = |part: &Part| match *part {
+            Part::Text(ref text) => text.clone(),
+            Part::Field(it) => field(it),
+            Part::Remedy(it) => remedy(it),
+        };
+        self.0.iter().map(word).collect()
+    }
+
+    /// The first field that it speaks of or would change.
+    pub fn field(&self) -> Option<Field> {
+        self.0.iter().find_map(|part| match *part {
+            Part::Text(_) => None,
+            Part::Field(field) => Some(field),
+            Part::Remedy(remedy) => Some(remedy.field()),
+        })
+    }
+
+    /// The changes that it advises. Each is enough by itself.
+    pub fn remedies(&self) -> impl Iterator<Item = Remedy> {
+        self.0.iter().filter_map(|part| if let Part::Remedy(it) = *part { Some(it) } else { None })
+    }
+
+    pub(crate) fn join(messages: impl IntoIterator<Item = Self>, joint: &str) -> Self {
+        messages.into_iter().reduce(|so_far, next| say!(so_far, joint, next)).unwrap_or_default()
+    }
+}
+
+impl From<&str> for Message {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<String> for Message {
+    fn from(text: String) -> Self {
+        Self(vec![Part::Text(text)])
+    }
+}
+
+impl From<bloomlab::Error> for Message {
+    fn from(error: bloomlab::Error) -> Self {
+        error.to_string().into()
+    }
+}
+
+impl From<Field> for Message {
+    fn from(field: Field) -> Self {
+        Self(vec![Part::Field(field)])
+    }
+}
+
+impl From<Remedy> for Message {
+    fn from(remedy: Remedy) -> Self {
+        Self(vec![Part::Remedy(remedy)])
+    }
+}

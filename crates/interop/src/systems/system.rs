@@ -1,0 +1,98 @@
+//! The systems, and what each can do.
+
+use std::str::FromStr;
+
+use bloomlab_core::design::unknown_name;
+use bloomlab_core::{Abilities, Ability, Error, Result};
+
+/// A system, or one of its formats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the system that it names")]
+pub enum System {
+    Guava,
+    Spark,
+    SparkV1,
+    Parquet,
+    /// Parquet, without the header.
+    ParquetBitset,
+    /// Whichever of Redis's two filters serves better.
+    Redis,
+    RedisBloom,
+    RedisCuckoo,
+    Bip158,
+    RocksDb,
+    Cassandra,
+    Tempo,
+}
+
+impl System {
+    /// Every system.
+    pub const ALL: [Self; 12] = [
+        Self::Guava,
+        Self::Spark,
+        Self::SparkV1,
+        Self::Parquet,
+        Self::ParquetBitset,
+        Self::Redis,
+        Self::RedisBloom,
+        Self::RedisCuckoo,
+        Self::Bip158,
+        Self::RocksDb,
+        Self::Cassandra,
+        Self::Tempo,
+    ];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Guava => "guava",
+            Self::Spark => "spark",
+            Self::SparkV1 => "spark-v1",
+            Self::Parquet => "parquet",
+            Self::ParquetBitset => "parquet-bitset",
+            Self::Redis => "redis",
+            Self::RedisBloom => "redis-bloom",
+            Self::RedisCuckoo => "redis-cuckoo",
+            Self::Bip158 => "bip158",
+            Self::RocksDb => "rocksdb",
+            Self::Cassandra => "cassandra",
+            Self::Tempo => "tempo",
+        }
+    }
+
+    /// Whether it is Redis, which hashes an integer as its text and not as eight bytes.
+    pub fn is_redis(self) -> bool {
+        matches!(self, Self::Redis | Self::RedisBloom | Self::RedisCuckoo)
+    }
+
+    /// Whether its filter removes keys, and so must be given every copy of each.
+    pub fn keeps_copies(self) -> bool {
+        self == Self::RedisCuckoo
+    }
+
+    /// What its filter can do there.
+    pub fn abilities(self) -> Abilities {
+        use Ability::{Grow, Insert, Merge, Remove};
+        match self {
+            Self::Guava | Self::Spark | Self::SparkV1 | Self::Parquet | Self::ParquetBitset => {
+                [Insert, Merge].into()
+            }
+            Self::RedisBloom => [Insert, Grow].into(),
+            Self::RedisCuckoo => [Insert, Remove].into(),
+            Self::Bip158 => Abilities::NONE,
+            // A store builds a new filter for each file that it writes.
+            Self::Redis | Self::RocksDb | Self::Cassandra | Self::Tempo => {
+                [Insert, Remove, Grow].into()
+            }
+        }
+    }
+}
+
+impl FromStr for System {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|system| system.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| unknown_name("system", name, &Self::ALL.map(Self::name)))
+    }
+}
