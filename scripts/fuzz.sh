@@ -1,17 +1,17 @@
 #!/usr/bin/env bash
-# Fuzzes one target, `decode`, `design` or `foreign`, for five minutes.
-# Needs cargo-fuzz and a nightly toolchain.
+# Fuzzes one target, `decode`, `view`, `sketch`, `design` or `foreign`, for five minutes.
+# Needs cargo-fuzz.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-target=${1:?usage: scripts/fuzz.sh decode|design|foreign [SECONDS]}
+target=${1:?usage: scripts/fuzz.sh decode|view|sketch|design|foreign [SECONDS]}
 corpus=fuzz/corpus/$target
 mkdir -p "$corpus"
 
 # Each golden file is a seed, and so is the design written in it.
-for golden in crates/bloomlab/tests/golden/{.,format-2}/*.bloom; do
+for golden in crates/bloomlab/tests/golden/{.,format-*}/*.bloom; do
   name=$(basename "$golden" .bloom)
-  if [ "$target" = decode ]; then
+  if [[ $target == @(decode|view) ]]; then
     cp "$golden" "$corpus/$name-$(cksum <"$golden" | cut -d" " -f1)"
   elif [ "$target" = design ]; then
     length=$(od -An -tu1 -j52 -N1 "$golden")
@@ -23,4 +23,5 @@ if [ "$target" = foreign ]; then
   cp crates/interop/tests/golden/*.bin "$corpus"
 fi
 
-cargo +nightly fuzz run "$target" -- -max_total_time="${2:-300}" -timeout=20 -malloc_limit_mb=256
+# Its flags are not stable yet.
+RUSTC_BOOTSTRAP=1 cargo fuzz run "$target" -- -max_total_time="${2:-300}" -timeout=20 -malloc_limit_mb=256

@@ -1,10 +1,11 @@
 //! Any header, design and contents, in any format, past the lengths and checksums. The input is
-//! laid out as a saved filter, so the golden files seed it.
+//! laid out as a saved filter, so the golden files seed it. It is read as a `RibbonMap` too.
 #![no_main]
 
 use std::io::Write;
 
-use bloomlab::{Ability, Batched, KeyList, KeyType, RuntimeFilter, Written};
+use bloomlab::ribbon::RibbonMap;
+use bloomlab::{Ability, Batched, Integer, KeyList, KeyType, RuntimeFilter, Written};
 
 /// Places in the header.
 const CONTENTS_LENGTH: usize = 44;
@@ -43,6 +44,11 @@ fn mapped(bytes: &[u8]) -> Option<RuntimeFilter<Written>> {
 fn exercise(bytes: &[u8]) -> Option<()> {
     _ = bloomlab::load::<Written>(bytes);
     let bytes = sealed(bytes)?;
+    if let Ok(map) = RibbonMap::<Integer>::from_bytes(&bytes) {
+        let (keys, again) =
+            (Vec::from_iter(0..40u64), RibbonMap::from_bytes(&map.to_bytes()).unwrap());
+        assert!(keys.iter().map(|key| again.get(key)).eq(map.get_batch(&keys)));
+    }
     let mut filter = bloomlab::load::<Written>(&bytes).ok()?;
     assert!(filter.bits() <= 1024 * 8 * bytes.len() as u64);
     assert!((0.0..=1.0).contains(&filter.implied_fpr()));

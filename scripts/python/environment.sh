@@ -6,8 +6,7 @@ if ! python3 -c 'import ensurepip' 2>/dev/null; then
   apt-get install -y -qq --no-install-recommends python3-venv
 fi
 rm -rf target/python/wheel
-python3 -m venv target/python/builder
-target/python/builder/bin/pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir target/python/wheel .
+scripts/package.sh target/python/wheel wheel
 
 # Enters the environment of this name, with the package as it stands in the checkout and those named after.
 install() {

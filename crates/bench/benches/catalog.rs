@@ -2,10 +2,12 @@
 #![allow(missing_docs, reason = "criterion's macros make public items")]
 
 use std::cell::LazyCell;
+use std::hint::black_box;
 use std::time::Duration;
 
 use bloomlab::catalog;
 use bloomlab::hashing::random_words;
+use bloomlab::{Design, InPlace, Integer, Keyed, Model};
 use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 
 fn every_entry(criterion: &mut Criterion) {
@@ -32,12 +34,34 @@ fn every_entry(criterion: &mut Criterion) {
     }
 }
 
+/// Opening a saved filter of 1 kB where it lies, and asking it about one key.
+fn views(criterion: &mut Criterion) {
+    fn time<F: InPlace<Design: Model>>(criterion: &mut Criterion, keys: u64) {
+        let bytes = Keyed::<F, Integer>::from_keys(0..keys, 0.01).unwrap().to_bytes();
+        let mut group = criterion.benchmark_group(format!("view/{}", <F::Design as Design>::NAME));
+        group.bench_function("unverified", |timer| {
+            timer.iter(|| {
+                Keyed::<F, Integer>::view_unverified(black_box(&bytes)).unwrap().contains(7)
+            })
+        });
+        group.bench_function("verified", |timer| {
+            timer.iter(|| Keyed::<F, Integer>::view(black_box(&bytes)).unwrap().contains(7))
+        });
+        group.bench_function("copied", |timer| {
+            timer.iter(|| Keyed::<F, Integer>::from_bytes(black_box(&bytes)).unwrap().contains(7))
+        });
+    }
+    time::<bloomlab::StandardFilter>(criterion, 850);
+    time::<bloomlab::SplitBlockFilter>(criterion, 780);
+    time::<bloomlab::ribbon::RibbonFilter>(criterion, 1_150);
+}
+
 criterion_group! {
     name = benches;
     config = Criterion::default()
         .sample_size(10)
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1));
-    targets = every_entry
+    targets = every_entry, views
 }
 criterion_main!(benches);

@@ -11,3 +11,12 @@ fn every_variant_conforms() {
     });
     assert!(failures.is_empty(), "{failures:#?}");
 }
+
+#[test]
+fn a_kernel_that_is_asked_for_is_the_one_under_test() {
+    use bloomlab_core::cpu::Kernel;
+    let asked = std::env::var("BLOOMLAB_KERNEL").unwrap_or_default();
+    let available = Kernel::available();
+    let expected = available.iter().find(|it| it.name() == asked).or(available.last());
+    assert_eq!(Some(&Kernel::active()), expected);
+}

@@ -8,6 +8,7 @@ use bloomlab::{Error, InPlace, Keyed};
 
 thread_local! {
     static ALLOCATED: Cell<usize> = const { Cell::new(0) };
+    static FREED: Cell<usize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -22,6 +23,7 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        FREED.set(FREED.get().wrapping_add(layout.size()));
         // SAFETY: as above.
         unsafe { System.dealloc(start, layout) }
     }
@@ -30,9 +32,10 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-fn allocated_by<T>(work: impl FnOnce() -> T) -> (T, usize) {
-    let before = ALLOCATED.get();
-    (work(), ALLOCATED.get().wrapping_sub(before))
+/// The bytes that `work` allocates, and those that it frees.
+fn memory_of<T>(work: impl FnOnce() -> T) -> (T, usize, usize) {
+    let (allocated, freed) = (ALLOCATED.get(), FREED.get());
+    (work(), ALLOCATED.get().wrapping_sub(allocated), FREED.get().wrapping_sub(freed))
 }
 
 /// Some keys come many times, so that the variants which count have side tables.
@@ -48,8 +51,14 @@ fn answers_alike<F: InPlace<Design: Model>>() {
         for shift in [0, 1, 3, 4, 7] {
             // Nothing follows the filter in its allocation, so a sanitizer sees any read past it.
             let block = [&vec![0xff; shift][..], &bytes].concat().into_boxed_slice();
-            let (view, held) = allocated_by(|| Keyed::<F, Integer>::view(&block[shift..]).unwrap());
-            assert!(held < 4_000, "{held} bytes beside the {}", bytes.len());
+            let (view, allocated, freed) =
+                memory_of(|| Keyed::<F, Integer>::view(&block[shift..]).unwrap());
+            assert!(
+                allocated - freed < 4_000,
+                "it holds {} bytes beside the {}",
+                allocated - freed,
+                bytes.len()
+            );
             assert_eq!(view.contains_batch(&asked), expected);
             assert!(asked.iter().map(|key| view.contains(key)).eq(expected.iter().copied()));
         }
@@ -103,7 +112,7 @@ fn the_two_that_engines_hold_by_the_thousand_open_with_no_allocation() {
         StandardBloom::view_unverified(&standard).unwrap().contains(7)
             && SplitBlockBloom::view(&split).unwrap().contains(7)
     };
-    assert_eq!(allocated_by(ask), (true, 0));
+    assert_eq!(memory_of(ask), (true, 0, 0));
 }
 
 #[test]

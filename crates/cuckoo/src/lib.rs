@@ -30,4 +30,4 @@ pub mod theory;
 
 pub use design::{CuckooDesign, SemiSortedDesign, WindowedDesign};
 pub use filter::{CuckooFilter, CuckooSet, SemiSortedSet, WindowedSet};
-pub use layout::{Buckets, SemiSorted, Windows};
+pub use layout::{Buckets, Layout, Route, SemiSorted, Shape, Windows};

@@ -91,7 +91,7 @@ impl Loaded {
 impl Loaded {
     #[wasm_bindgen(constructor)]
     pub fn new(source: Source, length: f64, clock: JsClock) -> Result<Self, JsError> {
-        let filter = RuntimeFilter::decode(Envelope::read(source, Some(length as u64))?)?;
+        let filter = RuntimeFilter::decode_to_query(Envelope::read(source, Some(length as u64))?)?;
         Ok(Self(filter.following(Clock::new(move || Duration::from_millis(clock.now() as u64)))))
     }
 

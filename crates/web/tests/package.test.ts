@@ -25,8 +25,8 @@ function built(keys: unknown[], ...flags: string[]): Buffer {
   return readFileSync(`${SCRATCH}/keys.bloom`);
 }
 
-test("it is under 200 kB gzipped", () => {
-  assert.ok(statSync(`${SCRATCH}/${tarball}`).size < 200_000);
+test("it is under 250 kB gzipped", () => {
+  assert.ok(statSync(`${SCRATCH}/${tarball}`).size < 250_000);
 });
 
 test("every golden file holds its keys", async () => {

@@ -19,8 +19,11 @@ pub type Place = (u64, u64);
 /// The numbers in a design. A cell is a bucket, or in the windowed layout one slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
+    /// The cells in the table.
     pub cells: u64,
+    /// The slots in each.
     pub cell_slots: u32,
+    /// The bits of a fingerprint.
     pub fingerprint_bits: u32,
 }
 
@@ -52,8 +55,10 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
     /// The fewest cells in a table.
     const LEAST_CELLS: u64;
 
+    /// The layout of this shape.
     fn new(shape: Shape) -> Self;
 
+    /// The bits that a cell takes.
     fn cell_bits(&self) -> u64;
 
     /// The exact rate, less the hash's floor.
@@ -62,6 +67,7 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
     /// Whether the table takes this many distinct keys with only a negligible chance of a refusal.
     fn safely_holds(&self, keys: u64) -> bool;
 
+    /// Where its entries go.
     fn route(&self) -> impl Route;
 
     /// The same route for a loop of vectors, if the table is small enough.
@@ -79,6 +85,7 @@ pub trait Layout: Copy + Debug + PartialEq + Send + Sync + 'static {
     /// Replaces one `old` entry of a cell, if it has one.
     fn replace(&self, table: &mut Buffer, cell: u64, old: u64, new: u64) -> bool;
 
+    /// Whether any of a key's places has its entry.
     fn contains(&self, table: &Buffer, hash: u64) -> bool;
 
     /// Answers a batch with vectors and returns `true`, if this shape allows.

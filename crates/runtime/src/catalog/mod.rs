@@ -42,7 +42,7 @@ pub use erased::EntryBuilder;
 
 use crate::hashes::HashesDesign;
 
-/// Makes the entries and the decoder from one list: each design, with its abilities, its type and its summary.
+/// Makes the entries and the decoders from one list: each design, with its abilities, its type and its summary.
 macro_rules! catalog {
     ($($design:ty [$($ability:ident)*] $typed:literal $summary:literal,)*) => {
         /// Every variant.
@@ -53,11 +53,21 @@ macro_rules! catalog {
             &ENTRIES
         }
 
-        /// Decodes a saved filter of any of them, or a state. It links no code that sizes or builds.
+        /// Decodes a saved filter of any of them, or a state.
         pub(crate) fn decode(envelope: Envelope) -> Result<Box<dyn SavedFilter>> {
             match envelope.spec()?.variant() {
                 $(<$design>::NAME => Arc::new(Entry::of::<$design>()$(.$ability())*).load(envelope),)*
                 HashesDesign::NAME => Arc::new(whole_hashes()).load(envelope),
+                unknown => Err(envelope.blame(unknown_variant(unknown))),
+            }
+        }
+
+        /// [`decode`], listing no ability that it need not, so that a program links none of their code.
+        pub(crate) fn decode_to_query(envelope: Envelope) -> Result<Box<dyn SavedFilter>> {
+            match envelope.spec()?.variant() {
+                name if name == WindowDesign::NAME => Arc::new(Entry::of::<WindowDesign>().expire()).load(envelope),
+                $(<$design>::NAME => Arc::new(Entry::of::<$design>()).load(envelope),)*
+                HashesDesign::NAME => Arc::new(Entry::of::<HashesDesign>()).load(envelope),
                 unknown => Err(envelope.blame(unknown_variant(unknown))),
             }
         }

@@ -76,6 +76,12 @@ impl<K: KeyKind> RuntimeFilter<K> {
         Self::decode_by(envelope, catalog::decode)
     }
 
+    /// [`decode`](Self::decode), for a program that only asks and must be small. The filter may then lack
+    /// abilities that its variant has.
+    pub fn decode_to_query(envelope: Envelope) -> Result<Self> {
+        Self::decode_by(envelope, catalog::decode_to_query)
+    }
+
     /// [`decode`](Self::decode), where the variant may also be one of your own.
     pub fn decode_among(envelope: Envelope, entries: &[Entry]) -> Result<Self> {
         let spec = envelope.spec()?;
