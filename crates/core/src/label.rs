@@ -26,7 +26,7 @@ impl Label {
     }
 
     /// This label, for a filter that is asked keys of the kind `K`, unless it would deny those.
-    #[inline]
+    #[inline(always)]
     pub fn for_kind<K: Kind>(self) -> Result<Self> {
         if !K::fits(self.key_type) {
             return Err(Error::WrongKeyType { held: self.key_type, asked: K::KEY_TYPE });

@@ -247,7 +247,7 @@ impl Layer {
             blocks,
             columns,
             thresholds,
-            solution: payload.table(64 * blocks * u64::from(columns))?,
+            solution: payload.bare_table(64 * blocks * u64::from(columns))?,
         })
     }
 }

@@ -231,7 +231,7 @@ impl<D: Layout> Encode for BitFilter<D> {
         out.table(self.array.buffer())
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_payload(design: D, payload: &mut Payload) -> Result<Self> {
         Ok(Self { array: BitArray::read(design.array_bits(), payload)?, design })
     }

@@ -24,7 +24,7 @@ pub struct Envelope<'a> {
 impl<'a> Envelope<'a> {
     /// Opens the bytes of a saved filter.
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
-        Self::from_source(Source::Slice(bytes), Some(bytes.len() as u64), true)
+        Self::checking(Source::Slice(bytes), Some(bytes.len() as u64))
     }
 
     /// Opens bytes whose tables are to be used where they lie.
@@ -32,14 +32,14 @@ impl<'a> Envelope<'a> {
     /// # Safety
     /// No table that is taken from it may be changed, or outlive the bytes.
     #[allow(unsafe_code)]
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn lending(bytes: &'a [u8], checks_sums: bool) -> Result<Self> {
         Self::from_source(Source::Lent(bytes), Some(bytes.len() as u64), checks_sums)
     }
 
     /// Starts reading a saved filter. A `length` that is known lets a short one be refused at once.
     pub fn read(source: impl Read + 'a, length: Option<u64>) -> Result<Self> {
-        Self::from_source(Source::Stream(Box::new(source)), length, true)
+        Self::checking(Source::Stream(Box::new(source)), length)
     }
 
     /// Starts reading a file.
@@ -62,7 +62,7 @@ impl<'a> Envelope<'a> {
         let (private, original) =
             unsafe { (crate::memory::Mapping::of(&file)?, memmap2::Mmap::map(&file)?) };
         let length = Some(private.len() as u64);
-        let mut envelope = Self::from_source(Source::Mapped(private), length, true)?;
+        let mut envelope = Self::checking(Source::Mapped(private), length)?;
         // Format 1 is read in full.
         if envelope.version() > 1 {
             let summed =
@@ -72,11 +72,18 @@ impl<'a> Envelope<'a> {
         Ok(envelope)
     }
 
-    #[inline]
+    fn checking(source: Source<'a>, length: Option<u64>) -> Result<Self> {
+        Self::from_source(source, length, true)
+    }
+
+    /// A view takes it inline, since moving an envelope about would take most of its time.
+    #[inline(always)]
     fn from_source(mut source: Source<'a>, length: Option<u64>, checks_sums: bool) -> Result<Self> {
         let start = source.take_up_to(HEADER + CHECKSUM)?;
         let version = version_of(&start)?;
-        let header: &[u8; HEADER + CHECKSUM] = start.first_chunk().ok_or(Error::Truncated)?;
+        let Some(header) = start.first_chunk::<{ HEADER + CHECKSUM }>() else {
+            return Err(Error::Truncated);
+        };
         // The header has its own checksum, so that a damaged length is not mistaken for a short file.
         if checks_sums {
             checksum::verify(header)?;
@@ -91,7 +98,7 @@ impl<'a> Envelope<'a> {
         if version > 1 {
             payload.check_sum()?;
         }
-        let field = |at: usize| u64::from_le_bytes(std::array::from_fn(|byte| header[at + byte]));
+        let field = |at: usize| bytemuck::pod_read_unaligned::<u64>(&header[at..at + 8]).to_le();
         payload.end = payload.position.saturating_add(field(44));
         if length.is_some_and(|length| length < payload.end.saturating_add(CHECKSUM as u64)) {
             return Err(Error::Truncated);
@@ -136,7 +143,7 @@ impl<'a> Envelope<'a> {
     }
 
     /// Decodes the contents as a filter of type `F`, and checks that nothing follows them.
-    #[inline]
+    #[inline(always)]
     pub fn decode<F: Encode>(self) -> Result<F> {
         let design = match F::Design::from_own_text(&self.design) {
             Some(design) => Ok(design),
@@ -150,7 +157,7 @@ impl<'a> Envelope<'a> {
     }
 
     /// [`decode`](Self::decode), for any contents that `read` can make sense of.
-    #[inline]
+    #[inline(always)]
     pub fn decode_by<T>(mut self, read: impl FnOnce(&mut Payload) -> Result<T>) -> Result<T> {
         match read(&mut self.payload) {
             Ok(filter) if self.payload.left() == 0 => self.payload.finish().map(|()| filter),
@@ -166,7 +173,7 @@ impl<'a> Envelope<'a> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn version_of(start: &[u8]) -> Result<u16> {
     let Some(rest) = start.strip_prefix(MAGIC) else {
         return Err(match start {

@@ -5,7 +5,7 @@ use std::io::Read;
 
 use super::checksum::{self, Checksum};
 use super::{CHECKSUM, HEADER, padding};
-use crate::memory::{Buffer, whole_words};
+use crate::memory::{Buffer, TAIL, whole_words};
 use crate::{Error, Result};
 
 /// A piece this large is still in cache when it is summed.
@@ -59,7 +59,7 @@ pub struct Payload<'a> {
 
 impl<'a> Payload<'a> {
     /// For what follows the header.
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(source: Source<'a>, version: u16, checks_sums: bool) -> Self {
         let (position, checksum) = ((HEADER + CHECKSUM) as u64, checks_sums.then(Checksum::new));
         Self { source, version, position, end: u64::MAX, checksum }
@@ -76,8 +76,19 @@ impl<'a> Payload<'a> {
     }
 
     /// Takes a table of `bits` bits, which is padded with zeros to whole words.
-    #[inline]
     pub fn table(&mut self, bits: u64) -> Result<Buffer> {
+        self.table_before(bits, TAIL)
+    }
+
+    /// [`table`](Self::table), for one that is never read past its end, as [`Buffer::word_at`] can.
+    /// A view then need not copy it if it comes last.
+    #[inline(always)]
+    pub fn bare_table(&mut self, bits: u64) -> Result<Buffer> {
+        self.table_before(bits, 0)
+    }
+
+    #[inline(always)]
+    fn table_before(&mut self, bits: u64, spare_bytes: usize) -> Result<Buffer> {
         let bytes = whole_words(bits) / 8;
         let padding = padding(self.position, bytes).filter(|_| self.version > 1);
         let (before, after) = padding.unwrap_or_default();
@@ -89,13 +100,14 @@ impl<'a> Payload<'a> {
                 (self.position, self.checksum) = (self.position + bytes + after, None);
                 mapping.take_table(bytes as usize)
             }
-            Source::Lent(lent) if bytes > 0 => {
-                let table = lent.get(..bytes as usize).ok_or(Error::Truncated)?;
+            &mut Source::Lent(lent)
+                if bytes > 0 && bytes + spare_bytes as u64 <= lent.len() as u64 =>
+            {
                 self.skip(bytes + after)?;
                 // SAFETY: whoever called `Envelope::lending` vouches for what becomes of the table.
                 #[allow(unsafe_code)]
                 unsafe {
-                    Buffer::lent(table)
+                    Buffer::lent(lent, bytes as usize)
                 }
             }
             _ => self.copy_table(bits, after)?,
@@ -118,12 +130,12 @@ impl<'a> Payload<'a> {
         self.fill(&mut bytes).map(|()| bytes)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn left(&self) -> u64 {
         self.end - self.position
     }
 
-    #[inline]
+    #[inline(always)]
     fn ensure_left(&self, bytes: u64) -> Result<()> {
         if bytes <= self.left() {
             return Ok(());
@@ -149,7 +161,9 @@ impl<'a> Payload<'a> {
 
     #[inline(always)]
     pub(super) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
-        self.bytes(N).map(|bytes| std::array::from_fn(|place| bytes[place]))
+        let mut array = [0; N];
+        array.copy_from_slice(&self.bytes(N)?);
+        Ok(array)
     }
 
     fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
@@ -172,14 +186,14 @@ impl<'a> Payload<'a> {
     #[inline(always)]
     pub(super) fn check_sum(&mut self) -> Result<()> {
         let saved = self.source.take_up_to(CHECKSUM)?;
-        let saved: [u8; CHECKSUM] = *saved.first_chunk().ok_or(Error::Truncated)?;
+        let Some(&saved) = saved.first_chunk::<CHECKSUM>() else { return Err(Error::Truncated) };
         self.position += CHECKSUM as u64;
         let Some(running) = &mut self.checksum else { return Ok(()) };
         let found = std::mem::replace(running, Checksum::new()).finalize();
         if found.to_le_bytes() == saved { Ok(()) } else { Err(checksum::wrong()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn finish(&mut self) -> Result<()> {
         self.check_sum()?;
         if self.source.take_up_to(1)?.is_empty() {

@@ -60,7 +60,7 @@ impl PartialEq for KeyHasher {
 
 impl KeyHasher {
     /// A hasher of any kind. Only `SipHash` makes full use of a seed wider than 64 bits.
-    #[inline]
+    #[inline(always)]
     pub fn new(kind: HashKind, seed: u128) -> Self {
         let folded = seed as u64 ^ mix((seed >> 64) as u64);
         let scrambled = random_words(folded).next().unwrap_or_default();

@@ -51,7 +51,7 @@ impl<F: InPlace, K: KeyKind> Keyed<F, K> {
 }
 
 impl<'a, F: InPlace, K: KeyKind> View<'a, F, K> {
-    #[inline]
+    #[inline(always)]
     fn new(bytes: &'a [u8], checks_sums: bool) -> Result<Self> {
         // SAFETY: an `InPlace` filter keeps the tables to itself, and changes them only through `&mut`.
         // The view borrows the bytes, and never gives that.

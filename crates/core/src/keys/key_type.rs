@@ -95,12 +95,13 @@ impl KeyType {
     }
 
     /// The type that [`to_codes`](Self::to_codes) gave these for, if any.
-    #[inline]
+    #[inline(always)]
     pub fn from_codes(code: u8, fields: [u8; Self::MOST_FIELDS]) -> Option<Self> {
         let known = |code: u8| BY_CODE.get(usize::from(code)).map(|it| it.0);
         if fields == [0; Self::MOST_FIELDS] {
             return known(code);
         }
+        std::hint::cold_path();
         let types = Vec::from_iter(fields.iter().map_while(|code| known(code.checked_sub(1)?)));
         Self::of_fields(&types).ok().filter(|it| it.to_codes() == (code, fields))
     }

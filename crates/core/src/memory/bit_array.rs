@@ -22,9 +22,9 @@ impl BitArray {
     }
 
     /// Reads an array of `bits` bits from a saved filter.
-    #[inline]
+    #[inline(always)]
     pub fn read(bits: u64, payload: &mut Payload) -> Result<Self> {
-        payload.table(bits).map(Self)
+        payload.bare_table(bits).map(Self)
     }
 
     /// The memory behind the array.
@@ -79,7 +79,7 @@ impl BitArray {
     /// How many of the bits in `start..end` are set.
     pub fn count_ones_between(&self, start: u64, end: u64) -> u64 {
         let in_last_word = |bit: u64| {
-            let below = self.0.word_at((bit / 64 * 8) as usize) & ((1 << (bit % 64)) - 1);
+            let below = self.0.bare_word_at((bit / 64 * 8) as usize) & ((1 << (bit % 64)) - 1);
             u64::from(below.count_ones())
         };
         let whole = ones_in(&self.0.words()[(start / 64) as usize..(end / 64) as usize]);

@@ -10,7 +10,7 @@ use crate::hashing::reduce;
 use crate::{Result, cpu};
 
 /// Spare bytes after the end, so that a word can be read from any byte of the buffer.
-pub(super) const TAIL: usize = 8;
+pub(crate) const TAIL: usize = 8;
 
 /// Starts loading an item of a slice. Any index will do.
 #[inline(always)]
@@ -44,16 +44,16 @@ impl Buffer {
         Self { allocation, len, last_word: len }
     }
 
-    /// One word or more that stay the caller's.
+    /// The first `len` of these bytes, which stay the caller's. They are one word or more.
     ///
     /// # Safety
     /// It must not outlive the bytes, and none of its `&mut` methods may be called.
     #[inline]
-    pub(crate) unsafe fn lent(bytes: &[u8]) -> Self {
-        assert!(!bytes.is_empty() && bytes.len().is_multiple_of(8));
+    pub(crate) unsafe fn lent(bytes: &[u8], len: usize) -> Self {
+        assert!((TAIL..=bytes.len()).contains(&len) && len.is_multiple_of(8));
         // SAFETY: the caller vouches for both.
         let allocation = unsafe { Allocation::lent(bytes) };
-        Self { allocation, len: bytes.len(), last_word: bytes.len() - 8 }
+        Self { allocation, len, last_word: len.min(bytes.len() - TAIL) }
     }
 
     /// The size in bits.
@@ -110,18 +110,23 @@ impl Buffer {
         unsafe { chunks.get_unchecked_mut(reduce(hash, chunks.len() as u64) as usize) }
     }
 
-    /// The little-endian word that starts at any byte. Bytes past the end read as zero.
+    /// The little-endian word that starts at any byte. What bytes past the end read as is unspecified.
     #[inline(always)]
     pub fn word_at(&self, byte: usize) -> u64 {
-        // SAFETY: it is called with `last_word` at most, so all eight bytes are in the allocation.
-        let read =
-            |byte| unsafe { self.allocation.as_ptr().add(byte).cast::<u64>().read_unaligned() };
+        assert!(byte <= self.last_word);
+        // SAFETY: all eight bytes are then in the allocation.
+        u64::from_le(unsafe { self.allocation.as_ptr().add(byte).cast::<u64>().read_unaligned() })
+    }
+
+    /// [`word_at`](Self::word_at), for a [bare table](crate::format::Payload::bare_table) too.
+    #[inline(always)]
+    pub fn bare_word_at(&self, byte: usize) -> u64 {
         if byte <= self.last_word {
-            return u64::from_le(read(byte));
+            return self.word_at(byte);
         }
         std::hint::cold_path();
         assert!(byte <= self.len);
-        u64::from_le(read(self.last_word)).unbounded_shr(8 * (byte - self.last_word) as u32)
+        self.word_at(self.last_word).unbounded_shr(8 * (byte - self.last_word) as u32)
     }
 
     /// Replaces what [`word_at`](Self::word_at) reads.

@@ -14,6 +14,7 @@ mod side_table;
 pub use allocation::{copy_of, zeroed_vec};
 pub(crate) use atomic_words::AtomicWords;
 pub use bit_array::BitArray;
+pub(crate) use buffer::TAIL;
 pub use buffer::{Buffer, Prefetcher, Word, fetch_item};
 pub use copies::Copies;
 #[cfg(feature = "mapping")]

@@ -46,7 +46,7 @@ impl PackedArray {
 
     /// Reads such an array from a saved filter.
     pub fn read(len: u64, width: u32, payload: &mut Payload) -> Result<Self> {
-        Ok(Self { buffer: payload.table(total_bits(len, width))?, len, width })
+        Ok(Self { buffer: payload.bare_table(total_bits(len, width))?, len, width })
     }
 
     /// The memory behind the array.
@@ -88,7 +88,13 @@ impl PackedArray {
     /// The value at `index` in the low bits, with the values after it above: 57 bits or more.
     #[inline(always)]
     pub fn window(&self, index: u64) -> u64 {
-        self.buffer.window(self.first_bit(index))
+        self.window_at(self.first_bit(index))
+    }
+
+    /// The [`window`](Self::window) of the value that starts at this bit.
+    #[inline(always)]
+    pub fn window_at(&self, bit: u64) -> u64 {
+        self.buffer.bare_word_at((bit / 8) as usize) >> (bit % 8)
     }
 
     /// A word that covers a value, and the value's place in it. If values never cross words it is an
@@ -104,7 +110,7 @@ impl PackedArray {
     #[inline(always)]
     pub fn get(&self, index: u64) -> u64 {
         let (byte, shift) = self.word_of(index);
-        self.buffer.word_at(byte) >> shift & self.max_value()
+        self.buffer.bare_word_at(byte) >> shift & self.max_value()
     }
 
     /// Stores a value, which must fit.

@@ -101,7 +101,7 @@ impl SideTable {
     /// Reads what [`write`](Self::write) wrote.
     pub fn read(payload: &mut Payload) -> Result<Self> {
         let bits = payload.u64()?.saturating_mul(8 * ENTRY_BYTES as u64);
-        let saved = (bits > 0).then(|| payload.table(bits)).transpose()?;
+        let saved = (bits > 0).then(|| payload.bare_table(bits)).transpose()?;
         Ok(Self { saved, ..Self::default() })
     }
 }

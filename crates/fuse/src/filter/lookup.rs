@@ -76,7 +76,7 @@ impl FuseFilter {
         #[allow(unsafe_code)]
         let of_bytes = |slots| unsafe { sum_of(bytes, slots) }.into();
         let of_bits =
-            |bits: &[u64]| bits.iter().fold(0, |sum, &bit| sum ^ table.window(bit)) & mask;
+            |bits: &[u64]| bits.iter().fold(0, |sum, &bit| sum ^ self.table.window_at(bit)) & mask;
         let fetch_bit = |bit| prefetcher.fetch_window(bit);
         match (self.usual, self.design.arity) {
             (true, _) if !prefetcher.pays() => self.answer_all(batch, 1, |_| (), of_bytes),
