@@ -116,6 +116,17 @@ fn the_two_that_engines_hold_by_the_thousand_open_with_no_allocation() {
 }
 
 #[test]
+fn counters_of_any_width_are_read_to_the_end_of_their_table() {
+    for width in [2, 3, 5, 7] {
+        let design = format!("counting:counters=64,k=3,width={width}").parse().unwrap();
+        let filter = CountingBloom::build(&design, KeyHasher::default(), 0..20).unwrap();
+        let bytes = filter.to_bytes().into_boxed_slice();
+        let view = CountingBloom::view(&bytes).unwrap();
+        assert!((0..2_000).all(|key| view.contains(key) == filter.contains(key)));
+    }
+}
+
+#[test]
 fn a_view_counts_and_checks_its_variant_and_kind() {
     let bytes = SpectralBloom::from_keys(["a"; 300], 0.01).unwrap().to_bytes();
     assert_eq!(SpectralBloom::view(&bytes).unwrap().count("a"), 300);

@@ -84,7 +84,7 @@ impl<K: Kind> ToStandard for CountingBloom<K> {
 impl Filter for CountingFilter {
     #[inline(always)]
     fn contains_hash(&self, hash: u64) -> bool {
-        self.design.scatter.all(hash, |so_far, slot| so_far * self.counters.get(slot))
+        self.design.scatter.all(hash, |so_far, slot| so_far * self.counters.get_bare(slot))
     }
 
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
@@ -210,7 +210,7 @@ impl Encode for CountingFilter {
     }
 
     fn read_payload(design: CountingDesign, payload: &mut Payload) -> Result<Self> {
-        let counters = PackedArray::read(design.scatter.slots(), design.width, payload)?;
+        let counters = PackedArray::read_bare(design.scatter.slots(), design.width, payload)?;
         Ok(Self { design, counters })
     }
 }

@@ -46,6 +46,11 @@ impl PackedArray {
 
     /// Reads such an array from a saved filter.
     pub fn read(len: u64, width: u32, payload: &mut Payload) -> Result<Self> {
+        Ok(Self { buffer: payload.table(total_bits(len, width))?, len, width })
+    }
+
+    /// [`read`](Self::read), as a [bare table](Payload::bare_table). Queries must not call [`get`](Self::get).
+    pub fn read_bare(len: u64, width: u32, payload: &mut Payload) -> Result<Self> {
         Ok(Self { buffer: payload.bare_table(total_bits(len, width))?, len, width })
     }
 
@@ -109,6 +114,13 @@ impl PackedArray {
     /// One value.
     #[inline(always)]
     pub fn get(&self, index: u64) -> u64 {
+        let (byte, shift) = self.word_of(index);
+        self.buffer.word_at(byte) >> shift & self.max_value()
+    }
+
+    /// [`get`](Self::get), for an array that may be [bare](Self::read_bare).
+    #[inline(always)]
+    pub fn get_bare(&self, index: u64) -> u64 {
         let (byte, shift) = self.word_of(index);
         self.buffer.bare_word_at(byte) >> shift & self.max_value()
     }

@@ -178,7 +178,7 @@ impl Encode for FuseFilter {
         if salt.is_multiple_of(2) || keys > design.slots() {
             return Err(Error::damaged("its salt or its number of keys is impossible"));
         }
-        let table = PackedArray::read(design.slots(), design.fingerprint_bits, payload)?;
+        let table = PackedArray::read_bare(design.slots(), design.fingerprint_bits, payload)?;
         Ok(Self::new(design, salt, keys, table))
     }
 }
