@@ -27,6 +27,7 @@ __all__ = [
     "FullError",
     "SystemFilter",
     "__version__",
+    "_capacity_for",
     "_diff",
     "_unpickle",
     "load",

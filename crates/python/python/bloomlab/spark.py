@@ -99,8 +99,8 @@ def build(
     Filter(1, key_type=key_type).contains(_no_keys(keys, keys["key"]))
     if capacity is None:
         stored = _as_compared(keys, key_type)
-        copies = stored.groupBy(stored.columns).count().select(functions.col("count").alias("n"))
-        tally = copies.groupBy("n").count().collect()
+        copies = stored.groupBy(stored.columns).count()
+        tally = copies.withColumnRenamed("count", "n").groupBy("n").count().collect()
         capacity = _capacity_for(variant, [(row[0], row[1]) for row in tally])
 
     def empty() -> Filter:
