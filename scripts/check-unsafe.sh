@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 export RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zsanitizer=address CARGO_TARGET_DIR=target/sanitized
 # Some tests ask for more memory than there is, and expect an error.
 export ASAN_OPTIONS=allocator_may_return_null=1
-sanitized=(cargo test --quiet --locked --target "$(rustc --print host-tuple)" -p bloomlab{,-core,-fuse,-ribbon})
+sanitized=(cargo test --quiet --locked --target "$(rustc --print host-tuple)" --package=bloomlab{,-core,-fuse,-ribbon})
 
 for kernel in portable avx2 best; do
   echo "== $kernel"

@@ -114,7 +114,7 @@ impl Message {
         })
     }
 
-    /// The changes that it advises. Each is enough by itself.
+    /// The changes that it advises, as alternatives.
     pub fn remedies(&self) -> impl Iterator<Item = Remedy> {
         self.0.iter().filter_map(|part| if let Part::Remedy(it) = *part { Some(it) } else { None })
     }

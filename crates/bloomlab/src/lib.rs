@@ -7,8 +7,8 @@
 //! seen.insert("alice")?;
 //! assert!(seen.contains("alice"));
 //!
-//! // Saved bytes load anywhere, with or without naming the variant.
-//! let loaded = bloomlab::load(&seen.to_bytes())?;
+//! // Saved bytes load on any platform, and in any later release.
+//! let loaded = StandardBloom::from_bytes(&seen.to_bytes())?;
 //! assert!(loaded.contains("alice"));
 //! # Ok::<(), bloomlab::Error>(())
 //! ```
@@ -42,6 +42,10 @@
 //! | `mapping` | `map` | Off |
 //! | `serde` | `Serialize` and `Deserialize` | Off |
 //! | `conformance` | The checks for a variant of your own | Off |
+#![cfg_attr(
+    not(all(feature = "runtime", feature = "sync")),
+    allow(rustdoc::broken_intra_doc_links)
+)]
 
 #[cfg(feature = "conformance")]
 pub mod conformance;

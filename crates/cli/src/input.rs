@@ -131,6 +131,11 @@ fn opened<T>(outcome: io::Result<T>) -> Result<T> {
 }
 
 impl Loaded {
+    /// Has a window by clock forget what is now old.
+    pub fn keep_time(&mut self) {
+        (&mut *self.filter as &mut dyn Any).downcast_mut::<Native>().map(Native::now);
+    }
+
     pub fn native(&self) -> Option<&Native> {
         (&*self.filter as &dyn Any).downcast_ref()
     }

@@ -109,9 +109,7 @@ pub fn inspect(path: &Path, only: Option<&str>, fpr: f64, format: Format) -> Res
     {
         let (group, name) =
             (row_group(&file, place, column)?, serde_json::to_string(&column.name)?);
-        let mend = group.mend(fpr).map(|mend| {
-            mend.map_or_else(|it| it.to_string(), |it| it.text.replacen("column", &name, 1))
-        });
+        let mend = group.mend(fpr, &name).map(|mend| mend.unwrap_or_else(|why| why.to_string()));
         all.push(Facts {
             column: if format == Format::Json { column.name.clone() } else { name },
             row_group: place,

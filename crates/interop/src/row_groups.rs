@@ -4,7 +4,7 @@ use bloomlab_core::{Abilities, Result};
 
 use crate::Foreign;
 use crate::parquet::Parquet;
-use crate::systems::{Setting, System, Want};
+use crate::systems::{System, Want};
 
 /// One column of one row group.
 pub struct RowGroup {
@@ -31,15 +31,18 @@ impl RowGroup {
         estimate.is_finite().then(|| (estimate.round() as u64).min(self.values))
     }
 
-    /// The setting under which it would be written with a rate of `fpr`, if it now has a worse one.
-    pub fn mend(&self, fpr: f64) -> Option<Result<Setting>> {
+    /// The setting under which it would be written with a rate of `fpr`, if it now has a worse one. It
+    /// names the column by `quoted_name`.
+    pub fn mend(&self, fpr: f64, quoted_name: &str) -> Option<Result<String>> {
         // A crowded filter hides some of its values.
         let keys = self
             .distinct()
             .filter(|_| self.fpr() < 0.5)
             .map_or(self.values, |it| (it + it / 20).min(self.values));
         (self.fpr() > fpr).then(|| {
-            System::Parquet.advise(Want { keys, fpr, abilities: Abilities::NONE })?.advised
+            let setting =
+                System::Parquet.advise(Want { keys, fpr, abilities: Abilities::NONE })?.advised?;
+            Ok(setting.text.replacen("column", quoted_name, 1))
         })
     }
 }

@@ -45,7 +45,10 @@ impl System {
                 return Ok(Cow::Borrowed(keys));
             }
             other => {
-                return Err(Error::Invalid(format!("{} has no {other} keys", self.name())));
+                return Err(Error::Invalid(format!(
+                    "{} has no {other} keys; make each key one string or integer first",
+                    self.name()
+                )));
             }
         }
         Ok(Cow::Owned(spelled))

@@ -204,7 +204,10 @@ impl Filter {
             (None, true, _) => return Err(bad_type("closed needs the keys to exclude")),
             (None, false, _) => making::gathered(keys, counts, options)?,
         };
-        Ok(Self::on_clock(filter))
+        let mut filter = filter.following(Clock::system());
+        // Its keys start to age at once.
+        filter.now();
+        Ok(filter.into())
     }
 
     /// The filter that `to_bytes` gave, here or in Rust.

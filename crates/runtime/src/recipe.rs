@@ -17,6 +17,8 @@ use crate::keys::{Keys, Written};
 impl<K: KeyKind> RuntimeFilter<K> {
     /// An empty filter of a variant, or of a design with some parameters fixed. It has room for
     /// `capacity` keys, and keeps a rate of `fpr` or returns an error. [`Recipe`] has more choices.
+    ///
+    /// A variant that takes no inserts is built by [`from_keys`](Self::from_keys).
     pub fn with_fpr(design: &str, capacity: u64, fpr: f64) -> Result<Self> {
         Recipe::new(design, Target::Fpr(fpr))?.empty(capacity)
     }

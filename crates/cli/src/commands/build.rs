@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bloomlab::catalog::{Entry, Target};
 use bloomlab::interop::redis::DEFAULT_NAME;
 use bloomlab::interop::systems::{Setting, System};
 use bloomlab::number::parse_rate;
 use bloomlab::ribbon::ExactDesign;
 use bloomlab::text;
-use bloomlab::{Ability, Design, KeyType, Recipe, Spec, SystemKeys, SystemRecipe};
+use bloomlab::{Ability, Clock, Design, KeyType, Recipe, Spec, SystemKeys, SystemRecipe};
 use bloomlab_keys::{Batch, KeyFile};
 use clap::Args;
 
@@ -124,16 +124,16 @@ fn build_native(options: &Options, entries: &[Entry]) -> Result<()> {
             "a {name} filter takes no inserts, so it has no use for room; leave out --capacity"
         );
         ensure_memory(capacity)?;
-        let mut filter: Native = recipe.empty(capacity)?;
+        let mut filter: Native = recipe.empty(capacity)?.following(Clock::system());
         insert_all(&mut filter, &files, |_, _, _| Ok(()))?;
         return output.write(&filter);
     }
     let mut gathered = recipe.gather();
     reading::gather(&files, &mut gathered, |_| (), &|read| terminal::say(&format!("Read {read}")))?;
     ensure_memory(recipe.capacity_for(&mut gathered))?;
-    let filter: Native =
-        recipe.par_build(gathered, std::thread::available_parallelism().map_or(1, usize::from))?;
-    output.write(&filter)?;
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut filter: Native = recipe.par_build(gathered, threads)?.following(Clock::system());
+    output.write(filter.now())?;
     if let Some(last) = filter.capacity().filter(|_| has(Ability::Expire)) {
         terminal::say(&format!(
             "It holds the last {}; --capacity sets how many.",
@@ -161,7 +161,8 @@ fn build_foreign(options: &Options, system: System) -> Result<()> {
         (reading.foreign_files(&options.keys)?, Output::new(&options.output, Some(system))?);
     let recipe = SystemRecipe { system, fpr, extras, has_own_sizing: destination.system_sizing };
     let setting_for = |keys| -> Result<Setting> {
-        let setting = recipe.setting(keys)?;
+        let setting =
+            recipe.setting(keys).with_context(|| format!("for {}", text::counted(keys, "key")))?;
         let bytes = setting.modelled.map_or(keys.saturating_mul(8), |(bits, _)| bits / 8);
         machine::ensure_memory(bytes, "the filter").map(|()| setting)
     };
@@ -173,7 +174,7 @@ fn build_foreign(options: &Options, system: System) -> Result<()> {
     };
     let explain = |error: anyhow::Error| match error.downcast_ref() {
         Some(bloomlab::Error::Full(_) | bloomlab::Error::Unreachable(_)) => {
-            anyhow::anyhow!("{error:#}: {}", remedy())
+            anyhow::anyhow!("{error:#}; {}", remedy())
         }
         _ => error,
     };

@@ -1,9 +1,9 @@
 //! Reading the two lists of `build --exclude`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use bloomlab::ribbon::{Members, Sieve};
 use bloomlab::{Exclusion, Recipe, Refused};
-use bloomlab_keys::{Batch, KeyFile};
+use bloomlab_keys::{Batch, Fault, KeyFile};
 
 use crate::input::Native;
 use crate::machine::Growth;
@@ -37,5 +37,11 @@ pub fn build(
     };
     let is_plain = |file: &KeyFile| !file.is_stdin() && file.path.is_file();
     let can_read_again = members.iter().chain(excluded).all(is_plain);
-    recipe.build_exact(Exclusion { is_closed, can_read_again }, add_members, exclude)
+    let built = recipe.build_exact(Exclusion { is_closed, can_read_again }, add_members, exclude);
+    built.map_err(|error| match error.downcast_ref::<bloomlab_keys::Error>().map(|it| &it.fault) {
+        Some(Fault::UndeclaredTable | Fault::NoHeader { .. } | Fault::NoSuchColumn { .. }) => {
+            anyhow!("{error:#}; both lists are read with the same --column, so each needs that column, or else each a key on every line")
+        }
+        _ => error,
+    })
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bloomlab::Ability;
@@ -55,8 +56,18 @@ pub struct Options {
 }
 
 enum Asked {
-    Filter(Loaded),
+    /// Locked, since a window is told the time between batches.
+    Filter(RwLock<Loaded>),
     Table(ColumnFilters),
+}
+
+/// The filter as it is at this moment.
+fn current(loaded: &RwLock<Loaded>) -> RwLockReadGuard<'_, Loaded> {
+    let read = || loaded.read().unwrap_or_else(PoisonError::into_inner);
+    if read().native().is_some_and(|filter| filter.follows_clock()) {
+        loaded.write().unwrap_or_else(PoisonError::into_inner).keep_time();
+    }
+    read()
 }
 
 /// What a batch comes to.
@@ -126,7 +137,7 @@ impl Options {
             format.counted = false;
             format.skips_empty_strings &= !holds_empty;
         }
-        Ok((Asked::Filter(loaded), files))
+        Ok((Asked::Filter(loaded.into()), files))
     }
 
     fn ask(
@@ -161,10 +172,13 @@ impl Options {
         let fpr = match asked {
             Asked::Table(filters) => filters.fpr(),
             // Reading all of a mapped filter would undo the point of mapping it.
-            Asked::Filter(loaded) => match loaded.native().and_then(|it| it.label().promise) {
-                Some(promise) if self.mmap => promise.fpr,
-                _ => loaded.filter.summary().implied_fpr,
-            },
+            Asked::Filter(loaded) => {
+                let loaded = current(loaded);
+                match loaded.native().and_then(|it| it.label().promise) {
+                    Some(promise) if self.mmap => promise.fpr,
+                    _ => loaded.filter.summary().implied_fpr,
+                }
+            }
         };
         let lost = kept as f64 * fpr / (1.0 - fpr);
         if lost >= 0.005 && lost.is_finite() {
@@ -186,7 +200,7 @@ impl Options {
         };
         let mut selected = match asked {
             Asked::Filter(loaded) if self.frequency => {
-                let counts = loaded.filter.count_list(batch.keys())?;
+                let counts = current(loaded).filter.count_list(batch.keys())?;
                 let mut digits = itoa::Buffer::new();
                 counts.iter().enumerate().for_each(|(key, &count)| {
                     print(&[digits.format(count).as_bytes(), b"\t"].concat(), key)
@@ -196,7 +210,7 @@ impl Options {
                     ..reply
                 });
             }
-            Asked::Filter(loaded) => loaded.filter.contains_list(batch.keys())?,
+            Asked::Filter(loaded) => current(loaded).filter.contains_list(batch.keys())?,
             Asked::Table(filters) => filters
                 .answer(batch)
                 .map_err(|(key, fault)| anyhow!("{}: {fault}", reading::place(file, batch, key)))?,

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bloomlab::interop::systems::{Extras, System};
 use bloomlab::text;
 use bloomlab::{KeyType, Spec, SystemRecipe, Value};
@@ -56,7 +56,10 @@ pub struct Destination {
 impl BlockKey {
     /// Also refuses the flags that no file of this system can honour.
     fn extras(&self, system: System, variants: &[Spec], hashing: &Hashing) -> Result<Extras> {
-        system.ensure_has_files()?;
+        let name = system.name();
+        system
+            .ensure_has_files()
+            .map_err(|it| anyhow!("{it}; for its setting, ask experiments pick --for {name}"))?;
         hashing.ensure_no_design(system, variants)?;
         match (system == System::Bip158, self.siphash_key) {
             (true, None) => {
@@ -155,7 +158,7 @@ impl Reading {
         bail!(
             "{}: {} hashes such a value and its text differently, and its file does not say \
              which it holds; give {choices}, or --key-type text for strings. Any other type, such as a 32-bit \
-             integer, a date or a double, must first be written as its bytes in hexadecimal",
+             integer, a date or a double, must be written as its little-endian bytes in hexadecimal, and given with --key-type hex",
             reading::place(file, batch, doubtful),
             system.name()
         )

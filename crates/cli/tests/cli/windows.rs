@@ -55,3 +55,36 @@ fn a_window_file_holds_the_last_keys_in_their_order() {
     sandbox.run("add all later");
     assert_eq!(sandbox.present("all", "b"), 1_000);
 }
+
+#[test]
+fn a_query_that_runs_on_forgets_as_the_clock_goes() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", "alice\n");
+    sandbox.run("dedup keys --state seen --window 1s --fpr 1e-9 --capacity 10");
+    let mut query = Command::new(PROGRAM);
+    query.arg("query").arg(sandbox.path("seen")).arg("--absent");
+    let mut query = query.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut asked, mut absent) =
+        (query.stdin.take().unwrap(), BufReader::new(query.stdout.take().unwrap()).lines());
+    writeln!(asked, "bob").unwrap();
+    assert_eq!(absent.next().unwrap().unwrap(), "bob");
+    std::thread::sleep(std::time::Duration::from_millis(1_600));
+    writeln!(asked, "alice").unwrap();
+    drop(asked);
+    assert_eq!(absent.next().unwrap().unwrap(), "alice");
+    query.wait().unwrap();
+}
+
+#[test]
+fn a_window_by_clock_ages_from_when_it_is_built() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", "alice\n");
+    sandbox.run("build keys --variant window:ms=100 --fpr 1e-9 -o whole");
+    sandbox.run("build keys --variant window:ms=100 --fpr 1e-9 --capacity 10 -o streamed");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    for name in ["whole", "streamed"] {
+        assert_eq!(sandbox.run(&format!("query {name} keys --absent")).0, "alice\n", "{name}");
+    }
+}

@@ -7,27 +7,39 @@ use std::path::Path;
 
 use super::Keyed;
 use crate::format::{Contents, Envelope};
-use crate::{Encode, KeyKind, Ledger, Result};
+use crate::{Encode, KeyKind, Kind, Ledger, Result};
 
-impl<F: Encode, K: KeyKind> Keyed<F, K> {
+// Each method has the bound on `K`, since only then does the compiler explain it.
+impl<F: Encode, K: Kind> Keyed<F, K> {
     /// The saved form: versioned, checksummed, and the same on every platform. If it was mapped from a
     /// damaged file, these bytes fail their checksum too.
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub fn to_bytes(&self) -> Vec<u8>
+    where
+        K: KeyKind,
+    {
         self.ledger.to_bytes(&Contents::of(&self.filter))
     }
 
     /// Writes the saved form without holding a copy of it.
-    pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
+    pub fn write_to(&self, mut out: impl Write) -> io::Result<()>
+    where
+        K: KeyKind,
+    {
         self.ledger.write(&Contents::of(&self.filter), &mut out)
     }
 
     /// Saves the filter. A crash or an error leaves any earlier one of that name whole, and a file
     /// that is not a filter is never replaced. A new file that holds a secret is its owner's alone.
     #[cfg(feature = "files")]
-    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
+    pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()>
+    where
+        K: KeyKind,
+    {
         self.ledger.save(&Contents::of(&self.filter), path.as_ref())
     }
+}
 
+impl<F: Encode, K: KeyKind> Keyed<F, K> {
     /// Loads a saved filter. Damage, another variant or another kind of key is an error.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         Self::from_envelope(Envelope::open(bytes)?)

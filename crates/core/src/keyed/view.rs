@@ -35,8 +35,8 @@ pub struct View<'a, F, K = Bytes> {
 }
 
 impl<F: InPlace, K: KeyKind> Keyed<F, K> {
-    /// Opens a saved filter with no copy of its tables. The bytes may lie at any address.
-    /// It reads them all once, and fails as [`from_bytes`](Self::from_bytes) does.
+    /// Opens a saved filter with no copy of its tables. The bytes must be just those of one filter, and
+    /// may lie at any address. It reads them all once, and fails as [`from_bytes`](Self::from_bytes) does.
     pub fn view(bytes: &[u8]) -> Result<View<'_, F, K>> {
         View::new(bytes, true)
     }

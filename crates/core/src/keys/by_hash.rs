@@ -25,7 +25,7 @@ use crate::KeyHasher;
 /// That hash varies by platform and release, so a saved filter could deny its members. Saving one
 /// does not compile; implement [`Key`] for a type that must be saved.
 ///
-/// ```compile_fail,E0599
+/// ```compile_fail,E0277
 /// # use bloomlab::prelude::*;
 /// StandardBloom::from_keys([ByHash(&'a')], 0.01).unwrap().to_bytes();
 /// ```
@@ -48,6 +48,8 @@ impl<T: ?Sized> Clone for ByHash<'_, T> {
 impl<T: ?Sized> Copy for ByHash<'_, T> {}
 
 /// The kind of [`ByHash`] keys of the type `T`, as in `StandardBloom<Hashed<Visit>>`.
+///
+/// Its filters cannot be saved, since that hash is not stable. For those that can, implement [`Key`].
 pub struct Hashed<T: ?Sized>(PhantomData<fn(&T)>);
 
 impl<T: ?Sized> Clone for Hashed<T> {

@@ -25,6 +25,10 @@ use crate::hashing::mix;
 ///     }
 /// }
 /// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a bloomlab key",
+    note = "if it has `std::hash::Hash`, pass `ByHash(&value)`; for a filter that is saved, implement `bloomlab::Key`"
+)]
 pub trait Key {
     /// A filter holds one kind of key, so mixing them does not compile.
     type Kind: Kind;

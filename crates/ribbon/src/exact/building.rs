@@ -8,8 +8,8 @@ use std::fmt::Debug;
 use bloomlab_core::batch::CHUNK;
 use bloomlab_core::hashing::sorted_hashes;
 use bloomlab_core::{
-    Error, Key, KeyHasher, KeyList, KeyType, Keyed, Kind, Label, Model, Promise, Refused, Result,
-    text,
+    Error, Key, KeyHasher, KeyKind, KeyList, KeyType, Keyed, Kind, Label, Model, Promise, Refused,
+    Result, text,
 };
 
 use super::{ExactDesign, ExactFilter, ExactSet};
@@ -56,13 +56,14 @@ impl Exactly {
         members: impl IntoIterator<Item = Q> + Clone,
         excluded: impl IntoIterator<Item = Q> + Clone,
     ) -> Result<ExactSet<K>> {
-        let add = |all: &mut Members| members.clone().into_iter().try_for_each(|key| all.add(key));
+        let add =
+            |all: &mut Members| members.clone().into_iter().try_for_each(|key| all.add_any(key));
         self.build_from(K::KEY_TYPE, add, |sieve| {
             let (mut keys, mut chunk) = (excluded.clone().into_iter().peekable(), Vec::new());
             while keys.peek().is_some() {
                 chunk.clear();
                 chunk.extend(keys.by_ref().take(CHUNK));
-                sieve.exclude(&chunk)?;
+                sieve.exclude_any(&chunk)?;
             }
             Ok(())
         })
@@ -110,7 +111,12 @@ pub struct Members {
 
 impl Members {
     /// Takes a member.
-    pub fn add(&mut self, key: impl Key) -> Result<()> {
+    pub fn add(&mut self, key: impl Key<Kind: KeyKind>) -> Result<()> {
+        self.add_any(key)
+    }
+
+    /// Private, since nothing here stops a filter of keys with no stable hash from being saved.
+    fn add_any(&mut self, key: impl Key) -> Result<()> {
         self.push(self.hashers.map(|hasher| key.hash_with(&hasher)))
     }
 
@@ -172,7 +178,11 @@ impl Sieve {
     }
 
     /// Excludes a batch of keys, up to the first that is a member.
-    pub fn exclude<Q: Key + Debug>(&mut self, keys: &[Q]) -> Result<(), Refused> {
+    pub fn exclude<Q: Key<Kind: KeyKind> + Debug>(&mut self, keys: &[Q]) -> Result<(), Refused> {
+        self.exclude_any(keys)
+    }
+
+    fn exclude_any<Q: Key + Debug>(&mut self, keys: &[Q]) -> Result<(), Refused> {
         let [first, second] = self.members.hashers;
         let second_hash = |index: usize| keys[index].hash_with(&second);
         self.take(keys.len(), &first.feed(keys), second_hash, |index| format!("{:?}", keys[index]))

@@ -25,7 +25,7 @@ use crate::clock::Clock;
 /// # Ok::<(), bloomlab::Error>(())
 /// ```
 ///
-/// Its methods are those of [`Keyed`]. One that its variant lacks the ability for is an [`Error::Unable`].
+/// Its methods are named as those of [`Keyed`] are. One that its variant lacks the ability for is an [`Error::Unable`].
 #[derive(Clone, Debug)]
 pub struct RuntimeFilter<K = Bytes> {
     filter: Box<dyn SavedFilter>,
