@@ -17,10 +17,10 @@ mkdir -p target/interop
 cd target/interop
 python3 -m venv venv
 venv/bin/pip install --quiet --disable-pip-version-check duckdb pyarrow ruff mypy
-venv/bin/ruff check --quiet --no-cache "$root/scripts"
-venv/bin/ruff format --quiet --check --no-cache "$root/scripts"
-venv/bin/mypy --strict --ignore-missing-imports --allow-untyped-calls "$root/scripts"
-javac -Xlint:all,-classfile,-path -Werror -cp "$guava" -d . "$root/scripts/interop/GuavaCheck.java"
+venv/bin/ruff check --quiet --no-cache "$root/scripts" "$root/experiments/examples"
+venv/bin/ruff format --quiet --check --no-cache "$root/scripts" "$root/experiments/examples"
+venv/bin/mypy --strict --ignore-missing-imports --allow-untyped-calls "$root/scripts" "$root/experiments/examples"
+javac -Xlint:all,-classfile,-path -Werror -cp "$guava" -d . "$root/scripts/interop/GuavaCheck.java" "$root/scripts/libraries/Guava.java"
 real_guava() { java -cp "$guava:." GuavaCheck "$@"; }
 
 head -c 450000 /dev/urandom | base64 -w 20 >queries

@@ -3,7 +3,8 @@
 //! Data flows one way: `input` gives keys, `measure` turns them into rows, and `report` turns rows
 //! into tables, charts and a page. Only `cli` knows the terminal.
 //!
-//! `examples/one_word.rs` shows how to add a filter: implement two traits, and call [`run`].
+//! To add a filter, implement [`BlackBox`] and call [`run_with`], as `examples/contender.rs` does. One
+//! that has parameters or a formula goes to [`run`], as in `examples/one_word.rs`.
 
 mod cli;
 mod flags;
@@ -15,4 +16,5 @@ mod studies;
 
 use bloomlab::text;
 use bloomlab_cli::machine;
-pub use cli::run;
+pub use cli::{run, run_with};
+pub use measure::BlackBox;

@@ -29,6 +29,23 @@ pub fn free_memory() -> u64 {
         .fold(system.available_memory(), u64::min)
 }
 
+/// Kills the processes that this one started, and theirs.
+pub fn kill_descendants(parent: u32) {
+    let Ok(mut system) = System::new() else { return };
+    system.refresh_processes_specifics(
+        ProcessesToUpdate::All,
+        false,
+        ProcessRefreshKind::nothing(),
+    );
+    let mut parents = vec![sysinfo::Pid::from_u32(parent)];
+    while let Some(parent) = parents.pop() {
+        for child in system.processes().values().filter(|it| it.parent() == Some(parent)) {
+            parents.push(child.pid());
+            _ = child.kill();
+        }
+    }
+}
+
 /// Refuses a job up front. Otherwise the system would grant the memory, and kill us on using it.
 pub fn ensure_memory(bytes: u64, job: &str) -> Result<()> {
     ensure_memory_or(bytes, job, "use fewer keys or a smaller filter")

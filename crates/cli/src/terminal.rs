@@ -25,6 +25,7 @@ pub fn print_rows<T: Serialize>(
         Format::Table => table().into_bytes(),
         Format::Csv => to_csv(rows)?,
         Format::Json => (serde_json::to_string_pretty(rows)? + "\n").into_bytes(),
+        Format::Markdown | Format::Latex => anyhow::bail!("this command prints table, csv or json"),
     })
 }
 

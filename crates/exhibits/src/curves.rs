@@ -5,27 +5,75 @@ use bloomlab::{Ability, Request};
 use bloomlab_advisor::Sizing;
 use bloomlab_core::hashing::MAX_PROBES;
 
-/// A curve of memory takes about this many rates.
-const MEMORY_POINTS: u32 = 14;
+/// A curve of memory tries about this many rates, beside the edges of its steps.
+const MEMORY_POINTS: f64 = 42.0;
+/// A design whose rate is under this share of the one asked has wasted part of a whole bit.
+const OVERSHOOT: f64 = 0.97;
 
 /// Points, of which the second figure is the rate.
 pub type Curve = Vec<(f64, f64)>;
 
-/// Rates from a half down to 2^-`halvings`.
-///
-/// Powers of two waste nothing in whole fingerprints, so each variant is met at its best.
-pub fn halved_rates(halvings: u32) -> impl Iterator<Item = Target> {
-    let powers = (1..=halvings).step_by(halvings.div_ceil(MEMORY_POINTS).max(1) as usize);
-    powers.map(|power| Target::Fpr(0.5f64.powi(power as i32)))
+/// The rate just under a design's own, which it no longer meets.
+pub fn just_under(fpr: f64) -> f64 {
+    fpr * (1.0 - 1e-5)
 }
 
-/// A design's size with each `k` up to twice its own, or nothing if it has none.
-pub fn with_each_k(choice: &Choice, design: &dyn AnyDesign) -> Vec<Choice> {
+/// The bits a key that it takes to ask for each rate, from `laxest` down to `strictest`.
+///
+/// `size` gives the bits a key and the true rate of the design for a rate. Where fingerprints are whole
+/// bits, one design serves a range of rates, and the curve is a staircase.
+pub fn staircase(
+    size: impl Fn(f64) -> Option<(f64, f64)>,
+    [laxest, strictest]: [f64; 2],
+    points: f64,
+) -> Curve {
+    let step = (strictest / laxest).powf(1.0 / points).min(0.99);
+    let (mut curve, mut asked) = (Curve::new(), laxest);
+    loop {
+        let mut next = asked * step;
+        if let Some((bits, fpr)) = size(asked) {
+            let is_step = fpr < OVERSHOOT * asked;
+            if is_step {
+                let before = curve.last().map_or(asked, |&(_, last)| last);
+                curve.extend(edge(&size, bits, [before, asked]));
+            }
+            curve.push((bits, fpr.max(strictest.min(asked))));
+            next = if is_step { just_under(fpr) } else { next.min(just_under(fpr)) };
+        }
+        if asked <= strictest || curve.last().is_some_and(|&(_, last)| last <= strictest) {
+            return curve;
+        }
+        asked = next.max(strictest);
+    }
+}
+
+/// The corners at which the step to a design of these bits begins, which is between two rates.
+fn edge(
+    size: impl Fn(f64) -> Option<(f64, f64)>,
+    bits: f64,
+    [mut above, mut below]: [f64; 2],
+) -> Curve {
+    let mut before = None;
+    while above > 1.005 * below {
+        let middle = (above * below).sqrt();
+        match size(middle) {
+            Some((same, _)) if same == bits => below = middle,
+            other => (above, before) = (middle, other.map(|(less, _)| (less, middle))),
+        }
+    }
+    before.into_iter().chain([(bits, below)]).collect()
+}
+
+/// A design's size with each `k` up to twice its own. There are none if it has no `k`, or grows with it.
+pub fn with_each_k(choice: &Choice, design: &dyn AnyDesign, keys: u64) -> Vec<Choice> {
     let spec = design.spec();
     let most = probes_of(design).map_or(0, |own| (2 * own).clamp(14, MAX_PROBES));
     let with =
         |probes| Choice { spec: spec.clone().with("k", probes), entry: choice.entry.clone() };
-    (1..=most).map(with).collect()
+    let choices = Vec::from_iter((1..=most).map(with));
+    let mut designs = choices.iter().flat_map(|it| it.design(keys, Target::Unstated));
+    let is_same_size = designs.all(|it| it.bits(keys).abs_diff(design.bits(keys)) <= 512);
+    if is_same_size { choices } else { Vec::new() }
 }
 
 /// A design's `k`, if it has one.
@@ -34,16 +82,13 @@ pub fn probes_of(design: &dyn AnyDesign) -> Option<u32> {
 }
 
 /// The rate against bits a key, for the same keys, down to a little past the design's own rate.
-///
-/// A design that another beats on both is left out, as some are of a variant that is sized for the wire.
 pub fn by_memory(own: &Sizing) -> Curve {
-    let point = |it: &Sizing| Some((it.bits_per_key(), it.prediction()?.fpr));
-    let halvings = point(own).map_or(0, |(_, fpr)| -fpr.log2() as u32 + 5).max(MEMORY_POINTS);
-    let others = halved_rates(halvings).flat_map(|it| Sizing::new(&own.choice, own.keys, it));
-    let mut curve = Vec::from_iter(others.flat_map(|it| point(&it)));
-    curve.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    curve.dedup_by(|larger, kept| larger.1 >= kept.1);
-    curve
+    let size = |fpr| {
+        let sizing = Sizing::new(&own.choice, own.keys, Target::Fpr(fpr)).ok()?;
+        Some((sizing.bits_per_key(), sizing.prediction()?.fpr))
+    };
+    let strictest = own.prediction().map_or(1.0, |it| it.fpr / 32.0).clamp(1e-30, 0.5f64.powi(14));
+    staircase(size, [0.5, strictest], MEMORY_POINTS)
 }
 
 /// The least bits a key that any filter can take, for each rate.
@@ -73,7 +118,7 @@ pub fn by_probes(own: &Sizing) -> Curve {
         let sizing = Sizing::new(&choice, own.keys, Target::Unstated).ok()?;
         Some((probes_of(&*sizing.design)?.into(), sizing.prediction()?.fpr))
     };
-    with_each_k(&own.choice, &*own.design).into_iter().flat_map(point).collect()
+    with_each_k(&own.choice, &*own.design, own.keys).into_iter().flat_map(point).collect()
 }
 
 #[cfg(test)]
@@ -91,13 +136,32 @@ mod tests {
         for own in catalog::entries().iter().map(|entry| sizing(entry.name())) {
             let (fpr, design) = (own.prediction().unwrap().fpr, &own.design);
             let (memory, load, probes) = (by_memory(&own), by_load(&own), by_probes(&own));
-            assert!(memory.len() > 4 && memory.is_sorted_by(|a, b| a.1 > b.1), "{design:?}");
+            assert!(memory.len() > 4 && memory.is_sorted_by(|a, b| a.1 >= b.1), "{design:?}");
             assert!(memory.iter().all(|(bits, fpr)| *bits >= -fpr.log2()), "{design:?}");
             assert!(load.is_empty() || load.contains(&(1.0, fpr)), "{design:?}");
             assert!(
-                probes_of(&**design).is_none_or(|k| probes.contains(&(k.into(), fpr))),
+                probes.is_empty() || probes.contains(&(probes_of(&**design).unwrap().into(), fpr)),
                 "{design:?}"
             );
+        }
+    }
+
+    #[test]
+    fn the_curve_of_memory_holds_between_its_points() {
+        for variant in ["standard", "cuckoo", "cuckoo-semisorted", "quotient", "fuse", "ribbon"] {
+            let own = sizing(variant);
+            let curve = by_memory(&own);
+            for fpr in (0..300).map(|step| 0.1 * 0.977f64.powi(step)) {
+                let &[(low, lax), (high, strict)] =
+                    curve.array_windows().find(|[_, next]| next.1 <= fpr).unwrap();
+                let drawn = low + (high - low) * (lax / fpr).ln() / (lax / strict).ln();
+                let sized = Sizing::new(&own.choice, own.keys, Target::Fpr(fpr)).unwrap();
+                assert!(
+                    (drawn - sized.bits_per_key()).abs() < 0.4,
+                    "{variant} at {fpr}: {drawn} for {}",
+                    sized.bits_per_key()
+                );
+            }
         }
     }
 

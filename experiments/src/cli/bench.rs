@@ -5,6 +5,7 @@ use bloomlab_core::cpu::Kernel;
 use clap::{Args, ValueEnum};
 
 use super::Session;
+use super::inputs::Inputs;
 use super::terminal::{self, Meter};
 use crate::pick::{audit, calibration};
 use crate::report::{self, rows};
@@ -39,7 +40,7 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         Benchmark::Pick => {
             session.folder().prepare(report::audit::KIND)?;
             let rows = audit::measure(&choices, session.seeding, &meter)?;
-            session.publish(report::audit::KIND, &rows, String::new())
+            session.publish(report::audit::KIND, &rows, Inputs::default())
         }
     }
 }

@@ -7,14 +7,15 @@ use bloomlab::KeyType;
 use clap::Args;
 
 use super::Session;
-use super::options::{Reading, Targets, distinct, key_counts};
+use super::inputs::Inputs;
+use super::options::{Contenders, Reading, Targets, distinct, key_counts, up_to};
 use super::ranges::{Values, flatten};
 use super::session::ensure_any_ran;
-use super::terminal::{Meter, Remarks};
+use super::terminal::Meter;
 use crate::input::scenario::{Field, Scenario};
 use crate::input::{KeyFile, Pattern, Workload};
 use crate::measure::compare::Hashed;
-use crate::measure::{FALSE_ALARM_RATE, Plan, Row, costs, settle};
+use crate::measure::{FALSE_ALARM_RATE, costs, settle};
 use crate::report::compare::KIND;
 use crate::text;
 
@@ -31,7 +32,7 @@ pub struct Options {
     /// The keys to generate
     #[arg(long, value_enum, default_value = "url")]
     pattern: Pattern,
-    /// A file of keys to query [default: 1M non-members shaped like the keys]
+    /// A log of lookups, with its repeats [default: 1M non-members shaped like the keys]
     #[arg(long, value_name = "FILE")]
     queries: Option<PathBuf>,
     /// Run a field's workload, and report the cost that the field cares about
@@ -40,6 +41,11 @@ pub struct Options {
     /// Replay a file of +key, -key and ?key lines
     #[arg(long, value_name = "FILE", conflicts_with_all = ["keys", "n", "pattern", "queries", "workload"])]
     trace: Option<PathBuf>,
+    /// The seeds that a cost is taken over, with --queries, --workload or --trace [default: by size]
+    #[arg(long, value_name = "T", value_parser = up_to(100_000))]
+    trials: Option<u64>,
+    #[command(flatten)]
+    pub contenders: Contenders,
     #[command(flatten)]
     targets: Targets,
     #[command(flatten)]
@@ -75,10 +81,19 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         sizes.iter().try_for_each(|&size| Workload::ensure_room(options.pattern, size))?;
     }
 
-    let remarks = Remarks::default();
-    let say = |read: &str| remarks.read(read);
+    let has_steps = options.workload.is_some() || trace.is_some();
+    ensure!(
+        !has_steps || session.contenders.is_empty(),
+        "a contender is built once and then queried, so it cannot follow a workload or a trace; give it --keys and --queries"
+    );
+    ensure!(
+        options.trials.is_none() || has_steps || queries.is_some(),
+        "--trials sets the seeds of a cost; give --queries, --workload or --trace, or for rates over many seeds run fpr"
+    );
+    let mut inputs = Inputs::of(keys.iter().chain(&queries).chain(&trace))?;
     let mut points = Vec::new();
     for size in sizes {
+        let say = |read: &str| inputs.read(read);
         let scenario = match options.workload {
             Some(field) => Some(Scenario::generated(field, size, &keys, seed, &say)?),
             None => trace.as_ref().map(|file| Scenario::read(file, &say)).transpose()?,
@@ -88,20 +103,24 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
             (None, files @ [_, ..]) => Workload::read(files, queries.as_ref(), seed, &say)?,
             (None, []) => Workload::generated(options.pattern, size, queries.as_ref(), seed, &say)?,
         };
+        inputs.cover_streams(&workload);
         let requests = options.targets.with_each(&[workload.members.len() as u64])?;
         session.folder().prepare(KIND)?;
         let hashed = Hashed::new(&workload, session.seeding);
         for (keys, target) in requests {
             let meter = Meter::new(&format!("compare, {}", text::counted(keys, "key")));
             let choices = session.choices_for(keys, target)?;
-            let plans = || choices.iter().map(|choice| Plan::new(choice, keys, target)).collect();
             points.extend(match &scenario {
-                Some(scenario) => costs::compare(scenario, &hashed, &choices, target, &meter),
-                None => hashed.race(plans(), Some(Row::asking(Row::EXACT, keys, target)), &meter),
+                Some(scenario) => {
+                    costs::compare(scenario, &hashed, &choices, target, options.trials, &meter)
+                }
+                None => {
+                    hashed.compare((&choices, &session.contenders), target, options.trials, &meter)
+                }
             });
         }
     }
     let rows = settle(points, FALSE_ALARM_RATE);
     ensure_any_ran(&rows)?;
-    session.publish(KIND, &rows, remarks.into_text())
+    session.publish(KIND, &rows, inputs)
 }

@@ -5,9 +5,10 @@ use bloomlab_exhibits::walkthrough::{MOST_CELLS, MOST_KEYS, MOST_PROBES, Script,
 use clap::Args;
 use serde::Serialize;
 
-use super::options::up_to;
+use super::options::{Format, up_to};
 use super::{Session, terminal};
 use crate::report::walkthrough::{to_svg, to_text};
+use crate::report::{Section, Table};
 
 #[derive(Args)]
 pub struct Options {
@@ -64,5 +65,19 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         cells: spaced(&step.cells),
         answer: step.answer(),
     };
-    session.print(&Vec::from_iter(walkthrough.steps.iter().map(line)), || to_text(&walkthrough))
+    if session.common.format == Format::Table {
+        return terminal::print(to_text(&walkthrough).as_bytes());
+    }
+    let lines = Vec::from_iter(walkthrough.steps.iter().map(line));
+    let table = Table::of(
+        &lines,
+        &[
+            ("action", &|it| Some(it.action.into())),
+            ("key", &|it| Some(it.key.clone())),
+            ("probes", &|it| Some(it.probes.clone())),
+            ("cells", &|it| Some(it.cells.clone())),
+            ("answer", &|it| Some(it.answer.clone())),
+        ],
+    );
+    session.print(&lines, &Section::of_table(table, ""))
 }

@@ -4,12 +4,13 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::Session;
-use super::options::{Targets, key_counts, up_to};
+use super::inputs::Inputs;
+use super::options::{Contenders, Targets, key_counts, up_to};
 use super::ranges::{Values, flatten};
 use super::session::ensure_any_ran;
 use super::terminal::Meter;
 use crate::input::Pattern;
-use crate::measure::{FALSE_ALARM_RATE, Plan, Target, Trials, settle, sweeps};
+use crate::measure::{FALSE_ALARM_RATE, Plan, Progress, Sweep, Target, Trials, settle, sweeps};
 use crate::report::fpr::KIND;
 
 const DEFAULT_KEYS: u64 = 10_000;
@@ -33,6 +34,8 @@ pub struct Options {
     /// The keys to generate
     #[arg(long, value_enum, default_value = "random")]
     pattern: Pattern,
+    #[command(flatten)]
+    pub contenders: Contenders,
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
@@ -42,12 +45,13 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     let no_numbers = options.n.is_empty()
         && options.targets.list() == [Target::Unstated]
         && !session.has_ranges();
+    let is_sweep = options.sweep || no_numbers;
     let plans = match requests[..] {
-        [(keys, target)] if options.sweep || no_numbers => sweeps::standard(&choices, keys, target),
+        [(keys, target)] if is_sweep => sweeps::standard(&choices, keys, target),
         _ if options.sweep => bail!("--sweep takes one --n and one rate or size, not lists"),
         _ => {
             let mut plans = Vec::new();
-            for (keys, target) in requests {
+            for &(keys, target) in &requests {
                 plans.extend(
                     session.choices_for(keys, target)?.iter().map(|it| Plan::new(it, keys, target)),
                 );
@@ -55,7 +59,9 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
             plans
         }
     };
-    ensure_any_ran(plans.iter().map(|plan| &plan.row))?;
+    if session.contenders.is_empty() {
+        ensure_any_ran(plans.iter().map(|plan| &plan.row))?;
+    }
     session.folder().prepare(KIND)?;
 
     let trials = Trials {
@@ -64,7 +70,24 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         probes: options.probes,
         ..Trials::new(session.seeding)
     };
-    let rows = settle(trials.measure_all(plans, &Meter::new("fpr")), FALSE_ALARM_RATE);
+    let mut points = trials.measure_all(plans, &Meter::new("fpr"));
+    let requests = match requests[..] {
+        [(keys, _)] if is_sweep => sweeps::halved_rates().map(|target| (keys, target)).collect(),
+        _ => requests,
+    };
+    for contender in &session.contenders {
+        let meter = Meter::new("fpr");
+        meter.begin(requests.len() as u64);
+        for &(keys, target) in &requests {
+            let mut point = contender.sample(keys, target, &trials, &meter);
+            if is_sweep {
+                (point.row.sweep, point.row.capacity) = (Some(Sweep::BitsPerKey), Some(keys));
+            }
+            points.push(point);
+            meter.advance(1);
+        }
+    }
+    let rows = settle(points, FALSE_ALARM_RATE);
     ensure_any_ran(&rows)?;
-    session.publish(KIND, &rows, String::new())
+    session.publish(KIND, &rows, Inputs::default())
 }

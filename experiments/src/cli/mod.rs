@@ -4,6 +4,7 @@ mod bench;
 mod compare;
 mod explain;
 mod fpr;
+mod inputs;
 mod options;
 mod pick;
 mod ranges;
@@ -22,6 +23,7 @@ use bloomlab::catalog::{self, Entry};
 use bloomlab_cli::KeyTypeIs;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::measure::{BlackBox, Contender};
 use options::{Common, Format};
 use session::Session;
 
@@ -77,11 +79,29 @@ pub fn run(
     words: impl IntoIterator<Item: Into<OsString>>,
     extra: impl IntoIterator<Item = Entry>,
 ) -> ExitCode {
+    run_all(
+        words.into_iter().map(Into::into).collect(),
+        extra.into_iter().collect(),
+        Ok(Vec::new()),
+    )
+}
+
+/// Runs a command line with a filter of your own in `compare` and `fpr`, as the variant `name`.
+pub fn run_with<F: BlackBox>(
+    name: &str,
+    words: impl IntoIterator<Item: Into<OsString>>,
+) -> ExitCode {
+    let own = Contender::of_type::<F>(name).map(|it| vec![it]);
+    run_all(words.into_iter().map(Into::into).collect(), Vec::new(), own)
+}
+
+fn run_all(words: Vec<OsString>, extra: Vec<Entry>, own: Result<Vec<Contender>>) -> ExitCode {
     bloomlab_cli::start();
-    let words: Vec<OsString> = words.into_iter().map(Into::into).collect();
     let entries = catalog::entries().iter().cloned().chain(extra).collect();
     let arguments = Arguments::from_arg_matches(&interface().get_matches_from(&words));
-    let outcome = dispatch(arguments.unwrap_or_else(|error| error.exit()), &words, entries);
+    let outcome = own.and_then(|own| {
+        dispatch(arguments.unwrap_or_else(|error| error.exit()), &words, entries, own)
+    });
     bloomlab_cli::finish(outcome, KeyTypeIs::Free)
 }
 
@@ -108,7 +128,12 @@ fn interface() -> clap::Command {
     })
 }
 
-fn dispatch(arguments: Arguments, words: &[OsString], entries: Vec<Entry>) -> Result<ExitCode> {
+fn dispatch(
+    arguments: Arguments,
+    words: &[OsString],
+    entries: Vec<Entry>,
+    mut contenders: Vec<Contender>,
+) -> Result<ExitCode> {
     if let Command::Filter(command) = &arguments.command {
         // Someone may take the flag for the form of the key file, which would then be misread.
         ensure!(
@@ -117,7 +142,13 @@ fn dispatch(arguments: Arguments, words: &[OsString], entries: Vec<Entry>) -> Re
         );
         return Ok(command.run(&entries));
     }
-    let session = Session::new(words, arguments.common, entries)?;
+    match &arguments.command {
+        Command::Compare(options) => contenders.extend(options.contenders.list()?),
+        Command::Fpr(options) => contenders.extend(options.contenders.list()?),
+        Command::Study(options) => contenders = options.contenders.list()?,
+        _ => contenders.clear(),
+    }
+    let session = Session::new(words, arguments.common, entries, contenders)?;
     match arguments.command {
         Command::Variants => variants::run(&session)?,
         Command::Size(options) => size::run(&options, &session)?,

@@ -7,10 +7,11 @@ use bloomlab::Spec;
 use bloomlab::number::parse_rate;
 pub use bloomlab_cli::flags::{Format, Reading, up_to};
 use bloomlab_cli::flags::{Hashing, above_zero};
-use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
 
 use super::ranges::{self, Spacing, Values};
-use crate::measure::Target;
+use crate::measure::{Contender, Target};
 use crate::report::chart::Export;
 
 const MOST_REQUESTS: usize = 1_000;
@@ -33,8 +34,31 @@ pub struct Common {
     #[arg(long, global = true, value_name = "LIST", value_enum, value_delimiter = ',')]
     pub chart_format: Vec<Export>,
     /// The form of standard output
-    #[arg(long, global = true, value_enum, default_value = "table")]
+    #[arg(long, global = true, value_parser = format_parser(), default_value = "table")]
     pub format: Format,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(["table", "csv", "json", "markdown", "latex"])
+        .try_map(|name| Format::from_str(&name, false))
+}
+
+/// Other programs to run as variants.
+#[derive(Args)]
+pub struct Contenders {
+    /// Run another program as a variant, as in 'mine=python3 mine.py'; may be repeated
+    #[arg(long, value_name = "NAME=COMMAND")]
+    contender: Vec<String>,
+    /// Seconds that a contender may take for one filter [default: 10, and 40 for each million keys and queries]
+    #[arg(long, value_name = "SECONDS", value_parser = up_to(1_000_000), requires = "contender")]
+    timeout: Option<u64>,
+}
+
+impl Contenders {
+    pub fn list(&self) -> Result<Vec<Contender>> {
+        let timeout = self.timeout.map(std::time::Duration::from_secs);
+        self.contender.iter().map(|text| Contender::program(text, timeout)).collect()
+    }
 }
 
 /// The rates or sizes to aim for.

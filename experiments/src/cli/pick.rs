@@ -1,6 +1,6 @@
 //! `pick`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use bloomlab::interop::systems::System;
@@ -13,12 +13,14 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgGroup, Args};
 
 use super::Session;
+use super::inputs::Inputs;
 use super::options::{Reading, up_to};
-use super::terminal::{Meter, Remarks};
+use super::terminal::Meter;
 use crate::flags::refusal;
-use crate::input::KeyFile;
 use crate::input::scenario::{Field, Scenario};
-use crate::measure::downstream;
+use crate::input::{KeyFile, Pattern, Workload};
+use crate::measure::log::{self, Demand};
+use crate::measure::{Target, downstream};
 use crate::pick::{self, OwnKeys, Tried, programs};
 use crate::report::advice;
 use crate::report::pick::KIND;
@@ -40,6 +42,9 @@ pub struct Options {
     /// Take them from a file of +key, -key and ?key lines
     #[arg(long, group = "source", value_name = "FILE", conflicts_with_all = ["keys", "workload"])]
     trace: Option<PathBuf>,
+    /// A log of lookups: take its hit rate, and say what a filter that knows its misses would gain
+    #[arg(long, value_name = "LOG", conflicts_with_all = ["workload", "trace", "system"])]
+    queries: Option<PathBuf>,
     /// The highest rate [default: 1%, unless --max-memory or --miss-cost is to choose it]
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     fpr: Option<f64>,
@@ -153,6 +158,25 @@ impl Options {
         Ok(source)
     }
 
+    /// The members and the log, if there is one. With only `--n`, every lookup is a miss.
+    fn logged(&self, source: &Source, seed: u64, say: &dyn Fn(&str)) -> Result<Option<Workload>> {
+        let Some(path) = &self.queries else { return Ok(None) };
+        let Some(first) = source.files.first() else {
+            let log = KeyFile { path: path.clone(), format: self.reading.format(KeyType::Text)? };
+            let pattern =
+                if log.format.key_type == KeyType::Int { Pattern::Random } else { Pattern::Url };
+            let keys = self.n.unwrap_or(1);
+            Workload::ensure_room(pattern, keys)?;
+            return Workload::generated(pattern, keys, Some(&log), seed, say).map(Some);
+        };
+        ensure!(
+            source.files.iter().all(|it| !it.is_stdin() && it.path.is_file()),
+            "with --queries the keys are read twice; put them in a file"
+        );
+        let log = KeyFile { path: path.clone(), format: first.format.clone() };
+        Workload::read(&source.files, Some(&log), seed, say).map(Some)
+    }
+
     fn wishes(&self, source: &Source) -> Wishes {
         let known = source.own.hashes.len() as u64;
         Wishes {
@@ -172,12 +196,19 @@ impl Options {
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
-    let (choices, remarks) = (session.choices()?, Remarks::default());
+    let choices = session.choices()?;
     options.wishes(&Source::default()).aim().map_err(refusal)?;
-    let source = options.source(session, &|read| remarks.read(read))?;
+    let paths = [&options.keys, options.trace.as_slice(), options.queries.as_slice()].concat();
+    let inputs = Inputs::of(&Reading::files(&paths, &options.reading.format(KeyType::Text)?)?)?;
+    let say = |read: &str| inputs.read(read);
+    let mut source = options.source(session, &say)?;
+    let logged = options.logged(&source, session.seeding.seed, &say)?;
+    if let Some(log) = logged.as_ref().and_then(|it| it.log.as_ref()) {
+        source.hit_rate = Some(log.hit_rate());
+    }
     let needs = options.wishes(&source).needs(&choices).map_err(refusal)?;
     if let Some(system) = options.system {
-        return advise(system, &needs, options.instant, session, remarks.into_text());
+        return advise(system, &needs, options.instant, session, inputs);
     }
     session.folder().prepare(KIND)?;
     let repeats = Repeats::of(&source.counts, needs.capacity);
@@ -192,13 +223,24 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     if !source.own.hashes.is_empty() {
         winner.row.keys = "file".into();
     }
-    winner.standing.command = command(&building, options, session)?;
+    winner.standing.command = command(building.flags(), options, session)?;
+    if let Some(workload @ Workload { log: Some(log), .. }) = &logged {
+        let fpr = winner.row.target_fpr.or(winner.row.predicted_fpr).unwrap_or(Target::DEFAULT_FPR);
+        let trained = log::trained(workload, log, Target::Fpr(fpr), session.seeding).row;
+        let share = Demand::of(log, false).share();
+        winner.row.cost = winner.row.predicted_fpr.map(|fpr| fpr * share);
+        let standing = &mut winner.standing;
+        (standing.trained_cost, standing.trained_bits) = (trained.cost, trained.bits);
+        let log = options.queries.iter().map(as_argument);
+        let flags = ["--queries".into()].into_iter().chain(log).chain([format!("--fpr={fpr}")]);
+        standing.trained_command = command(flags.collect(), options, session)?;
+    }
     winner.standing.rust = match &source.files[..] {
         _ if answer.pick().setting.entry.keyed_type().is_none() => String::new(),
         files @ [_, ..] => programs::reading(files, &building, hasher),
         [] => building.rust(source.own.key_type, hasher).unwrap_or_default(),
     };
-    session.publish(KIND, &rows, remarks.into_text())
+    session.publish(KIND, &rows, inputs)
 }
 
 fn advise(
@@ -206,7 +248,7 @@ fn advise(
     needs: &Needs,
     instant: bool,
     session: &Session,
-    input: String,
+    inputs: Inputs,
 ) -> Result<()> {
     session.common.hashing.ensure_no_design(system, &session.common.variant)?;
     session.folder().prepare(advice::KIND)?;
@@ -215,20 +257,27 @@ fn advise(
     let rows = downstream::deliveries(system, want, session.seeding.seed, probes)?;
     let reason = &rows[0].skipped_reason;
     ensure!(reason.is_empty(), "{} cannot meet the need: {reason}", system.name());
-    session.publish(advice::KIND, &rows, input)
+    session.publish(advice::KIND, &rows, inputs)
 }
 
-fn command(building: &Building, options: &Options, session: &Session) -> Result<String> {
-    let path = |path: &PathBuf| match path.to_string_lossy() {
+fn as_argument(path: impl AsRef<Path>) -> String {
+    match path.as_ref().to_string_lossy() {
         flag_like if flag_like.len() > 1 && flag_like.starts_with('-') => format!("./{flag_like}"),
         path => path.into_owned(),
-    };
+    }
+}
+
+fn command(flags: Vec<String>, options: &Options, session: &Session) -> Result<String> {
     let mut words = Vec::from([session.program(), "filter", "build"].map(String::from));
     words.extend(
-        options.keys.iter().map(path).chain(options.keys.is_empty().then(|| "keys.txt".into())),
+        options
+            .keys
+            .iter()
+            .map(as_argument)
+            .chain(options.keys.is_empty().then(|| "keys.txt".into())),
     );
     words.extend(["-o".into(), "keys.bloom".into()]);
-    words.extend(building.flags());
+    words.extend(flags);
     if !options.keys.is_empty() {
         words.extend(options.reading.flags());
     }

@@ -3,22 +3,24 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use bloomlab::catalog::{Entry, find_among};
 use bloomlab::{HashKind, Spec};
 use bloomlab_cli::terminal::shell_command;
 use bloomlab_core::cpu::Kernel;
 use serde::Serialize;
 
+use super::inputs::Inputs;
 use super::options::{Common, Format, distinct};
 use super::{ranges, terminal};
-use crate::measure::{Choice, Row, Seeding, Target};
-use crate::report::{self, Folder, Kind, Run, Section, rows};
+use crate::measure::{Choice, Contender, Row, Seeding, Target};
+use crate::report::{self, Folder, Kind, Run, Section, latex, markdown, rows};
 use crate::{machine, studies};
 
 pub struct Session {
     pub common: Common,
     pub entries: Vec<Entry>,
+    pub contenders: Vec<Contender>,
     pub seeding: Seeding,
     kinds: Vec<Kind>,
     program: String,
@@ -27,7 +29,21 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(words: &[OsString], common: Common, entries: Vec<Entry>) -> Result<Self> {
+    pub fn new(
+        words: &[OsString],
+        common: Common,
+        entries: Vec<Entry>,
+        contenders: Vec<Contender>,
+    ) -> Result<Self> {
+        let mut names =
+            Vec::from_iter(entries.iter().map(Entry::name).chain([Row::EXACT, Row::SKETCH]));
+        for Contender { name, .. } in &contenders {
+            ensure!(
+                !names.contains(&name.as_str()),
+                "the name {name} is taken; give the contender another"
+            );
+            names.push(name);
+        }
         let (hash, seed_is_secret) = (common.hashing.kind(), common.hashing.seed_is_secret());
         let secret = (hash == HashKind::SipHash || common.hashing.secret_file.is_some())
             .then(|| common.hashing.hasher());
@@ -51,7 +67,7 @@ impl Session {
             *path = Path::new(&program).file_stem().unwrap_or_default().to_string_lossy().into()
         });
         let command = shell_command(&if seed_is_secret { without_seed(words) } else { words })?;
-        Ok(Self { common, entries, seeding, kinds, program, command })
+        Ok(Self { common, entries, contenders, seeding, kinds, program, command })
     }
 
     /// The program as it was started, so that a command printed with it runs as this one did.
@@ -70,7 +86,8 @@ impl Session {
     /// The variants that were named, each after `adjust`, with their ranges filled in.
     fn expanded(&self, adjust: impl Fn(&Spec, &Entry) -> Spec) -> Result<Vec<Choice>> {
         let mut specs = Vec::new();
-        for spec in &self.common.variant {
+        let is_ours = |spec: &&Spec| self.contenders.iter().all(|it| it.name != spec.to_string());
+        for spec in self.common.variant.iter().filter(is_ours) {
             let entry = find_among(&self.entries, spec.variant())?;
             specs.extend(ranges::designs(&adjust(spec, entry), entry)?);
         }
@@ -112,7 +129,7 @@ impl Session {
     }
 
     /// Writes a result to the folder.
-    pub fn save(&self, kind: Kind, csv: Vec<u8>, input: String) -> Result<Section> {
+    pub fn save(&self, kind: Kind, csv: Vec<u8>, inputs: Inputs) -> Result<Section> {
         let run = Run {
             result: kind.name.into(),
             command: self.command.clone(),
@@ -121,7 +138,7 @@ impl Session {
             cpu: machine::cpu(),
             kernel: Kernel::active().name().into(),
             seed: self.seeding.seed,
-            input,
+            ..inputs.into_run()
         };
         let folder = self.folder();
         let section = folder.publish(kind, csv, run, &terminal::say)?;
@@ -134,15 +151,17 @@ impl Session {
     }
 
     /// Writes a result to the folder, and then prints it.
-    pub fn publish<T: Serialize>(&self, kind: Kind, rows: &[T], input: String) -> Result<()> {
-        let section = self.save(kind, rows::to_csv(rows)?, input)?;
-        self.print(rows, || section.to_text())
+    pub fn publish<T: Serialize>(&self, kind: Kind, rows: &[T], inputs: Inputs) -> Result<()> {
+        let section = self.save(kind, rows::to_csv(rows)?, inputs)?;
+        self.print(rows, &section)
     }
 
-    /// Prints rows in the chosen format. `table` gives the form for people.
-    pub fn print<T: Serialize>(&self, rows: &[T], table: impl FnOnce() -> String) -> Result<()> {
+    /// Prints rows in the chosen format. The section is their form for people.
+    pub fn print<T: Serialize>(&self, rows: &[T], section: &Section) -> Result<()> {
         terminal::print(&match self.common.format {
-            Format::Table => table().into_bytes(),
+            Format::Table => section.to_text().into_bytes(),
+            Format::Markdown => markdown::tables(section).into_bytes(),
+            Format::Latex => latex::tables(section).into_bytes(),
             Format::Csv => rows::to_csv(rows)?,
             Format::Json => (serde_json::to_string_pretty(rows)? + "\n").into_bytes(),
         })
@@ -159,7 +178,8 @@ fn without_seed(mut words: Vec<String>) -> Vec<String> {
 
 /// Fails, with each reason, if no variant could run.
 pub fn ensure_any_ran<'a>(rows: impl IntoIterator<Item = &'a Row>) -> Result<()> {
-    let rows: Vec<&Row> = rows.into_iter().filter(|row| row.variant != Row::EXACT).collect();
+    let rows: Vec<&Row> =
+        rows.into_iter().filter(|row| row.variant != Row::EXACT && !row.is_trained()).collect();
     if rows.iter().any(|row| row.is_filter()) {
         return Ok(());
     }

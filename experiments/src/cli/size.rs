@@ -29,5 +29,5 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     if session.common.format != Format::Table {
         size::caveat(&rows).inspect(|caveat| terminal::say(caveat));
     }
-    session.print(&rows, || size::present(&rows).to_text())
+    session.print(&rows, &size::present(&rows))
 }

@@ -5,10 +5,11 @@ use bloomlab_core::design::unknown_name;
 use clap::Args;
 use serde::Serialize;
 
-use super::options::{Format, distinct};
+use super::inputs::Inputs;
+use super::options::{Contenders, Format, distinct};
 use super::terminal::Meter;
 use super::{Session, terminal};
-use crate::report::Table;
+use crate::report::{Section, Table};
 use crate::studies::{self, Lab, Record, Scale, Study};
 
 #[derive(Args)]
@@ -22,6 +23,8 @@ pub struct Options {
     /// Use the smallest sizes that show each finding
     #[arg(long, conflicts_with = "full")]
     quick: bool,
+    #[command(flatten)]
+    pub contenders: Contenders,
 }
 
 #[derive(Serialize)]
@@ -46,6 +49,12 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         "each study chooses its own variants; leave out --variant"
     );
     let chosen = chosen(&options.names)?;
+    ensure!(
+        chosen.iter().any(|it| it.kind.name == studies::OF_CONTENDERS)
+            != session.contenders.is_empty(),
+        "the study {}, and no other, takes --contender; scripts/libraries.sh runs it on popular libraries",
+        studies::OF_CONTENDERS
+    );
     chosen.iter().try_for_each(|study| session.folder().prepare(study.kind))?;
     let scale = if options.full {
         Scale::Full
@@ -55,18 +64,20 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         Scale::Usual
     };
 
-    let mut all = Vec::new();
+    let (mut all, mut whole) = (Vec::new(), Section::default());
     for (number, study) in (1..).zip(&chosen) {
         let meter = Meter::new(&format!("{} ({number} of {})", study.kind.name, chosen.len()));
         let records = (study.run)(&Lab {
             scale,
             seeding: session.seeding,
             entries: &session.entries,
+            contenders: &session.contenders,
             progress: &meter,
         })?;
         drop(meter);
         // Each is saved as it ends, so an interrupted run keeps those that it finished.
-        let mut section = session.save(study.kind, studies::to_csv(&records)?, String::new())?;
+        let mut section =
+            session.save(study.kind, studies::to_csv(&records)?, Inputs::default())?;
         if session.common.format == Format::Table {
             section.parts.iter_mut().for_each(|part| {
                 part.tables.retain(|table| chosen.len() == 1 && table.rows.len() <= 40)
@@ -76,11 +87,13 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
                     .as_bytes(),
             )?;
         }
+        whole.parts.append(&mut section.parts);
         all.extend(records.into_iter().map(|record| Tagged { study: study.kind.name, record }));
     }
     match session.common.format {
         Format::Csv => terminal::print(&studies::to_csv(&all)?),
-        _ => session.print(&all, String::new),
+        Format::Table => Ok(()),
+        _ => session.print(&all, &whole),
     }
 }
 
@@ -90,8 +103,8 @@ fn chosen(names: &[String]) -> Result<Vec<&'static Study>> {
     let mut chosen = Vec::new();
     for name in names {
         ensure!(known.contains(&name.as_str()), unknown_name("study", name, &known));
-        chosen
-            .extend((0..studies::ALL.len()).filter(|&index| name == "all" || known[index] == name));
+        let is_named = |it: &str| it == name || name == "all" && it != studies::OF_CONTENDERS;
+        chosen.extend((0..studies::ALL.len()).filter(|&index| is_named(known[index])));
     }
     Ok(distinct(chosen).into_iter().map(|index| &studies::ALL[index]).collect())
 }
@@ -106,7 +119,11 @@ fn list(session: &Session) -> Result<()> {
         &listings,
         &[("study", &|it| Some(it.study.into())), ("question", &|it| Some(it.question.into()))],
     );
-    session.print(&listings, || {
-        table.to_text() + "\n\nRun one with `study NAME`, or every one with `study all`.\n"
-    })
+    session.print(
+        &listings,
+        &Section::of_table(
+            table,
+            "Run one with `study NAME`, or every one that needs no other program with `study all`.",
+        ),
+    )
 }

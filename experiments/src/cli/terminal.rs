@@ -1,4 +1,4 @@
-//! Progress, and remarks on the input.
+//! Progress on standard error.
 
 use std::io::{self, IsTerminal};
 use std::sync::Mutex;
@@ -11,21 +11,6 @@ use crate::measure::Progress;
 
 /// Where no bar can be drawn, as in a log, progress is a line this often.
 const LOG_INTERVAL: Duration = Duration::from_secs(10);
-
-/// What was said of the input, kept for the record of the run.
-#[derive(Default)]
-pub struct Remarks(std::cell::RefCell<Vec<String>>);
-
-impl Remarks {
-    pub fn read(&self, description: &str) {
-        say(&format!("Read {description}"));
-        self.0.borrow_mut().push(format!("Read {description}."));
-    }
-
-    pub fn into_text(self) -> String {
-        self.0.into_inner().join(" ")
-    }
-}
 
 /// Shows progress on standard error until it is dropped.
 pub struct Meter {
@@ -50,6 +35,10 @@ impl Progress for Meter {
 
     fn working_on(&self, what: &str) {
         self.bar.set_message(what.to_owned());
+    }
+
+    fn remark(&self, text: &str) {
+        self.bar.suspend(|| say(text));
     }
 
     fn advance(&self, steps: u64) {

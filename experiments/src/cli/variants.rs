@@ -5,7 +5,7 @@ use bloomlab::Ability;
 use serde::Serialize;
 
 use super::Session;
-use crate::report::Table;
+use crate::report::{Section, Table};
 
 #[derive(Serialize)]
 struct Listing {
@@ -56,6 +56,6 @@ pub fn run(session: &Session) -> Result<()> {
             ("how it works", &|it| Some(it.summary.into())),
         ],
     );
-    let warning = "Remove only keys that were inserted. Removing a stranger that tests present cannot be detected,\nand can make a member test absent.";
-    session.print(&listings, || format!("{}\n\n{warning}\n", table.to_text()))
+    let warning = "Remove only keys that were inserted. Removing a stranger that tests present cannot be detected, and can make a member test absent.";
+    session.print(&listings, &Section::of_table(table, warning))
 }

@@ -1,5 +1,6 @@
 //! Where keys come from: files, tables and generators.
 
+mod log;
 mod pattern;
 pub mod scenario;
 mod strangers;
@@ -12,6 +13,7 @@ pub use bloomlab::KeySet;
 use bloomlab_cli::machine::Growth;
 use bloomlab_cli::reading;
 pub use bloomlab_keys::KeyFile;
+pub use log::Log;
 pub use pattern::Pattern;
 pub use workload::Workload;
 

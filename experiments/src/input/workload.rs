@@ -1,9 +1,8 @@
 //! The keys and queries that every variant in a comparison gets.
 
 use anyhow::{Result, ensure};
-use bloomlab_cli::reading;
 
-use super::{KeyFile, KeyList, KeySet, Pattern, generator, strangers};
+use super::{KeyFile, KeyList, KeySet, Log, Pattern, generator, strangers};
 use crate::{machine, text};
 
 /// Members, and distinct keys that are not members.
@@ -15,6 +14,8 @@ pub struct Workload {
     /// The place in `members` of each key as it came, if any came twice.
     pub stream: Option<Vec<u32>>,
     pub strangers: KeyList,
+    /// How often each is looked up, if they come from a log.
+    pub log: Option<Log>,
 }
 
 impl Workload {
@@ -38,15 +39,15 @@ impl Workload {
         say: &dyn Fn(&str),
     ) -> Result<Self> {
         let members = pattern.keys(seed, 0..keys);
-        let strangers = match queries {
-            None => pattern.keys(seed, keys..keys + Self::QUERIES),
+        let (strangers, log) = match queries {
+            None => (pattern.keys(seed, keys..keys + Self::QUERIES), None),
             Some(file) => {
                 let mut set = KeySet::new(members.key_type());
                 members.iter().try_for_each(|key| set.insert(key).map(drop))?;
-                read_strangers(file, &set, say)?
+                Log::read(file, &set, say).map(|(strangers, log)| (strangers, Some(log)))?
             }
         };
-        Ok(Self { source: pattern.name(), members, stream: None, strangers })
+        Ok(Self { source: pattern.name(), members, stream: None, strangers, log })
     }
 
     /// A user's keys. Strangers come from `queries`, or else are derived from the members.
@@ -57,32 +58,16 @@ impl Workload {
         say: &dyn Fn(&str),
     ) -> Result<Self> {
         let (members, stream) = super::read_distinct(files, say)?;
-        let strangers = match queries {
-            None => strangers::derive(&members, Self::QUERIES, &mut generator(seed, "strangers"))?,
-            Some(file) => read_strangers(file, &members, say)?,
+        let (strangers, log) = match queries {
+            None => (
+                strangers::derive(&members, Self::QUERIES, &mut generator(seed, "strangers"))?,
+                None,
+            ),
+            Some(file) => {
+                Log::read(file, &members, say).map(|(strangers, log)| (strangers, Some(log)))?
+            }
         };
         let stream = (stream.len() > members.keys.len()).then_some(stream);
-        Ok(Self { source: "file", members: members.keys, stream, strangers })
+        Ok(Self { source: "file", members: members.keys, stream, strangers, log })
     }
-}
-
-fn read_strangers(log: &KeyFile, members: &KeySet, say: &dyn Fn(&str)) -> Result<KeyList> {
-    let (mut strangers, mut keys) = (KeySet::new(members.keys.key_type()), 0);
-    for file in log.parts()? {
-        let before = strangers.keys.len();
-        let tally = reading::each_batch(&file, |batch| {
-            let mut others = batch.keys().iter().filter(|key| !members.contains(key));
-            Ok(others.try_for_each(|key| strangers.insert(key).map(drop))?)
-        })?;
-        keys += tally.keys;
-        let left_out = text::count(tally.keys - (strangers.keys.len() - before) as u64);
-        say(&format!("{}; {left_out} left out as members or repeats", file.describe(&tally, None)));
-    }
-    reading::ensure_keys(log, keys)?;
-    ensure!(
-        !strangers.keys.is_empty(),
-        "every key in {} is a member, so none can be a false positive; leave out --queries",
-        log.name()
-    );
-    Ok(strangers.keys)
 }

@@ -6,12 +6,14 @@
 use anyhow::Result;
 use bloomlab::catalog::AnyDesign;
 use rand::seq::SliceRandom;
+use rayon::prelude::*;
 
+use super::log::{self, Demand};
 use super::stats::Sample;
 use super::timing::{self, LEAST_KEYS_TIMED, ROUNDS, Times, Timings};
 use super::trials::passing;
 use super::verdict::Evidence;
-use super::{Plan, Point, Progress, Row, Seeding, exact};
+use super::{Choice, Contender, Plan, Point, Progress, Row, Seeding, Target, exact};
 use crate::input::{Workload, generator};
 use crate::machine;
 
@@ -53,6 +55,39 @@ impl<'a> Hashed<'a> {
     /// The strangers that are timed.
     pub fn misses(&self) -> &[u64] {
         &self.strangers[..self.strangers.len().min(Workload::QUERIES as usize)]
+    }
+
+    /// The choices, the contenders and an exact set, with their costs if the queries are a log.
+    pub fn compare(
+        &self,
+        (choices, contenders): (&[Choice], &[Contender]),
+        target: Target,
+        trials: Option<u64>,
+        progress: &dyn Progress,
+    ) -> Vec<Point> {
+        let (workload, seeding, keys) = (self.workload, self.seeding, self.members.len() as u64);
+        let plans = Vec::from_iter(choices.iter().map(|choice| Plan::new(choice, keys, target)));
+        let mut points =
+            self.race(plans.clone(), Some(Row::asking(Row::EXACT, keys, target)), progress);
+        let theirs = contenders.iter().map(|it| it.race(workload, target, seeding.seed, progress));
+        points.splice(plans.len()..plans.len(), theirs);
+        let Some(log) = &workload.log else { return points };
+        let (demand, trials) =
+            (Demand::of(log, false), trials.unwrap_or((1_000_000 / keys).clamp(4, 200)));
+        points.par_iter_mut().enumerate().for_each(|(index, point)| {
+            match plans.get(index).and_then(|plan| plan.design.as_deref()) {
+                Some(design) if !point.row.is_skipped() => {
+                    if let Err(reason) =
+                        demand.price_design(&mut point.row, design, trials, seeding)
+                    {
+                        *point = point.row.clone().skipped(reason).into();
+                    }
+                }
+                _ => demand.price_probed(&mut point.row, seeding.seed),
+            }
+        });
+        points.push(log::trained(workload, log, target, seeding));
+        points
     }
 
     /// Runs the plans against each other, and against an exact set if its row is given.

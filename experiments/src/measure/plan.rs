@@ -118,7 +118,7 @@ impl Plan {
                 Some(Accuracy::Within(share)) => {
                     format!("within {}", crate::text::round_rate(share))
                 }
-                Some(Accuracy::UpperBound) => "upper bound".into(),
+                Some(Accuracy::UpperBound) => Row::BOUND.into(),
             };
             row.set_size(bits as f64, wire_bits.map(|bits| bits as f64));
         }

@@ -1,5 +1,6 @@
 //! One line of results.
 
+use bloomlab_exhibits::binomial;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::Verdict;
@@ -76,6 +77,14 @@ pub struct Row {
     pub miss_single_spread_ns: Option<f64>,
 
     pub break_even_share: Option<f64>,
+
+    pub cost_low: Option<f64>,
+    pub cost_high: Option<f64>,
+    pub cost_error: Option<f64>,
+    pub cost_trials: Option<u64>,
+    pub trained: Option<bool>,
+    pub contender: Option<bool>,
+    pub fault: String,
 }
 
 impl Row {
@@ -85,9 +94,42 @@ impl Row {
     /// The name of the row for set reconciliation, which has only costs.
     pub const SKETCH: &str = "sketch";
 
+    pub const BOUND: &str = "upper bound";
+
     /// The name of the curve that it is a point of.
     pub fn curve(&self) -> &str {
-        if self.asked.is_empty() { &self.variant } else { &self.asked }
+        match &*self.asked {
+            _ if self.is_trained() => "ribbon-exact, trained",
+            "" => &self.variant,
+            asked => asked,
+        }
+    }
+
+    /// Whether its predicted rate is only an upper bound.
+    pub fn has_bound(&self) -> bool {
+        self.model == Self::BOUND
+    }
+
+    /// Whether it ran, and did what it was asked to. No other row can win.
+    pub fn is_sound(&self) -> bool {
+        !self.is_skipped() && self.verdict != Some(Verdict::Differs)
+    }
+
+    pub fn is_trained(&self) -> bool {
+        self.trained == Some(true)
+    }
+
+    pub fn is_contender(&self) -> bool {
+        self.contender == Some(true)
+    }
+
+    pub fn set_probed(&mut self, false_positives: u64, probes: u64) {
+        (self.probes, self.false_positives) = (Some(probes), Some(false_positives));
+        if probes > 0 {
+            self.probed_fpr = Some(false_positives as f64 / probes as f64);
+            (self.probed_low, self.probed_high) =
+                Some(binomial::rate_interval(false_positives, probes)).unzip();
+        }
     }
 
     pub fn is_skipped(&self) -> bool {
@@ -101,7 +143,7 @@ impl Row {
 
     /// The model's rate, or failing that the measured one.
     pub fn best_known_fpr(&self) -> Option<f64> {
-        self.predicted_fpr.or(self.implied_fpr)
+        self.predicted_fpr.or(self.implied_fpr).or(self.probed_fpr.filter(|&it| it > 0.0))
     }
 
     /// Records the size, and the waste over the bound log2(1/f).

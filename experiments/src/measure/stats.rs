@@ -35,6 +35,13 @@ impl Sample {
     }
 }
 
+/// The values between which nine further ones in ten would fall. With under 19, fewer would.
+pub fn middle_nine_tenths(mut values: Vec<f64>) -> (f64, f64) {
+    values.sort_by(f64::total_cmp);
+    let outside = ((values.len() + 1) / 20).saturating_sub(1);
+    (values[outside], values[values.len() - 1 - outside])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,7 +5,7 @@ use bloomlab::Ability;
 use bloomlab_exhibits::curves;
 
 /// The sweep of memory halves the rate this many times.
-const HALVINGS: u32 = 14;
+const HALVINGS: i32 = 14;
 
 /// Every sweep that applies to each variant, around a filter of `keys` keys sized for `target`.
 pub fn standard(choices: &[Choice], keys: u64, target: Target) -> Vec<Plan> {
@@ -29,9 +29,13 @@ pub fn standard(choices: &[Choice], keys: u64, target: Target) -> Vec<Plan> {
     plans
 }
 
+/// The rates at which the sweep of memory measures.
+pub fn halved_rates() -> impl Iterator<Item = Target> {
+    (1..=HALVINGS).map(|power| Target::Fpr(0.5f64.powi(power)))
+}
+
 fn by_memory(choice: &Choice, keys: u64) -> Vec<Plan> {
-    let targets = curves::halved_rates(HALVINGS);
-    let mut plans = Vec::from_iter(targets.map(|target| Plan::new(choice, keys, target)));
+    let mut plans = Vec::from_iter(halved_rates().map(|target| Plan::new(choice, keys, target)));
     plans.retain(|plan| plan.design.is_some());
     plans.dedup_by(|a, b| a.row.design == b.row.design);
     plans
@@ -47,7 +51,7 @@ fn by_probes(choice: &Choice, base: &Plan) -> Vec<Plan> {
         (plan.row.target_fpr, plan.row.asked) = (None, base.row.asked.clone());
         plan
     };
-    curves::with_each_k(choice, &**design).iter().map(with_probes).collect()
+    curves::with_each_k(choice, &**design, base.row.n).iter().map(with_probes).collect()
 }
 
 fn by_load(choice: &Choice, base: &Plan) -> Vec<Plan> {

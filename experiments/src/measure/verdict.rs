@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Row;
 use super::stats::Sample;
+use crate::text;
 
 /// The most chance that a run of sound filters has any verdict of `differs`.
 pub const FALSE_ALARM_RATE: f64 = 1e-3;
@@ -17,6 +18,11 @@ const LEAST_KEYS_SAMPLED: u64 = 100_000;
 /// Rates are bounded below and not above, so a wide sample is assumed at least this many times as
 /// skewed as it is wide, whether or not it happened to reach its tail.
 const SKEWNESS_PER_RELATIVE_SPREAD: f64 = 20.0;
+
+/// A contender may pass its rate by this share, as the textbook's sizing does by rounding `k`.
+const RATE_TOLERANCE: f64 = 0.05;
+/// It may pass its budget by one cache line.
+const ROUNDING_BITS: f64 = 512.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -86,11 +92,58 @@ impl Evidence {
     }
 }
 
+/// What was seen of a contender, whose contents are hidden.
+#[derive(Clone, Copy, Debug)]
+pub struct Answers {
+    /// The probed rates of the filters.
+    pub rates: Sample,
+    pub probes: u64,
+    pub false_positives: u64,
+    pub false_negatives: u64,
+}
+
+impl Answers {
+    /// How it fails what its row asked for, if it does.
+    fn fault(&self, row: &Row, chance: f64) -> Option<String> {
+        if self.false_negatives > 0 {
+            return Some(format!("it denies {}", text::counted(self.false_negatives, "member")));
+        }
+        if let Some((budget, taken)) = row.target_bits_per_key.zip(row.bits_per_key) {
+            let is_over = taken > budget * 1.01 + ROUNDING_BITS / row.n as f64;
+            return is_over.then(|| {
+                format!(
+                    "it takes {taken:.2} bits a key, over its budget of {}",
+                    text::plain(budget)
+                )
+            });
+        }
+        let asked = row.target_fpr?;
+        // A Bloom filter's own rate strays from its design's by about 0.46 of this, and a blocked one's by more.
+        let stray = (-asked.log2() / (row.n * self.rates.count) as f64).sqrt();
+        let most = (asked * (1.0 + RATE_TOLERANCE) * (3.0 * stray).exp()).min(1.0);
+        (binomial::chance_of_at_least(self.false_positives, self.probes, most) < chance).then(
+            || {
+                format!(
+                    "it misses its rate, with {} where {} was asked",
+                    text::rate(self.rates.mean),
+                    text::round_rate(asked)
+                )
+            },
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Basis {
+    Contents(Evidence),
+    Answers(Answers),
+}
+
 /// A row that awaits its verdict, which depends on how many others the run has.
 #[derive(Clone, Debug)]
 pub struct Point {
     pub row: Row,
-    evidence: Option<Evidence>,
+    basis: Option<Basis>,
 }
 
 impl Point {
@@ -100,16 +153,26 @@ impl Point {
         row.implied_fpr = Some(implied.mean);
         row.implied_sd = (implied.count > 1).then_some(implied.deviation);
         row.false_negatives = Some(evidence.false_negatives);
-        (row.probes, row.false_positives) = (Some(probes), Some(false_positives));
-        row.probed_fpr = Some(false_positives as f64 / probes as f64);
-        (row.probed_low, row.probed_high) =
-            Some(binomial::rate_interval(false_positives, probes)).unzip();
-        Self { row, evidence: Some(evidence) }
+        row.set_probed(false_positives, probes);
+        Self { row, basis: Some(Basis::Contents(evidence)) }
+    }
+
+    pub(super) fn answering(mut row: Row, answers: Answers) -> Self {
+        let rates = answers.rates;
+        (row.trials, row.false_negatives) = (Some(rates.count), Some(answers.false_negatives));
+        row.set_probed(answers.false_positives, answers.probes);
+        // With no implied rates, the interval must also cover how the filters differ.
+        if rates.count >= 5 {
+            let margin = rates.critical_value(0.025, 0.0) * rates.standard_error();
+            row.probed_low = row.probed_low.map(|low| low.min(rates.mean - margin).max(0.0));
+            row.probed_high = row.probed_high.map(|high| high.max(rates.mean + margin).min(1.0));
+        }
+        Self { row, basis: Some(Basis::Answers(answers)) }
     }
 
     /// Counts members that were denied at some other time than when the rates were measured.
     pub(super) fn add_false_negatives(&mut self, count: u64) {
-        if let Some(evidence) = &mut self.evidence {
+        if let Some(Basis::Contents(evidence)) = &mut self.basis {
             evidence.false_negatives += count;
             self.row.false_negatives = Some(evidence.false_negatives);
         }
@@ -119,16 +182,21 @@ impl Point {
 /// A row that takes no verdict.
 impl From<Row> for Point {
     fn from(row: Row) -> Self {
-        Self { row, evidence: None }
+        Self { row, basis: None }
     }
 }
 
 /// Gives each point its verdict, sharing the chance of a false alarm equally (Bonferroni).
 pub fn settle(points: Vec<Point>, false_alarm_rate: f64) -> Vec<Row> {
-    let tails = 4 * points.iter().filter(|point| point.evidence.is_some()).count();
-    let judge = |Point { row, evidence }| Row {
-        verdict: evidence.map(|it| it.verdict(false_alarm_rate / tails as f64)),
-        ..row
+    let tails = 4 * points.iter().filter(|point| point.basis.is_some()).count();
+    let chance = false_alarm_rate / tails as f64;
+    let judge = |Point { row, basis }| match basis {
+        None => row,
+        Some(Basis::Contents(evidence)) => Row { verdict: Some(evidence.verdict(chance)), ..row },
+        Some(Basis::Answers(answers)) => match answers.fault(&row, chance) {
+            Some(fault) => Row { verdict: Some(Verdict::Differs), fault, ..row },
+            None => Row { verdict: Some(Verdict::Measured), ..row },
+        },
     };
     points.into_iter().map(judge).collect()
 }

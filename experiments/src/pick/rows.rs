@@ -59,6 +59,10 @@ pub struct Standing {
     pub building_ns: Option<f64>,
     /// The machine of the committed timings.
     pub reference: String,
+    /// With a log: the cost and the size of a filter that is told its first half, and how to build one.
+    pub trained_cost: Option<f64>,
+    pub trained_bits: Option<u64>,
+    pub trained_command: String,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -30,6 +30,8 @@ pub struct Run {
     pub kernel: String,
     pub seed: u64,
     pub input: String,
+    #[serde(default)]
+    pub checksums: String,
 }
 
 impl Run {

@@ -1,8 +1,10 @@
 //! The report of `fpr`.
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::chart::{Axis, Chart, Dot, Kind, Series, Style, Unit};
+use super::crossover::{Crossover, Sizes};
 use super::{Part, Section, Table, overlay, parameters, rate_charts, rows};
 use crate::measure::{Row, Sweep, Verdict};
 use crate::text;
@@ -57,7 +59,8 @@ fn request(group: &[&Row], alone: bool) -> Part {
     let mut part =
         Part { title: rows::request(group), notes: rows::skipped_notes(group), ..Part::default() };
     if !ran.is_empty() {
-        (part.tables, part.findings) = (vec![table], vec![rows::verdicts(&ran) + "."]);
+        (part.tables, part.findings) =
+            (vec![table], [vec![rows::verdicts(&ran) + "."], rows::faults(&ran)].concat());
         part.charts.extend(alone.then(|| rate_charts::side_by_side("rates", &ran)));
     }
     part
@@ -121,38 +124,63 @@ fn against_memory(suffix: &str, all: &[&Row], is_few: bool) -> (Vec<Chart>, Vec<
     let bound = |rows: &[&Row]| {
         rate_charts::space_bound(rows.iter().filter_map(|row| row.best_known_fpr()))
     };
-    let across = |axis: Axis| -> Across { (axis, |row| row.bits_per_key) };
-    let linear = || across(Axis::linear("bits a key", Unit::Plain).including(0.0));
-    let title = "More memory buys a lower rate, and no variant reaches the bound";
-    let chart = |name: &str, rows: &[&Row]| {
-        Chart::new(&format!("{name}{suffix}"), title, sampled(rows), Vec::new())
+    let linear = || -> Across {
+        (Axis::linear("bits a key", Unit::Plain).including(0.0), |row| row.bits_per_key)
     };
-    let mut charts = drawn(chart("bits-per-key", all), all, is_few, linear(), |_| vec![bound(all)]);
-
-    let main =
-        Vec::from_iter(all.iter().copied().filter(|row| MAIN_FAMILIES.contains(&row.curve())));
-    if !is_few && overlay::curves(&main).len() > 1 {
-        charts
-            .insert(0, overlaid(chart(FAMILIES_CHART, &main), &main, linear(), vec![bound(&main)]));
+    let chart = |name: &str, rows: &[&Row]| {
+        let note = sampled(rows) + " A line is the memory that it takes to ask for each rate.";
+        Chart::new(
+            &format!("{name}{suffix}"),
+            rate_charts::nearest_to_bound(rows),
+            note,
+            Vec::new(),
+        )
+    };
+    let together = |name: &str, rows: &[&Row]| {
+        let mut chart = overlaid(chart(name, rows), rows, linear(), vec![bound(rows)]);
+        let curves = overlay::curves(rows);
+        let mut plot = overlay::with_staircases(chart.plots.remove(0), &curves);
+        let sizes = Vec::from_iter(curves.iter().filter_map(|curve| Sizes::of(curve[0])));
+        let crossovers: Vec<_> =
+            sizes.par_iter().skip(1).filter_map(|it| Crossover::between(&sizes[0], it)).collect();
+        let marks = crossovers
+            .iter()
+            .map(|it| it.mark().named(format!("where it and {} last cross", curves[0][0].curve())));
+        plot.series.extend(marks);
+        let sentences = Vec::from_iter(crossovers.iter().map(|it| it.sentence(rows[0].n)));
+        chart.title = sentences.first().cloned().unwrap_or(chart.title);
+        chart.plots.push(plot);
+        (chart, sentences.into_iter().map(|it| it + ".").collect())
+    };
+    let mut apart = chart("bits-per-key", all);
+    for curve in overlay::curves(all) {
+        let mut plot = rate_charts::plot(&curve, linear().0, linear().1);
+        plot.series.push(bound(all));
+        apart.plots.push(overlay::with_staircases(plot, &[curve]));
     }
-    let crossovers = overlay::crossovers(&overlay::curves(if is_few { all } else { &main }));
-    if let Some(first) = crossovers.first() {
-        let together = &mut charts[0];
-        together.title = first.sentence();
-        together.plots[0].series.extend(
-            crossovers.iter().map(|it| it.mark().named("crossover, and which is then smaller")),
-        );
-    }
-    (charts, crossovers.iter().map(|it| it.sentence() + ".").collect())
+    let is_main = |row: &&Row| MAIN_FAMILIES.contains(&row.curve()) || row.is_contender();
+    let main = Vec::from_iter(all.iter().copied().filter(is_main));
+    let (first, findings) = match overlay::curves(&main).len() {
+        _ if is_few => Some(together("overlay-bits-per-key", all)).unzip(),
+        2.. => Some(together(FAMILIES_CHART, &main)).unzip(),
+        _ => (None, None),
+    };
+    (first.into_iter().chain([apart.sharing_y()]).collect(), findings.unwrap_or_default())
 }
 
 fn against_probes(all: &[&Row], is_few: bool) -> Vec<Chart> {
-    let chart = Chart::new(
-        "k",
-        "In a fixed memory, the rate is lowest at one number of probes",
-        sampled(all),
-        Vec::new(),
-    );
+    let best = |curve: &Vec<&Row>| {
+        let rates = curve.iter().filter_map(|row| Some((row.best_known_fpr()?, row.k?)));
+        rates.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, probes)| probes)
+    };
+    let best = Vec::from_iter(overlay::curves(all).iter().filter_map(best));
+    let title = match (best.iter().min(), best.iter().max()) {
+        (Some(least), Some(most)) if least < most => {
+            format!("In these memories, the best k is from {least} to {most}, by variant")
+        }
+        (only, _) => format!("In this memory, the rate is lowest at k = {}", only.unwrap_or(&0)),
+    };
+    let chart = Chart::new("k", title, sampled(all), Vec::new());
     drawn(
         chart,
         all,
@@ -236,7 +264,7 @@ fn sweep(all: &[&Row], is_few: bool) -> Part {
         title: title.into(),
         tables: vec![table],
         notes: first_skipped.iter().map(note).collect(),
-        findings: [vec![rows::verdicts(all) + "."], crossovers].concat(),
+        findings: [vec![rows::verdicts(all) + "."], rows::faults(all), crossovers].concat(),
         charts,
         ..Part::default()
     }

@@ -5,12 +5,15 @@ use super::chart::{Dot, Kind, Marker, Series, Style};
 pub struct Entrant {
     pub style: Style,
     pub dot: Dot,
-    /// Whether it keeps its colour and its label even if another beats it.
+    /// Whether it keeps its colour even if another beats it.
     pub stands_out: bool,
+    /// Whether it can beat another, or be beaten.
+    pub is_ranked: bool,
 }
 
 pub fn series(entrants: Vec<Entrant>) -> Vec<Series> {
-    let places = Vec::from_iter(entrants.iter().map(|it| (it.dot.x, it.dot.y)));
+    let places =
+        Vec::from_iter(entrants.iter().filter(|it| it.is_ranked).map(|it| (it.dot.x, it.dot.y)));
     let is_beaten = |&(x, y): &(f64, f64)| {
         places.iter().any(|&other| other.0 <= x && other.1 <= y && other != (x, y))
     };
@@ -22,8 +25,9 @@ pub fn series(entrants: Vec<Entrant>) -> Vec<Series> {
     let key =
         Series::new(Kind::Markers, Style::GUIDE.with(Marker::Circle).faded(), [(0.0, 0.0); 0]);
 
-    let (behind, ahead): (Vec<_>, Vec<_>) =
-        entrants.into_iter().partition(|it| !it.stands_out && is_beaten(&(it.dot.x, it.dot.y)));
+    let (behind, ahead): (Vec<_>, Vec<_>) = entrants
+        .into_iter()
+        .partition(|it| it.is_ranked && !it.stands_out && is_beaten(&(it.dot.x, it.dot.y)));
     let key = (!behind.is_empty()).then(|| key.named("beaten on both counts"));
     let behind = behind
         .into_iter()
@@ -34,8 +38,12 @@ pub fn series(entrants: Vec<Entrant>) -> Vec<Series> {
 
 #[test]
 fn only_the_points_that_none_beats_are_on_the_frontier() {
-    let entrant =
-        |place: (f64, f64)| Entrant { style: Style::INK, dot: place.into(), stands_out: false };
+    let entrant = |place: (f64, f64)| Entrant {
+        style: Style::INK,
+        dot: place.into(),
+        stands_out: false,
+        is_ranked: true,
+    };
     let drawn = series([(3.0, 1.0), (2.0, 6.0), (1.0, 5.0), (3.0, 2.0)].map(entrant).into());
     let steps = Vec::from_iter(drawn[0].dots.iter().map(|dot| (dot.x, dot.y)));
     assert_eq!(steps, [(1.0, 5.0), (3.0, 5.0), (3.0, 1.0), (f64::INFINITY, 1.0)]);

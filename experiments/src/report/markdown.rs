@@ -37,6 +37,16 @@ fn table(table: &Table) -> String {
     format!("{}|{rule}\n{}", line(&table.header), table.rows.iter().map(line).collect::<String>())
 }
 
+/// A result's tables alone.
+pub fn tables(section: &Section) -> String {
+    page(
+        section
+            .captioned_tables()
+            .flat_map(|(caption, it)| [escaped(caption), table(it)])
+            .collect(),
+    )
+}
+
 fn image(chart: &Chart, result: &str) -> String {
     format!("![{}]({})", escaped(&chart.title), chart.file_name(result))
 }

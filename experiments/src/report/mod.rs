@@ -4,9 +4,11 @@ pub mod advice;
 pub mod audit;
 pub mod chart;
 pub mod compare;
+pub mod crossover;
 mod folder;
 pub mod fpr;
 pub mod frontier;
+pub mod latex;
 pub mod markdown;
 mod overlay;
 mod page;
@@ -61,6 +63,19 @@ pub struct Part {
 }
 
 impl Section {
+    pub fn of_table(table: Table, note: &str) -> Self {
+        let part = Part { tables: vec![table], notes: vec![note.into()], ..Part::default() };
+        Self { parts: vec![part], ..Self::default() }
+    }
+
+    /// Each table that has rows, with its caption or else its part's title.
+    fn captioned_tables(&self) -> impl Iterator<Item = (&str, &Table)> {
+        let all = self.parts.iter().flat_map(|part| part.tables.iter().map(move |it| (part, it)));
+        all.filter(|(_, table)| !table.rows.is_empty()).map(|(part, table)| {
+            (if table.caption.is_empty() { &*part.title } else { &*table.caption }, table)
+        })
+    }
+
     /// Everything but the charts, within 100 columns.
     pub fn to_text(&self) -> String {
         let wrapped = |text: &String| {

@@ -1,15 +1,12 @@
 //! Several variants' rates on one pair of axes.
 
-use super::chart::{Axis, Dot, Kind, Marker, Plot, Series, Style};
+use super::chart::{Axis, Kind, Marker, Plot, Series, Style};
+use super::crossover::Sizes;
 use super::{rate_charts, rows};
 use crate::measure::Row;
-use crate::text;
 
 /// Past this many curves, each gets a plot of its own.
 pub const MOST_CURVES: usize = 6;
-
-/// Curves that stay within this many bits a key of each other are not said to cross.
-const SAME_SIZE: f64 = 0.1;
 
 pub fn curves<'a>(all: &[&'a Row]) -> Vec<Vec<&'a Row>> {
     rows::grouped(all.iter().copied(), |row| row.curve().to_owned())
@@ -47,95 +44,14 @@ pub fn plot(
     Plot::new("", axis, rate_charts::rate_axis(), series)
 }
 
-/// Where one curve of rate against memory passes another for good.
-pub struct Crossover {
-    /// The one that is smaller at lower rates, and the one that is smaller at higher.
-    pub below: String,
-    pub above: String,
-    pub bits_per_key: f64,
-    pub fpr: f64,
-}
-
-impl Crossover {
-    fn rate(&self) -> String {
-        text::round_rate(format!("{:.1e}", self.fpr).parse().unwrap_or(self.fpr))
+/// Replaces the lines of a plot of rate against memory, which join measured designs, by the models' own.
+pub fn with_staircases(mut plot: Plot, curves: &[Vec<&Row>]) -> Plot {
+    let lines = plot.series.iter_mut().filter(|it| it.kind == Kind::Line && it.style != Style::INK);
+    for (line, curve) in lines.zip(curves) {
+        let rates = curve.iter().filter_map(|row| row.predicted_fpr);
+        if let Some(sizes) = Sizes::of(curve[0]).filter(|_| line.dots.len() > 1) {
+            line.dots = sizes.staircase(rates).into_iter().map(Into::into).collect();
+        }
     }
-
-    pub fn sentence(&self) -> String {
-        format!(
-            "{} is smaller than {} below a rate of about {}",
-            self.below,
-            self.above,
-            self.rate()
-        )
-    }
-
-    pub fn mark(&self) -> Series {
-        let dot = Dot::at(self.bits_per_key, self.fpr).labelled(format!(
-            "{} below {}",
-            self.below,
-            self.rate()
-        ));
-        Series::new(Kind::Rings, Style::INK, [dot])
-    }
-}
-
-/// A curve as log2(1/f) and bits a key, from the laxest rate.
-fn by_strictness(curve: &[&Row]) -> Vec<(f64, f64)> {
-    let mut points = Vec::from_iter(
-        curve.iter().filter_map(|row| Some((-row.best_known_fpr()?.log2(), row.bits_per_key?))),
-    );
-    points.sort_by(|a, b| a.0.total_cmp(&b.0));
-    points
-}
-
-fn bits_at(points: &[(f64, f64)], strictness: f64) -> Option<f64> {
-    let pair = points
-        .windows(2)
-        .find(|pair| pair[0].0 <= strictness && strictness <= pair[1].0 && pair[0].0 < pair[1].0)?;
-    Some(pair[0].1 + (pair[1].1 - pair[0].1) * (strictness - pair[0].0) / (pair[1].0 - pair[0].0))
-}
-
-fn crossover(first: &[&Row], other: &[&Row]) -> Option<Crossover> {
-    let (ours, theirs) = (by_strictness(first), by_strictness(other));
-    let mut places = Vec::from_iter(ours.iter().chain(&theirs).map(|point| point.0));
-    places.sort_by(f64::total_cmp);
-    let gap = |at: f64| Some((at, bits_at(&theirs, at)? - bits_at(&ours, at)?));
-    let gaps = Vec::from_iter(places.into_iter().filter_map(gap));
-    let last = gaps.last()?.1;
-    if last.abs() < SAME_SIZE || gaps.iter().all(|gap| gap.1 * last.signum() > -SAME_SIZE) {
-        return None;
-    }
-    let &[(lax, before), (strict, after)] =
-        gaps.array_windows().rfind(|[before, _]| before.1 * last < 0.0)?;
-    let strictness = lax + (strict - lax) * before / (before - after);
-    let [below, above] =
-        if last < 0.0 { [other, first] } else { [first, other] }.map(|it| it[0].curve().to_owned());
-    Some(Crossover {
-        below,
-        above,
-        bits_per_key: bits_at(&ours, strictness)?,
-        fpr: (-strictness).exp2(),
-    })
-}
-
-/// Where the others cross the first.
-pub fn crossovers(curves: &[Vec<&Row>]) -> Vec<Crossover> {
-    curves.iter().skip(1).filter_map(|other| crossover(&curves[0], other)).collect()
-}
-
-#[test]
-fn lines_cross_where_algebra_says_and_parallel_ones_never() {
-    let line = |variant: &str, slope: f64, start: f64| {
-        Vec::from_iter([1, 4, 8, 12].map(|bits| Row {
-            variant: variant.into(),
-            predicted_fpr: Some(0.5f64.powi(bits)),
-            bits_per_key: Some(start + slope * f64::from(bits)),
-            ..Row::default()
-        }))
-    };
-    let lines = [line("steep", 1.5, 0.0), line("level", 1.0, 3.0), line("parallel", 1.5, 1.0)];
-    let found = crossovers(&curves(&Vec::from_iter(lines.iter().flatten())));
-    assert_eq!(Vec::from_iter(found.iter().map(|it| &it.below)), ["level"]);
-    assert!((found[0].fpr.log2() + 6.0).abs() < 1e-9, "{}", found[0].fpr);
+    plot
 }

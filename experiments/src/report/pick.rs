@@ -42,10 +42,35 @@ fn present(csv: &[u8]) -> Result<Section> {
     Ok(Section {
         title: "The pick".into(),
         question: "Which variant, with which parameters, best meets these needs?".into(),
-        parts: [answer, others].into_iter().chain(usage).collect(),
+        parts: [answer, others].into_iter().chain(usage).chain(training(winner)).collect(),
         glossary: rows::RATE_TERMS.to_vec(),
         ..Section::default()
     })
+}
+
+/// What knowing the log's misses would gain.
+fn training(winner: &Ranked) -> Option<Part> {
+    let Ranked { row, standing } = winner;
+    let (plain, trained) = (row.cost?, standing.trained_cost?);
+    let gain = match plain / trained {
+        ratio if trained > 0.0 && ratio >= 1.1 => {
+            format!("That is a gain of {} times", text::significant(ratio, 2))
+        }
+        _ if trained == 0.0 && plain > 0.0 => "The first half holds every later miss".into(),
+        _ => "That is no gain".into(),
+    };
+    let mut findings = vec![format!(
+        "Told the log's first half, ribbon-exact would wrongly pass {} of the later lookups, in {}. The pick would pass {}, in {}. {gain}.",
+        text::rate(trained),
+        memory(standing.trained_bits)?,
+        text::rate(plain),
+        memory(row.bits)?,
+    )];
+    if !standing.needs.is_empty() {
+        findings.push("It is static, so it lacks the abilities that you need.".into());
+    }
+    let code = standing.trained_command.clone();
+    Some(Part { title: "Knowing the log's misses".into(), findings, code, ..Part::default() })
 }
 
 fn nanoseconds(time: Option<f64>) -> Option<String> {
@@ -299,6 +324,7 @@ fn chart(ranked: &[&Ranked]) -> Chart {
             style: Style::of(variant),
             dot: dot(it)?.labelled(label),
             stands_out: !roles.is_empty(),
+            is_ranked: true,
         })
     });
     let mut series = frontier::series(entrants.collect());

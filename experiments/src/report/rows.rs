@@ -104,18 +104,44 @@ pub fn request(group: &[&Row]) -> String {
 
 /// A row's name: its variant, with the parameters that tell it from others of that variant.
 pub fn label(row: &Row, group: &[&Row]) -> String {
+    if row.is_trained() {
+        return row.curve().into();
+    }
     let parameters =
         |row: &Row| row.design.split([':', ',']).skip(1).map(String::from).collect::<Vec<_>>();
-    let twins: Vec<_> =
-        group.iter().filter(|other| other.variant == row.variant && !other.is_skipped()).collect();
+    let twins: Vec<_> = group
+        .iter()
+        .filter(|other| other.variant == row.variant && !other.is_skipped() && !other.is_trained())
+        .collect();
     let mut own = parameters(row);
     own.retain(|parameter| !twins.iter().all(|twin| parameters(twin).contains(parameter)));
     if own.is_empty() { row.variant.clone() } else { format!("{}:{}", row.variant, own.join(",")) }
 }
 
+/// [`label`], where it stands beside times.
+pub fn timed_label(row: &Row, group: &[&Row]) -> String {
+    label(row, group) + if row.is_contender() { " (own times)" } else { "" }
+}
+
+/// The first fault of each contender that has any.
+pub fn faults(all: &[&Row]) -> Vec<String> {
+    let faulty =
+        grouped(all.iter().copied().filter(|row| !row.fault.is_empty()), |row| row.variant.clone());
+    let sentence = |rows: Vec<&Row>| match rows.len() {
+        1 => format!("{} fails: {}.", rows[0].variant, rows[0].fault),
+        count => {
+            format!("{} fails at {count} points; at the first, {}.", rows[0].variant, rows[0].fault)
+        }
+    };
+    faulty.into_iter().map(sentence).collect()
+}
+
 pub fn skipped_notes(group: &[&Row]) -> Vec<String> {
     let note = |alike: Vec<&Row>| {
-        let variants: Vec<&str> = alike.iter().map(|row| row.variant.as_str()).collect();
+        let variants: Vec<&str> = alike
+            .iter()
+            .map(|row| if row.is_trained() { row.curve() } else { &row.variant })
+            .collect();
         format!("Skipped {}: {}.", text::list(&variants), alike[0].skipped_reason)
     };
     let skipped = group.iter().copied().filter(|row| row.is_skipped());

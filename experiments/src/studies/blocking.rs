@@ -168,16 +168,19 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn sizes_match_the_recomputed_tables_and_the_usual_formula_misses() {
-    let records = quickly("blocking");
-    let recomputed = |record: &Record| record.figure.recomputed.unwrap();
-    assert!(
-        part(&records, "putze")
-            .iter()
-            .all(|it| (-0.1..1.1).contains(&(recomputed(it) - it.predicted())))
-    );
-    assert!(
-        most(&part(&records, "parquet"), |it| (it.predicted() / recomputed(it) - 1.0).abs())
-            < 0.003
-    );
-    assert!((near(&part(&records, "usual formula"), 0.01, Record::measured) - 0.0146).abs() < 5e-4);
+    for records in under_each_seed("blocking") {
+        let recomputed = |record: &Record| record.figure.recomputed.unwrap();
+        assert!(
+            part(&records, "putze")
+                .iter()
+                .all(|it| (-0.1..1.1).contains(&(recomputed(it) - it.predicted())))
+        );
+        assert!(
+            most(&part(&records, "parquet"), |it| (it.predicted() / recomputed(it) - 1.0).abs())
+                < 0.003
+        );
+        assert!(
+            (near(&part(&records, "usual formula"), 0.01, Record::measured) - 0.0146).abs() < 5e-4
+        );
+    }
 }

@@ -107,7 +107,7 @@ pub fn present(records: &[Record]) -> Part {
     Part {
         findings: vec![
             format!(
-                "Of {} cells, {} measure within {worst} of the published rate. {unprobed} are too small to probe, and rest on the implied rate.",
+                "Of {} cells, the {} that keep to the table's own formula measure within {worst} of the published rate. {unprobed} are too small to probe, and rest on the implied rate.",
                 cells.len(),
                 sound.len()
             ),
@@ -133,7 +133,7 @@ pub fn present(records: &[Record]) -> Part {
             Chart::new(
                 "cells",
                 format!(
-                    "All but {} of {} cells match, and the best k is 0.69 times the bits a key",
+                    "All but {} of {} cells keep to the formula, and the best k is near 0.69 times the bits a key",
                     slips.len(),
                     cells.len()
                 ),
@@ -147,14 +147,18 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn all_cells_but_the_slips_are_reproduced() {
-    let records = quickly("classic-table");
-    assert_eq!((records.len(), records.iter().filter(|record| is_slip(record)).count()), (411, 3));
-    for record in &records {
-        let recomputed = record.figure.recomputed.unwrap();
-        assert!(
-            (record.row.asymptotic_fpr.unwrap() / recomputed - 1.0).abs() < 1e-8
-                && record.gap() < 0.06,
-            "{record:?}"
+    for records in under_each_seed("classic-table") {
+        assert_eq!(
+            (records.len(), records.iter().filter(|record| is_slip(record)).count()),
+            (411, 3)
         );
+        for record in &records {
+            let recomputed = record.figure.recomputed.unwrap();
+            assert!(
+                (record.row.asymptotic_fpr.unwrap() / recomputed - 1.0).abs() < 1e-8
+                    && record.gap() < 0.06,
+                "{record:?}"
+            );
+        }
     }
 }

@@ -182,9 +182,12 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn real_coders_come_close_to_the_theory() {
-    let records = quickly("compression");
-    let (sent, golomb) = (part(&records, "sent"), part(&records, "golomb"));
-    assert!(most(&sent, Record::gap) < 0.02 && most(&golomb, Record::gap) < 0.02);
-    assert!(most(&sent, |it| (it.predicted() / it.figure.recomputed.unwrap() - 1.0).abs()) < 1e-4);
-    assert_eq!(where_least(&series(&golomb, "golomb"), Record::measured, Record::x), 1.5);
+    for records in under_each_seed("compression") {
+        let (sent, golomb) = (part(&records, "sent"), part(&records, "golomb"));
+        assert!(most(&sent, Record::gap) < 0.02 && most(&golomb, Record::gap) < 0.02);
+        assert!(
+            most(&sent, |it| (it.predicted() / it.figure.recomputed.unwrap() - 1.0).abs()) < 1e-4
+        );
+        assert_eq!(where_least(&series(&golomb, "golomb"), Record::measured, Record::x), 1.5);
+    }
 }

@@ -208,7 +208,7 @@ pub fn present(records: &[Record]) -> Part {
                 after("4-bit counters")
             ),
             format!(
-                "Removing a stranger that tests present cannot be detected, and denies about {} members each time.",
+                "Removing a stranger that tests present cannot be detected, and with k = {PROBES} in a half-full filter denies about {} members each time.",
                 text::significant(near(&wrong, 0.01, |it| it.measured() / it.x()), 2)
             ),
         ],
@@ -238,13 +238,14 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn four_bits_last_and_wrong_removals_deny_members() {
-    let records = quickly("counting");
-    assert!(most(&part(&records, "histogram")[..5], Record::gap) < 0.05);
-    let churn = part(&records, "churn");
-    assert!(churn.iter().all(|record| record.row.false_negatives == Some(0)));
-    assert!(
-        most(&series(&churn, "4-bit counters"), Record::gap) < 0.06
-            && most(&series(&churn, "2-bit counters"), Record::measured) > 0.5
-    );
-    assert!(most(&part(&records, "wrong removals")[3..], Record::gap) < 0.1);
+    for records in under_each_seed("counting") {
+        assert!(most(&part(&records, "histogram")[..5], Record::gap) < 0.05);
+        let churn = part(&records, "churn");
+        assert!(churn.iter().all(|record| record.row.false_negatives == Some(0)));
+        assert!(
+            most(&series(&churn, "4-bit counters"), Record::gap) < 0.06
+                && most(&series(&churn, "2-bit counters"), Record::measured) > 0.5
+        );
+        assert!(most(&part(&records, "wrong removals")[3..], Record::gap) < 0.1);
+    }
 }

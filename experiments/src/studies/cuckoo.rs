@@ -6,6 +6,7 @@ use bloomlab::{Model, StandardDesign};
 use rayon::prelude::*;
 
 use super::kit::*;
+use crate::report::crossover::{Crossover, Sizes};
 
 pub const TITLE: &str = "Cuckoo filters";
 pub const QUESTION: &str =
@@ -146,13 +147,20 @@ fn crossover(lab: &Lab) -> Result<Vec<Record>> {
     lab.rates_with(Measure::Implied, cases).into_iter().map(relative).collect()
 }
 
-/// The rate under which a layout is the smaller, between the two widths on either side of it.
-fn crossing(layout: &[&Record]) -> f64 {
-    let between = |pair: &[&Record]| {
-        let share = (pair[0].measured() - 1.0) / (pair[0].measured() - pair[1].measured());
-        (0.0..=1.0).contains(&share).then(|| pair[0].x() * (pair[1].x() / pair[0].x()).powf(share))
-    };
-    layout.windows(2).rev().find_map(between).unwrap_or(f64::NAN)
+/// A layout's memory over a standard filter's, at each rate that can be asked.
+fn relative_staircase(layout: &[&Record]) -> Option<Series> {
+    let (sizes, standard) = (sizes_of(layout)?, Sizes::new("standard", layout[0].row.n)?);
+    let steps = sizes.staircase(layout.iter().map(|it| it.x())).into_iter();
+    let dots = steps.filter_map(|(bits, fpr)| Some((fpr, bits / standard.at(fpr)?.0)));
+    Some(Series::new(Kind::Line, Style::of(&layout[0].row.variant), dots))
+}
+
+fn sizes_of(layout: &[&Record]) -> Option<Sizes> {
+    Sizes::new(&layout[0].row.variant, layout[0].row.n)
+}
+
+fn crossing(layout: &[&Record]) -> Option<Crossover> {
+    Crossover::between(&Sizes::new("standard", layout[0].row.n)?, &sizes_of(layout)?)
 }
 
 pub fn present(records: &[Record]) -> Part {
@@ -160,13 +168,12 @@ pub fn present(records: &[Record]) -> Part {
         ["load", "table rate", "table size", "crossover"].map(|name| part(records, name));
     let mut reached = curves(&load);
     reached[0].name = "threshold".into();
-    reached.push(Series::key(Kind::Rings, Marker::Circle, "published"));
+    reached.push(Series::key(Kind::Dashed, Marker::Circle, "published, for long fingerprints"));
     for (index, (_, group)) in by_series(&load).iter().enumerate() {
-        reached.push(Series::new(
-            Kind::Rings,
-            Style::nth(index),
-            [(16.5, most(group, Record::published))],
-        ));
+        reached.push(Series {
+            style: Style::nth(index),
+            ..Series::level(most(group, Record::published), "")
+        });
     }
     let reached = Plot::new(
         "",
@@ -174,11 +181,16 @@ pub fn present(records: &[Record]) -> Part {
         Axis::linear("load at the first refusal", Unit::Rate).including(1.0),
         reached,
     );
-    let mut relative = curves(&crossover);
+    let mut relative =
+        vec![Series::key(Kind::Line, Marker::Circle, "predicted, for the rate asked")];
+    for (name, layout) in by_series(&crossover) {
+        relative.extend(relative_staircase(&layout));
+        relative.push(markers(&layout, Style::of(name)).named(name));
+    }
     relative.push(Series::level(1.0, "standard Bloom filter"));
     let bound = [least(&crossover, Record::x), most(&crossover, Record::x)]
         .map(|fpr| (fpr, std::f64::consts::LN_2));
-    relative.push(Series::new(Kind::Line, Style::GUIDE, bound).named("bound, log2(1/f)"));
+    relative.push(Series::new(Kind::Dashed, Style::INK, bound).named("bound, log2(1/f)"));
     let relative = Plot::new(
         "",
         rate_axis(),
@@ -191,10 +203,11 @@ pub fn present(records: &[Record]) -> Part {
             by_series(&load).iter().take(3).map(|(_, group)| text::rate(near(group, 16.0, value))),
         ))
     };
-    let crossings: Vec<String> = by_series(&crossover)
-        .iter()
-        .map(|(name, group)| format!("{} for {name}", percent(crossing(group))))
-        .collect();
+    let crossings = Vec::from_iter(by_series(&crossover).iter().filter_map(|it| crossing(&it.1)));
+    let keys = most(&crossover, |it| it.row.n as f64) as u64;
+    let smaller = Vec::from_iter(
+        crossings.iter().map(|it| format!("{} is smaller {}", it.smaller, it.rates())),
+    );
     let of =
         |all: &[&Record], name, value: fn(&Record) -> f64| near(&series(all, name), 0.0, value);
     let longest: Vec<&Record> = load.iter().copied().filter(|it| it.x() == 16.0).collect();
@@ -219,9 +232,10 @@ pub fn present(records: &[Record]) -> Part {
                 text::rate(of(&rates, "blocked", Record::measured))
             ),
             format!(
-                "Windows of two slots fill to {}. The rate under which each layout is smaller than a Bloom filter is {}. The paper's 3% is for its semi-sorted form. Sizing lowers the load for short fingerprints, so that no key is refused.",
+                "Windows of two slots fill to {}. Against a standard filter of {}: {}. The paper's 3% is for its semi-sorted form. Sizing lowers the load for short fingerprints, so that no key is refused.",
                 text::rate(near(&series(&load, "windows of 2"), 16.0, Record::measured)),
-                text::list(&crossings)
+                text::counted(keys, "key"),
+                smaller.join("; ")
             ),
         ],
         tables: vec![
@@ -253,7 +267,7 @@ pub fn present(records: &[Record]) -> Part {
             ),
             Chart::new(
                 "crossover",
-                "A cuckoo filter is smaller than a Bloom filter only at low rates",
+                crossings.first().map(|it| it.sentence(keys)).unwrap_or_default(),
                 "One marker for each width of fingerprint, at the load that sizing chooses.",
                 vec![relative],
             ),
@@ -263,13 +277,19 @@ pub fn present(records: &[Record]) -> Part {
 }
 
 #[test]
-fn the_published_loads_are_reached_and_the_crossover_is_near_half_a_percent() {
-    let records = quickly("cuckoo");
-    let load = part(&records, "load");
-    assert!(
-        load.iter()
-            .filter(|it| it.figure.published.is_some())
-            .all(|it| it.measured() > it.published())
-    );
-    assert!((0.002..0.007).contains(&crossing(&series(&part(&records, "crossover"), "cuckoo"))));
+fn the_published_loads_are_reached_and_cuckoo_is_smaller_only_at_low_rates() {
+    for records in under_each_seed("cuckoo") {
+        let load = part(&records, "load");
+        assert!(
+            load.iter()
+                .filter(|it| it.figure.published.is_some())
+                .all(|it| it.measured() > it.published())
+        );
+        let found = crossing(&series(&part(&records, "crossover"), "cuckoo")).unwrap();
+        assert!(
+            found.always < 0.0016 && (0.003..0.008).contains(&found.sometimes),
+            "{}",
+            found.rates()
+        );
+    }
 }

@@ -141,10 +141,11 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn zeros_decay_exponentially_and_half_full_is_best() {
-    let records = quickly("derivation");
-    assert!(most(&part(&records, "zeros"), Record::gap) < 0.01);
-    assert!(
-        best_fills(&records).len() == 3
-            && best_fills(&records).iter().all(|fill| (fill - 0.5).abs() < 0.06)
-    );
+    for records in under_each_seed("derivation") {
+        assert!(most(&part(&records, "zeros"), Record::gap) < 0.01);
+        assert!(
+            best_fills(&records).len() == 3
+                && best_fills(&records).iter().all(|fill| (fill - 0.5).abs() < 0.06)
+        );
+    }
 }

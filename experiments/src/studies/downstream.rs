@@ -147,12 +147,13 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn the_advice_meets_the_rate_where_the_obvious_setting_does_not() {
-    let records = quickly("downstream");
-    let misses = |it: &Record| it.figure.measured_low.is_some_and(|low| low > 1.05 * it.x());
-    for advised in records.iter().filter(|it| it.figure.series == ADVISED) {
-        assert!(advised.predicted() <= advised.x() && !misses(advised), "{:?}", advised.figure);
-    }
-    for system in ["guava", "parquet", "redis-cuckoo"] {
-        assert!(series(&part(&records, system), OBVIOUS).into_iter().any(misses), "{system}");
+    for records in under_each_seed("downstream") {
+        let misses = |it: &Record| it.figure.measured_low.is_some_and(|low| low > 1.05 * it.x());
+        for advised in records.iter().filter(|it| it.figure.series == ADVISED) {
+            assert!(advised.predicted() <= advised.x() && !misses(advised), "{:?}", advised.figure);
+        }
+        for system in ["guava", "parquet", "redis-cuckoo"] {
+            assert!(series(&part(&records, system), OBVIOUS).into_iter().any(misses), "{system}");
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::kit::*;
 use crate::measure::Choice;
+use crate::report::crossover::Sizes;
 use crate::report::frontier;
 use bloomlab::Ability;
 use bloomlab_advisor::{Aim, Needs, Repeats, shortlist};
@@ -110,7 +111,8 @@ fn winners_table(records: &[Record]) -> Table {
 fn unbeaten<'a>(race: &[&'a Record]) -> Vec<&'a Record> {
     let mut sorted: Vec<&Record> =
         race.iter().copied().filter(|it| it.row.miss_ns.is_some()).collect();
-    sorted.sort_by(|a, b| a.x().total_cmp(&b.x()));
+    let place = |it: &Record| (it.x(), it.row.miss_ns);
+    sorted.sort_by(|a, b| place(a).partial_cmp(&place(b)).unwrap_or(std::cmp::Ordering::Equal));
     let mut fastest = f64::INFINITY;
     sorted.retain(|it| {
         it.row
@@ -134,7 +136,15 @@ pub fn present(records: &[Record]) -> Part {
             Series::new(
                 Kind::Line,
                 Style { print_dashes: 0, ..Style::of(name) },
-                dots(Record::predicted),
+                match Sizes::of(&group[0].row) {
+                    Some(sizes) => Vec::from_iter(
+                        sizes
+                            .staircase([0.1, 1e-6].into_iter())
+                            .into_iter()
+                            .map(|(bits, fpr)| (fpr, bits)),
+                    ),
+                    None => dots(Record::predicted).collect(),
+                },
             ),
             Series::new(Kind::Markers, Style::of(name), dots(Record::measured)),
         ]);
@@ -150,7 +160,12 @@ pub fn present(records: &[Record]) -> Part {
         let dot = |it: &&Record| {
             let dot = Dot::timed(it.x(), it.row.miss_ns?, it.row.miss_spread_ns?)
                 .labelled(&it.row.variant);
-            Some(frontier::Entrant { style: Style::of(&it.row.variant), dot, stands_out: false })
+            Some(frontier::Entrant {
+                style: Style::of(&it.row.variant),
+                dot,
+                stands_out: false,
+                is_ranked: true,
+            })
         };
         let drawn = [Series::upright(100f64.log2(), "bound, log2(1/f)")]
             .into_iter()
@@ -246,8 +261,9 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn no_variant_beats_the_bound() {
-    let records = quickly("frontier");
-    let space = part(&records, "space");
-    assert_eq!(by_series(&space).len(), bloomlab::catalog::entries().len());
-    assert!(least(&space, |it| it.x() + it.predicted().log2()) > 0.0);
+    for records in under_each_seed("frontier") {
+        let space = part(&records, "space");
+        assert_eq!(by_series(&space).len(), bloomlab::catalog::entries().len());
+        assert!(least(&space, |it| it.x() + it.predicted().log2()) > 0.0);
+    }
 }

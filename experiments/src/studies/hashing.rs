@@ -229,12 +229,13 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn every_flaw_is_caught() {
-    let records = quickly("hashing");
-    let all: Vec<&Record> = records.iter().collect();
-    for (name, _) in by_series(&all) {
-        assert_eq!(differing(&all, name).is_empty(), name == SOUND, "{name}");
+    for records in under_each_seed("hashing") {
+        let all: Vec<&Record> = records.iter().collect();
+        for (name, _) in by_series(&all) {
+            assert_eq!(differing(&all, name).is_empty(), name == SOUND, "{name}");
+        }
+        let seeds: Vec<f64> =
+            differing(&all, "raw seed, double hashing").into_iter().map(Record::x).collect();
+        assert_eq!(seeds, [8.0]);
     }
-    let seeds: Vec<f64> =
-        differing(&all, "raw seed, double hashing").into_iter().map(Record::x).collect();
-    assert_eq!(seeds, [8.0]);
 }

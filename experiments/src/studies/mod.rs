@@ -8,6 +8,9 @@ use anyhow::Result;
 
 use crate::report::{Kind, Part, Section};
 
+/// The study that measures other programs, and so is not among `all`.
+pub const OF_CONTENDERS: &str = "libraries";
+
 pub struct Study {
     pub kind: Kind,
     pub question: &'static str,
@@ -39,10 +42,12 @@ mod exclusion;
 mod flawed;
 mod frontier;
 mod hashing;
+mod libraries;
 mod reconciliation;
 mod scalable;
 mod scaling;
 mod set_operations;
+mod skew;
 mod small_filters;
 mod spectral;
 mod windows;
@@ -61,10 +66,12 @@ studies! {
     "set-operations" => set_operations,
     "windows" => windows,
     "exclusion" => exclusion,
+    "skew" => skew,
     "reconciliation" => reconciliation,
     "scaling" => scaling,
     "frontier" => frontier,
     "downstream" => downstream,
+    "libraries" => libraries,
 }
 
 fn section(
@@ -76,9 +83,9 @@ fn section(
 ) -> Result<Section> {
     let records = kit::from_csv(csv)?;
     let mut part = present(&records);
-    let sound = records
-        .iter()
-        .filter(|record| record.figure.flaw.is_empty() && record.row.verdict.is_some());
+    let sound = records.iter().filter(|record| {
+        record.figure.flaw.is_empty() && record.row.verdict.is_some() && !record.row.is_contender()
+    });
     let rows: Vec<_> = sound.map(|record| &record.row).collect();
     if !rows.is_empty() {
         let aside = if records.iter().any(|it| !it.figure.flaw.is_empty()) {

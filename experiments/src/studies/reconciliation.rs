@@ -82,13 +82,19 @@ pub fn present(records: &[Record]) -> Part {
         Series::level(LIMIT, "the limit, 1.35"),
         Series { style: Style::INK, ..Series::level(1.0, "the bound, 1") },
     ]);
-    let risks = vec![markers(&failures, Style::nth(1)), Series::level(MOST_FAILURES, "1 in 1,000")];
+    let mut counts = markers(&failures, Style::nth(1));
+    for (dot, it) in counts.dots.iter_mut().zip(&failures) {
+        dot.label =
+            format!("{:.0} of {}", it.measured() * trials(it), text::short_count(trials(it)));
+    }
+    let none = Series::key(Kind::Markers, Marker::AtMostDown, "none failed: upper bound");
+    let risks = vec![counts, none, Series::level(MOST_FAILURES, "1 in 1,000")];
     let x = || Axis::log("differences", Unit::Count);
     let plots = vec![
         Plot::new("Size", x(), Axis::log("cells a difference", Unit::Plain), sizes),
         Plot::new("Sized files that fail", x(), Axis::log("share", Unit::Rate), risks),
     ];
-    let note = "A cell is 16 bytes. A stream is read in frames of at least 8 cells. An arrow is a count of none.";
+    let note = "A cell is 16 bytes. A stream is read in frames of at least 8 cells.";
     Part {
         findings: vec![
             format!(
@@ -120,10 +126,13 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn a_thousand_differences_take_under_1450_cells_and_sized_files_seldom_fail() {
-    let records = quickly("reconciliation");
-    let streamed = series(&part(&records, "cells"), "read from a stream");
-    assert!((LIMIT..1.45).contains(&near(&streamed, 1e3, Record::measured)));
-    assert!(
-        part(&records, "failures").iter().all(|it| it.figure.measured_low <= Some(MOST_FAILURES))
-    );
+    for records in under_each_seed("reconciliation") {
+        let streamed = series(&part(&records, "cells"), "read from a stream");
+        assert!((LIMIT..1.45).contains(&near(&streamed, 1e3, Record::measured)));
+        assert!(
+            part(&records, "failures")
+                .iter()
+                .all(|it| it.figure.measured_low <= Some(MOST_FAILURES))
+        );
+    }
 }

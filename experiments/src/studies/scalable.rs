@@ -1,6 +1,7 @@
 //! Growing without a known limit.
 
 use bloomlab::{Design, Model, StandardDesign};
+use bloomlab_core::design::search;
 
 use super::kit::*;
 
@@ -32,8 +33,12 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
     let (mut cases, mut theory) = (Vec::new(), Vec::new());
     for (name, design) in &designs {
         let first = lab.fixed(design, initial)?;
-        for step in 0..=96 {
-            let keys = (initial as f64 * 10f64.powf(f64::from(step) / 24.0)).round() as u64;
+        let grid = (0..=96).map(|step| {
+            ((initial as f64 * 10f64.powf(f64::from(step) / 24.0)).round() as u64, step % 12 == 0)
+        });
+        let edges =
+            stage_edges(&first, initial, 10_000 * initial).into_iter().map(|keys| (keys, false));
+        for (keys, is_measured) in grid.chain(edges) {
             let (figure, plan) = (
                 Figure::of("rate", "rate", "growth").at(name, keys as f64 / initial as f64),
                 first.clone().with_keys(keys),
@@ -43,7 +48,7 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
                 figure: Figure { predicted: predicted_fpr, ..figure.clone() },
                 row: Row { variant, n, bits, ..Row::default() },
             });
-            if step % 12 == 0 {
+            if is_measured {
                 let count = (lab.size(100_000, 3_000_000, 60_000_000) / keys).clamp(1, 1_000);
                 cases.push((
                     figure,
@@ -72,6 +77,21 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
     }
     records.extend(memory);
     Ok(records)
+}
+
+/// The keys on each side of every opening of a stage, where memory has its troughs and its peaks.
+fn stage_edges(plan: &Plan, mut keys: u64, most: u64) -> Vec<u64> {
+    let (bits, mut edges) = (|keys| plan.design.as_ref().map(|it| it.bits(keys)), Vec::new());
+    while let Some(next) = search::least(keys, most, |more| bits(more) > bits(keys)) {
+        edges.extend([next - 1, next]);
+        keys = next;
+    }
+    edges
+}
+
+/// A design's memory once it has grown a thousandfold.
+fn grown<'a>(memory: &[&'a Record], name: &str) -> Vec<&'a Record> {
+    series(memory, name).into_iter().filter(|it| it.x() >= 1_000.0).collect()
 }
 
 fn sound<'a>(rates: &[&'a Record]) -> Vec<&'a Record> {
@@ -115,10 +135,13 @@ pub fn present(records: &[Record]) -> Part {
     });
 
     let range = |name| {
-        let grown: Vec<&Record> =
-            series(&memory, name).into_iter().filter(|it| it.x() >= 1_000.0).collect();
+        let grown = grown(&memory, name);
         format!("{:.1} to {:.1}", least(&grown, Record::predicted), most(&grown, Record::predicted))
     };
+    let peaks = by_series(&memory)
+        .into_iter()
+        .map(|(name, _)| (name, most(&grown(&memory, name), Record::predicted)));
+    let (lowest, peak) = peaks.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or(("none", 0.0));
     let note =
         "Each stage is s times as large as the last, at r times its rate. The target P is 1%.";
     Part {
@@ -128,12 +151,13 @@ pub fn present(records: &[Record]) -> Part {
                 text::rate(most(&sound(&rates), Record::measured))
             ),
             format!(
-                "A fixed filter reaches {} at ten times its capacity. Starting the series at P0 = P, in place of P(1 - r), reaches {}.",
+                "A fixed filter for {} reaches {} at ten times its capacity, on average. Starting the series at P0 = P, in place of P(1 - r), reaches {}.",
+                text::counted(least(&rates, |it| it.row.n as f64) as u64, "key"),
                 text::rate(near(&series(&rates, FIXED), 10.0, Record::measured)),
                 text::rate(most(&series(&rates, MISTAKE), Record::measured))
             ),
             format!(
-                "Past 1,000-fold growth, s = 2 with r = 0.85 takes {} times the memory of a filter sized for the final count. With r = 0.5 that is {}, and with s = 4 it is {}.",
+                "From 1,000 to 10,000-fold growth, s = 2 with r = 0.85 takes {} times the memory of a filter sized for the final count. With r = 0.5 that is {}, and with s = 4 it is {}.",
                 range("s = 2, r = 0.85"),
                 range("s = 2, r = 0.5"),
                 range("s = 4, r = 0.85")
@@ -149,7 +173,7 @@ pub fn present(records: &[Record]) -> Part {
             .sharing_y(),
             Chart::new(
                 "memory",
-                "Memory is a sawtooth, whose peaks are lowest with slow growth and gentle tightening",
+                format!("Memory is a sawtooth. From 1,000 to 10,000-fold growth, {lowest} has the lowest peak of these six, at {peak:.1} times a fixed filter's"),
                 note,
                 by_memory.into(),
             )
@@ -161,14 +185,28 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn the_target_holds_where_the_two_mistakes_miss_it() {
-    let records = quickly("scalable");
-    let rates = part(&records, "rate");
-    assert!(
-        most(&sound(&rates), Record::predicted) < TARGET
-            && most(&sound(&rates), Record::measured) < 1.2 * TARGET
-    );
-    assert!(
-        most(&series(&rates, MISTAKE), Record::measured) > 4.0 * TARGET
-            && most(&series(&rates, FIXED), Record::measured) > 0.99
-    );
+    for records in under_each_seed("scalable") {
+        let rates = part(&records, "rate");
+        assert!(
+            most(&sound(&rates), Record::predicted) < TARGET
+                && most(&sound(&rates), Record::measured) < 1.2 * TARGET
+        );
+        assert!(
+            most(&series(&rates, MISTAKE), Record::measured) > 4.0 * TARGET
+                && most(&series(&rates, FIXED), Record::measured) > 0.99
+        );
+        let lab = Lab {
+            scale: Scale::Quick,
+            seeding: Default::default(),
+            entries: &[],
+            contenders: &[],
+            progress: &(),
+        };
+        let peak = most(&grown(&part(&records, "memory"), "s = 2, r = 0.85"), Record::predicted);
+        let design = lab.fixed("scalable:initial=10,fpr=0.01", 10).unwrap().design.unwrap();
+        for keys in (10_000..100_000).step_by(97) {
+            let fixed = StandardDesign::for_fpr(keys, TARGET).unwrap().bits(0);
+            assert!(design.bits(keys) as f64 / fixed as f64 <= peak, "{keys}");
+        }
+    }
 }

@@ -78,7 +78,7 @@ pub fn present(records: &[Record]) -> Part {
     Part {
         findings: vec![
             format!("A key makes the same number of probes at every size. Yet from 10k to {largest} keys, a lone hit slows by a factor of {}.", slowing(|row| row.hit_single_ns)),
-            format!("A batch overlaps its waits for memory. Its hits slow by a factor of {}.", slowing(|row| row.hit_ns)),
+            format!("Over the same range, a hit in a batch slows by a factor of {}.", slowing(|row| row.hit_ns)),
         ],
         charts: vec![Chart::new("time", "The time for a key is constant only until the filter outgrows a cache", "A rate of 1%, one thread, ready hashes. Medians of five interleaved rounds, with their spread.", by_series(&all).into_iter().map(plot).collect()).sharing_y()],
         ..Part::default()
@@ -88,13 +88,12 @@ pub fn present(records: &[Record]) -> Part {
 /// Times are for benchmarks. What can be asserted is the half of the finding that theory gives.
 #[test]
 fn the_work_for_a_key_does_not_grow_with_the_keys() {
-    let records = quickly("scaling");
-    for (name, group) in by_series(&part(&records, "time")) {
-        let bits = |record: &Record| record.row.bits_per_key.unwrap();
-        assert!(group.len() == 4 && most(&group, bits) < 1.1 * least(&group, bits), "{name}");
-        assert!(
-            group.iter().all(|it| it.row.k.is_none_or(|probes| (5..=7).contains(&probes))
-                && it.row.hit_ns.is_some())
-        );
+    for records in under_each_seed("scaling") {
+        for (name, group) in by_series(&part(&records, "time")) {
+            let bits = |record: &Record| record.row.bits_per_key.unwrap();
+            assert!(group.len() == 4 && most(&group, bits) < 1.1 * least(&group, bits), "{name}");
+            assert!(group.iter().all(|it| it.row.k.is_none_or(|probes| (5..=7).contains(&probes))
+                && it.row.hit_ns.is_some()));
+        }
     }
 }

@@ -66,6 +66,9 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
                 .at(name, share)
                 .predicting(bias);
             figures.push(figure.averaging(outcomes.iter().map(|outcome| outcome.1[index])));
+            let figure = Figure::of("overlap error", "mean absolute relative error", "overlap")
+                .at(name, share);
+            figures.push(figure.averaging(outcomes.iter().map(|outcome| outcome.1[index].abs())));
         }
     }
     for load in [0.1, 0.2, 0.4, 0.7, 1.0, 1.5, 2.0, 3.0, 4.0, 6.0f64] {
@@ -96,7 +99,7 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
 
 pub fn present(records: &[Record]) -> Part {
     let [rates, overlap, size] =
-        ["rate", "overlap estimate", "size estimate"].map(|name| part(records, name));
+        ["rate", "overlap error", "size estimate"].map(|name| part(records, name));
     let shared = || Axis::linear("share of each set that is common", Unit::Rate).including(0.0);
     let mut one = curves(&size);
     one.iter_mut().skip(1).for_each(|series| series.name.clear());
@@ -110,7 +113,7 @@ pub fn present(records: &[Record]) -> Part {
         Plot::new(
             "Keys common to two",
             shared(),
-            Axis::linear("mean error", Unit::Rate),
+            Axis::log("mean absolute error", Unit::Rate),
             curves(&overlap),
         ),
     ];
@@ -131,9 +134,9 @@ pub fn present(records: &[Record]) -> Part {
                 text::rate(at(&rates, REBUILT, 0.1))
             ),
             format!(
-                "A half-full filter knows its number of keys to {}. For an overlap of a tenth, n(A) + n(B) - n(A or B) is off by {} on average, and the AND filter's own estimate by {}.",
+                "When half full, one of these filters knows its number of keys with a standard deviation of {}. For sets of 10,000 with a tenth in common, n(A) + n(B) - n(A or B) has a mean absolute error of {}, and the AND filter's own estimate of {}.",
                 percent(near(&size, 0.7, Record::measured)),
-                percent(at(&overlap, COUNTED, 0.1).abs()),
+                percent(at(&overlap, COUNTED, 0.1)),
                 percent(at(&overlap, AND, 0.1))
             ),
         ],
@@ -157,14 +160,17 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn rates_and_estimates_follow_their_formulas() {
-    let records = quickly("set-operations");
-    let (rates, overlap) = (part(&records, "rate"), part(&records, "overlap estimate"));
-    assert!(
-        most(&rates, Record::gap) < 0.03
-            && most(&part(&records, "size estimate"), Record::gap) < 0.5
-    );
-    assert!(
-        most(&series(&overlap, COUNTED), |it| it.measured().abs()) < 0.02
-            && most(&series(&overlap, AND), Record::measured) > 1.0
-    );
+    for records in under_each_seed("set-operations") {
+        let (rates, overlap) = (part(&records, "rate"), part(&records, "overlap estimate"));
+        assert!(
+            most(&rates, Record::gap) < 0.03
+                && most(&part(&records, "size estimate"), Record::gap) < 0.5
+        );
+        assert!(
+            most(&series(&overlap, COUNTED), |it| it.measured().abs()) < 0.02
+                && most(&series(&overlap, AND), Record::measured) > 1.0
+        );
+        let error = near(&series(&part(&records, "overlap error"), COUNTED), 0.1, Record::measured);
+        assert!((0.01..0.035).contains(&error), "{error}");
+    }
 }

@@ -174,16 +174,18 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn only_the_exact_formula_fits_a_small_filter() {
-    let records = quickly("small-filters");
-    let standard = series(&part(&records, "formulas"), "standard");
-    assert!(near(&standard, 32.0, |it| shortfall(it.row.textbook_fpr, it)) > 0.15);
-    assert!(
-        most(&standard, Record::gap) < 0.02 && most(&part(&records, "spread"), Record::gap) < 0.15
-    );
-    assert!(
-        most(&part(&records, "almeida"), |it| (it.predicted() / it.figure.recomputed.unwrap()
-            - 1.0)
-            .abs())
-            < 1e-8
-    );
+    for records in under_each_seed("small-filters") {
+        let standard = series(&part(&records, "formulas"), "standard");
+        assert!(near(&standard, 32.0, |it| shortfall(it.row.textbook_fpr, it)) > 0.15);
+        assert!(
+            most(&standard, Record::gap) < 0.02
+                && most(&part(&records, "spread"), Record::gap) < 0.15
+        );
+        assert!(
+            most(&part(&records, "almeida"), |it| (it.predicted() / it.figure.recomputed.unwrap()
+                - 1.0)
+                .abs())
+                < 1e-8
+        );
+    }
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::LN_2;
 
 use bloomlab::window::{AgePartitionedDesign, WindowDesign};
-use bloomlab::{Design, Filter, Insert, Model, StandardDesign};
+use bloomlab::{Design, Filter, Insert, Model, Request, Spec, StandardDesign};
 
 use super::kit::*;
 
@@ -13,7 +13,10 @@ pub const QUESTION: &str =
 pub const SOURCE: &str = "Shtul, Baquero and Almeida, \"Age-Partitioned Bloom Filters\", 2020.";
 
 const FPR: f64 = 0.01;
-const ROTATION: &str = "two standard filters in rotation";
+const PAIR: &str = "two plain filters in rotation";
+/// Seven have the ring's slack, a sixth of the window.
+const SEVEN: &str = "seven in rotation";
+const BEST: &str = "the best number in rotation";
 /// The values of `k` and `l` at which the age-partitioned filter's usual model is checked.
 const SHAPES: [(u32, u32); 6] = [(4, 3), (7, 5), (9, 14), (10, 7), (12, 14), (15, 15)];
 
@@ -24,18 +27,13 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
     let space = Figure::of("space", "bits a key", "rate");
     for fpr in [0.1, 0.01, 1e-3, 1e-4, 1e-5, 1e-6] {
         let per_key = |bits: u64| bits as f64 / keys as f64;
-        let mut sizes = [
+        let sizes = [
+            (PAIR, rotation(keys, fpr, 2)?),
+            (SEVEN, rotation(keys, fpr, 7)?),
+            (BEST, (2..=40).flat_map(|filters| rotation(keys, fpr, filters)).min().unwrap_or(0)),
             (WindowDesign::NAME, WindowDesign::for_fpr(keys, fpr)?.build(&[])?.bits()),
-            (
-                AgePartitionedDesign::NAME,
-                AgePartitionedDesign::for_fpr(keys, fpr)?.build(&[])?.bits(),
-            ),
-            (
-                ROTATION,
-                2 * StandardDesign::for_fpr(keys, 1.0 - (1.0 - fpr).sqrt())?.build(&[])?.bits(),
-            ),
+            (AgePartitionedDesign::NAME, smallest_age_partitioned(keys, fpr)?),
         ];
-        sizes.rotate_right(1);
         figures.extend(sizes.map(|(name, bits)| {
             space.at(name, fpr).predicting(per_key(bits)).measuring(per_key(bits), 0.0)
         }));
@@ -44,6 +42,24 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
         figures.extend(peak(lab, keys, k, l)?);
     }
     Ok(figures.into_iter().map(Record::from).collect())
+}
+
+/// The bits in so many standard filters, of which the oldest is cleared whenever the newest is full.
+fn rotation(keys: u64, fpr: f64, filters: u64) -> Result<u64> {
+    let each = -((-fpr).ln_1p() / filters as f64).exp_m1();
+    Ok(filters * StandardDesign::for_fpr(keys.div_ceil(filters - 1), each)?.bits(0))
+}
+
+fn smallest_age_partitioned(keys: u64, fpr: f64) -> Result<u64> {
+    let request = Request::fpr(keys, fpr)?;
+    let with = |l: u32| {
+        AgePartitionedDesign::fit(&Spec::new(AgePartitionedDesign::NAME).with("l", l), request)
+    };
+    let sound =
+        (4..60).step_by(4).flat_map(with).filter(|it| request.accepts_fpr(it.predict(keys).fpr));
+    Ok(sound
+        .map(|it| it.bits(keys))
+        .fold(AgePartitionedDesign::for_fpr(keys, fpr)?.bits(keys), u64::min))
 }
 
 fn through_time<D: Model<Filter: Insert>>(
@@ -101,7 +117,7 @@ pub fn present(records: &[Record]) -> Part {
         ["time", "space", "peak", "excess"].map(|name| part(records, name));
     let size = |name| two_places(near(&series(&space, name), FPR, Record::measured));
     let mut sizes = curves(&space);
-    let bound = series(&space, ROTATION).into_iter().map(|it| (it.x(), -it.x().log2()));
+    let bound = series(&space, PAIR).into_iter().map(|it| (it.x(), -it.x().log2()));
     sizes.extend([Series::new(Kind::Dashed, Style::GUIDE, bound).named("the bound, log2(1/f)")]);
     sizes.remove(0);
     let mut rates = curves(&time);
@@ -113,16 +129,26 @@ pub fn present(records: &[Record]) -> Part {
         Series::new(Kind::Markers, Style::of(AgePartitionedDesign::NAME), labelled)
             .named("measured"),
     ];
+    let saving =
+        |it: &Record| 1.0 - near(&series(&space, SEVEN), it.x(), Record::measured) / it.measured();
+    let ring = series(&space, WindowDesign::NAME);
+    let title = format!(
+        "With the ring's slack, seven plain filters in rotation take {} to {} less memory, at the rates marked",
+        percent(least(&ring, saving)),
+        percent(most(&ring, saving))
+    );
     let chart = |name, title: &str, note: &str, x, y, series| {
         Chart::new(name, title, note, vec![Plot::new("", x, y, series)])
     };
     Part {
         findings: vec![
             format!(
-                "At 1%, window takes {} bits a key, age-partitioned {}, and {ROTATION} {}. Their slack is a sixth of the window, about a quarter, and all of it.",
+                "At 1%, window takes {} bits a key and age-partitioned at its best {}. Plain filters in rotation take {} if there are two, {} if seven, and {} at the best number. The ring buys speed: a miss asks one table, where a rotation asks every filter.",
                 size(WindowDesign::NAME),
                 size(AgePartitionedDesign::NAME),
-                size(ROTATION)
+                size(PAIR),
+                size(SEVEN),
+                size(BEST)
             ),
             format!(
                 "The rate rises between turns and falls at each. Its highest was {}, and it stayed within {} of the model.",
@@ -144,7 +170,7 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             chart(
                 "space",
-                "The interleaved ring is the smallest window at low rates",
+                &title,
                 "Bits for each key that is sure to be held. The bound is that of a filter which need not forget.",
                 Axis::log("false-positive rate at the worst moment", Unit::Rate),
                 Axis::linear("bits a key", Unit::Plain).including(0.0),
@@ -173,8 +199,21 @@ pub fn present(records: &[Record]) -> Part {
 
 #[test]
 fn the_true_fill_predicts_the_peak_and_the_linear_one_does_not() {
-    let records = quickly("windows");
-    assert!(most(&part(&records, "time"), Record::measured) < 1.1 * FPR);
-    let peaks = part(&records, "peak");
-    assert!(most(&peaks, Record::gap) < 0.03 && most(&peaks, |it| it.measured() / it.x()) > 1.15);
+    for records in under_each_seed("windows") {
+        assert!(most(&part(&records, "time"), Record::measured) < 1.1 * FPR);
+        let peaks = part(&records, "peak");
+        assert!(
+            most(&peaks, Record::gap) < 0.03 && most(&peaks, |it| it.measured() / it.x()) > 1.15
+        );
+    }
+}
+
+#[test]
+fn seven_in_rotation_are_smaller_than_the_ring_between_the_rates_marked() {
+    for keys in [6_000, 120_000, 10_000_000] {
+        for fpr in (0..60).map(|step| 0.1 * 0.82f64.powi(step)) {
+            let ring = WindowDesign::for_fpr(keys, fpr).unwrap().bits(keys);
+            assert!(rotation(keys, fpr, 7).unwrap() < ring, "{keys} at {fpr}");
+        }
+    }
 }

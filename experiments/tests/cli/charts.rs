@@ -9,10 +9,7 @@ fn a_few_variants_share_one_pair_of_axes_in_every_sweep() {
     let sandbox = Sandbox::new();
     let (answer, _) =
         sandbox.run(&format!("fpr {QUICK} --variant standard --variant blocked --variant cuckoo"));
-    assert!(
-        answer.contains("cuckoo is smaller than standard below a rate of about 0."),
-        "{answer}"
-    );
+    assert!(answer.contains("cuckoo is smaller than standard at every rate from 0."), "{answer}");
     for sweep in ["bits-per-key", "k", "load"] {
         let chart = sandbox.text(&format!("out/fpr-overlay-{sweep}.svg"));
         assert!(chart.contains("blocked") && chart.matches("false-positive rate").count() == 1);

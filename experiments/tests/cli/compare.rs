@@ -18,10 +18,11 @@ fn every_variant_and_the_exact_set_get_a_full_row() {
         table
             .rsplit("\n\n")
             .next()
-            .is_some_and(|end| end.starts_with("Smallest: ") && end.contains("Fastest: "))
+            .is_some_and(|end| end.contains("Smallest: ") && end.contains("Fastest: "))
     );
 
-    let rows = records(&sandbox.text("out/compare.csv"));
+    let mut rows = records(&sandbox.text("out/compare.csv"));
+    assert_eq!(rows.pop().unwrap()["trained"], "true");
     assert_eq!(rows.len(), bloomlab::catalog::entries().len() + 1);
     for row in &rows {
         assert_eq!([&row["n"], &row["false_negatives"], &row["probes"]], ["5000", "0", "20000"]);
@@ -53,7 +54,7 @@ fn lists_give_every_combination() {
     let rows = with_queries()
         .rows("compare --n 100,1k --fpr 1%,1e-4 --variant standard --queries queries.txt");
     let cases: Vec<_> =
-        rows.iter().step_by(2).map(|row| (number(row, "n"), number(row, "target_fpr"))).collect();
+        rows.iter().step_by(3).map(|row| (number(row, "n"), number(row, "target_fpr"))).collect();
     assert_eq!(cases, [(100.0, 0.01), (100.0, 1e-4), (1000.0, 0.01), (1000.0, 1e-4)]);
 }
 
@@ -70,7 +71,7 @@ fn repeats_count_once_except_where_they_are_counted() {
 }
 
 #[test]
-fn members_and_repeats_among_the_queries_are_left_out() {
+fn each_stranger_among_the_queries_is_probed_once() {
     let sandbox = Sandbox::new();
     sandbox.write("keys.txt", lines(0..1_000));
     sandbox.write("queries.txt", lines(500..3_000).repeat(2));
@@ -103,4 +104,39 @@ fn a_column_or_standard_input_gives_the_clean_files_rows() {
         .write_stdin(lines(0..500))
         .unwrap();
     assert_eq!(without_timings(records(str::from_utf8(&piped.stdout).unwrap())), clean);
+}
+
+#[test]
+fn a_sweep_is_on_one_pair_of_axes_and_its_tables_are_ready_for_a_paper() {
+    let sandbox = with_queries();
+    sandbox.write("keys.txt", "abc");
+    let command = "compare --keys keys.txt --queries queries.txt --fpr 1e-4..1e-1 --variant standard --variant cuckoo";
+    let latex = sandbox.run(&format!("{command} --format latex")).0;
+    assert!(latex.contains("\\begin{tabular}{lrr") && !latex.replace("\\%", "").contains('%'));
+    assert!(sandbox.run(&format!("{command} --format markdown")).0.contains("\n| cuckoo | "));
+    let charts =
+        Vec::from_iter(sandbox.snapshot("out").into_keys().filter(|it| it.ends_with("svg")));
+    assert_eq!(
+        charts,
+        ["compare-by-rate-cost.svg", "compare-by-rate-speed.svg", "compare-by-rate.svg"]
+    );
+    // The SHA-256 of "abc", from FIPS 180-2.
+    let checksum =
+        "sha256:ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad keys.txt; sha256:";
+    assert!(records(&sandbox.text("out/run.csv"))[0]["checksums"].starts_with(checksum));
+}
+
+#[test]
+fn every_point_of_the_trade_off_is_named_in_both_forms() {
+    let sandbox = Sandbox::new();
+    sandbox.run("compare --n 2000");
+    sandbox.run("report out --paper");
+    for chart in ["out/compare-trade-off.svg", "out/paper/compare-trade-off.svg"] {
+        let svg = sandbox.text(chart);
+        let labels = Vec::from_iter(svg.lines().flat_map(|line| line.split(", ")));
+        assert!(
+            bloomlab::catalog::entries().iter().all(|it| labels.contains(&it.name())),
+            "{chart}"
+        );
+    }
 }

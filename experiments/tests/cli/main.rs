@@ -3,9 +3,11 @@
 mod bad_input;
 mod charts;
 mod compare;
+mod contenders;
 mod downstream;
 mod fpr;
 mod listings;
+mod logs;
 mod pick;
 mod printed;
 mod privacy;

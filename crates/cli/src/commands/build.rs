@@ -44,6 +44,9 @@ pub struct Options {
     /// Files of keys that must never pass, read as the others are; this builds a ribbon-exact filter
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["bits_per_key", "capacity", "system"])]
     exclude: Vec<PathBuf>,
+    /// Logs of lookups, whose keys must never pass unless they are members; this builds a ribbon-exact filter
+    #[arg(long, value_name = "LOG", num_args = 1.., conflicts_with_all = ["bits_per_key", "capacity", "system", "exclude"])]
+    queries: Vec<PathBuf>,
     /// With --exclude, take the least size: a key in neither list may then pass half the time
     #[arg(long, requires = "exclude", conflicts_with = "fpr")]
     closed: bool,
@@ -58,12 +61,14 @@ pub struct Options {
 pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
     let is_keys = |keys| same_file::is_same_file(keys, &options.output).unwrap_or(false);
     ensure!(
-        !options.keys.iter().chain(&options.exclude).any(is_keys),
+        !options.keys.iter().chain(&options.exclude).chain(&options.queries).any(is_keys),
         "the output is the key file; name another"
     );
     match options.destination.system {
         Some(system) => build_foreign(options, system),
-        None if !options.exclude.is_empty() => build_exact(options, entries),
+        None if !options.exclude.is_empty() || !options.queries.is_empty() => {
+            build_exact(options, entries)
+        }
         None => build_native(options, entries),
     }
 }
@@ -90,15 +95,17 @@ fn build_exact(options: &Options, entries: &[Entry]) -> Result<()> {
     let usual = [Spec::new(ExactDesign::NAME)];
     let variant = if options.variant.is_empty() { &usual } else { &options.variant[..] };
     let mut recipe = options.recipe(variant, entries)?;
-    let files = options
-        .reading
-        .new_files(&[&options.keys[..], &options.exclude].concat(), KeyType::Text)?;
+    let files = options.reading.new_files(
+        &[&options.keys[..], &options.exclude, &options.queries].concat(),
+        KeyType::Text,
+    )?;
     let (members, excluded) =
         files.split_at(Reading::files(&options.keys, &files[0].format)?.len());
     recipe.key_type = Some(files[0].format.key_type);
-    let output = Output::new(&options.output, None)?;
-    output.write(&super::exact::build(&recipe, options.closed, members, excluded)?)?;
-    terminal::say("It denies every excluded key; that rate is for keys in neither list.");
+    let (output, is_log) = (Output::new(&options.output, None)?, !options.queries.is_empty());
+    output.write(&super::exact::build(&recipe, options.closed, members, excluded, is_log)?)?;
+    let denied = if is_log { "miss in the log" } else { "excluded key" };
+    terminal::say(&format!("It denies every {denied}; that rate is for keys in neither list."));
     Ok(())
 }
 

@@ -14,6 +14,7 @@ pub fn build(
     is_closed: bool,
     members: &[KeyFile],
     excluded: &[KeyFile],
+    is_log: bool,
 ) -> Result<Native> {
     let add_members = |all: &mut Members| {
         let mut growth = Growth::default();
@@ -24,6 +25,9 @@ pub fn build(
         reading::ensure_keys(&members[0], Pass::default().over_all(members, |_| (), add)?)
     };
     let exclude = |sieve: &mut Sieve| {
+        if is_log {
+            sieve.skip_members();
+        }
         let pass = Pass { hasher: Some(sieve.hasher()), prints: false };
         let sift = |file: &KeyFile, batch: &Batch, ()| {
             let Err(Refused { accepted, cause }) =

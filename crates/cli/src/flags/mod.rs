@@ -18,6 +18,10 @@ pub enum Format {
     Table,
     Csv,
     Json,
+    #[value(hide = true)]
+    Markdown,
+    #[value(hide = true)]
+    Latex,
 }
 
 /// The one variant that was named, or else the first of all, which is the standard filter.

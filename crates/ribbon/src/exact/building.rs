@@ -164,17 +164,31 @@ pub struct Sieve {
     bits: u32,
     passing: Vec<u64>,
     has_collision: bool,
+    skips_members: bool,
 }
 
 impl Sieve {
     fn new(members: Members, bits: u32) -> Result<Self> {
         let (values, keys) = members.zeros(bits.max(LEAST_SIEVE_BITS))?;
-        Ok(Self { members, keys, values, bits, passing: Vec::new(), has_collision: false })
+        Ok(Self {
+            members,
+            keys,
+            values,
+            bits,
+            passing: Vec::new(),
+            has_collision: false,
+            skips_members: false,
+        })
     }
 
     /// The hasher with which it pays to [hash keys ahead](KeyList::hash_ahead).
     pub fn hasher(&self) -> KeyHasher {
         self.members.hashers[0]
+    }
+
+    /// From now on a member is passed over, and is no error. A log of lookups can so be excluded as it is.
+    pub fn skip_members(&mut self) {
+        self.skips_members = true;
     }
 
     /// Excludes a batch of keys, up to the first that is a member.
@@ -211,13 +225,14 @@ impl Sieve {
             self.sift(hashes, |index| suspects.push(index));
             for &accepted in &suspects {
                 for member in self.members.with_hash(hashes[accepted]) {
-                    if member[1] == second_hash(done + accepted) {
+                    if member[1] != second_hash(done + accepted) {
+                        self.has_collision = true;
+                    } else if !self.skips_members {
                         return Err(Refused {
                             accepted,
                             cause: Error::InBothLists(text::printable(&name(done + accepted))),
                         });
                     }
-                    self.has_collision = true;
                 }
             }
             done += hashes.len();
@@ -255,6 +270,9 @@ impl Sieve {
     fn tighten(&mut self) -> Result<()> {
         self.passing = sorted_hashes(&self.passing)?;
         self.passing.dedup();
+        if self.skips_members {
+            self.passing.retain(|&hash| self.members.with_hash(hash).next().is_none());
+        }
         while self.passing.len() > self.most_passing() && self.bits < MOST_BITS {
             self.bits += 1;
             if self.bits > self.values.width {

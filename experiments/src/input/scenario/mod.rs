@@ -132,6 +132,6 @@ impl Scenario {
                 strangers::derive(&members, Workload::QUERIES, &mut generator(seed, "strangers"))?;
         }
         let stream = (stream.len() > members.keys.len()).then_some(stream);
-        Ok(Workload { source: self.name(), members: members.keys, stream, strangers })
+        Ok(Workload { source: self.name(), members: members.keys, stream, strangers, log: None })
     }
 }

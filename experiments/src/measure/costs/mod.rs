@@ -12,6 +12,7 @@ use bloomlab::{Ability, Design};
 use rayon::prelude::*;
 
 use super::compare::Hashed;
+use super::stats::{Sample, middle_nine_tenths};
 use super::{Choice, Plan, Point, Progress, Row, Seeding, Target, counts_freely};
 use crate::input::scenario::{Field, Scenario};
 use crate::input::trace::{Action, Trace};
@@ -21,13 +22,35 @@ use replay::Replay;
 const HEAVY_SHARE: f64 = 2e-5;
 /// A digest that cannot remove is rebuilt whenever this share of the cache has been replaced.
 const REBUILD_SHARE: f64 = 0.05;
+/// The decoys that are tried over all the seeds, if the lookups are fewer.
+const DECOYS: u64 = 1_000_000;
 
 #[derive(Default)]
 struct Costs {
     first: f64,
+    /// A steadier estimate of the first's mean over seeds, if there is one.
+    expected: Option<f64>,
     second: Option<f64>,
     stale_answers: Option<u64>,
     false_negatives: u64,
+}
+
+impl Costs {
+    /// Writes the costs under each seed to a point.
+    fn summarise(seeds: &[Self], point: &mut Point) {
+        let sample = |cost: fn(&Self) -> Option<f64>| {
+            seeds.iter().map(cost).collect::<Option<Vec<f64>>>().map(|all| Sample::of(&all))
+        };
+        point.add_false_negatives(seeds.iter().map(|it| it.false_negatives).sum());
+        let (row, first) = (&mut point.row, sample(|it| it.expected.or(Some(it.first))));
+        (row.cost, row.cost_error) = first.map(|it| (it.mean, it.standard_error())).unzip();
+        (row.cost_low, row.cost_high) =
+            Some(middle_nine_tenths(seeds.iter().map(|it| it.first).collect())).unzip();
+        row.cost_trials = Some(seeds.len() as u64);
+        row.second_cost = sample(|it| it.second).map(|it| it.mean);
+        row.stale_answers =
+            sample(|it| Some(it.stale_answers? as f64)).map(|it| it.mean.round() as u64);
+    }
 }
 
 /// The names of a field's two costs.
@@ -45,42 +68,54 @@ fn units(field: Option<Field>) -> [&'static str; 2] {
     }
 }
 
-/// The usual measurements of each variant on the set at its largest, and its costs over the trace.
+/// The usual measurements of each variant on the set at its largest, and its costs over the trace
+/// under so many seeds.
 pub fn compare(
     scenario: &Scenario,
     hashed: &Hashed,
     choices: &[Choice],
     target: Target,
+    trials: Option<u64>,
     progress: &dyn Progress,
 ) -> Vec<Point> {
     let (keys, seeding) = (hashed.members.len() as u64, hashed.seeding);
-    let hashes: Vec<u64> = scenario.trace.keys.hashes(&seeding.hasher()).collect();
-    progress.begin(choices.len() as u64);
+    // The least and the most of 19 seeds hold nine in ten.
+    let trials = trials.unwrap_or((1_000_000 / scenario.trace.steps.len() as u64).clamp(19, 199));
+    let misses = scenario.trace.count_of(&[Action::AskStranger]) as u64;
+    let decoys = DECOYS.div_ceil(trials.saturating_mul(misses).max(1));
     let copies = Vec::from_iter(scenario.trace.counts_at_peak().into_iter().filter(|&it| it > 0));
-    let follow = |choice: &Choice| {
-        let plan = match scenario.field {
-            Some(Field::Traffic) => Plan::counting(choice, &copies, target),
-            // A window has room for the repeats, but its model is of distinct keys.
-            Some(Field::Stream) => {
-                Plan { counts: false, ..Plan::counting(choice, &copies, target) }
-            }
-            _ => Plan::new(choice, keys, target),
-        };
-        let costs = plan
-            .design
-            .as_ref()
-            .map(|design| costs(scenario, &hashes, (choice, &**design), (keys, target), seeding));
-        progress.advance(1);
-        match costs.transpose() {
-            Ok(costs) => (plan, costs),
-            Err(reason) => (Plan { design: None, row: plan.row.skipped(reason), ..plan }, None),
-        }
+    let plan = |choice: &Choice| match scenario.field {
+        Some(Field::Traffic) => Plan::counting(choice, &copies, target),
+        // A window has room for the repeats, but its model is of distinct keys.
+        Some(Field::Stream) => Plan { counts: false, ..Plan::counting(choice, &copies, target) },
+        _ => Plan::new(choice, keys, target),
     };
-    let (plans, mut costs): (Vec<Plan>, Vec<Option<Costs>>) =
-        choices.par_iter().map(follow).unzip();
-    let sent = |(choice, costs): (_, &Option<Costs>)| Some((choice, costs.as_ref()?.first));
+    let mut plans = Vec::from_iter(choices.iter().map(plan));
+    let mut costs = Vec::from_iter(choices.iter().map(|_| Vec::new()));
+    progress.begin(trials);
+    for seeding in (0..trials).map(|trial| seeding.nth(trial)) {
+        let hashes: Vec<u64> = scenario.trace.keys.hashes(&seeding.hasher()).collect();
+        (choices, &mut plans, &mut costs).into_par_iter().for_each(|(choice, plan, seeds)| {
+            let Some(design) = &plan.design else { return };
+            match under_seed(
+                scenario,
+                (&hashes, decoys),
+                (choice, &**design),
+                (keys, target),
+                seeding,
+            ) {
+                Ok(costs) => seeds.push(costs),
+                Err(reason) => {
+                    (plan.design, plan.row) = (None, plan.row.clone().skipped(reason));
+                    seeds.clear();
+                }
+            }
+        });
+        progress.advance(1);
+    }
+    let sent = |(choice, seeds): (_, &Vec<Costs>)| Some((choice, seeds.first()?.first));
     let cheapest = choices.iter().zip(&costs).filter_map(sent).min_by(|a, b| a.1.total_cmp(&b.1));
-    costs.push(Some(of_exact_set(scenario)));
+    costs.push(vec![of_exact_set(scenario)]);
     let mut points = hashed.race(plans, Some(Row::asking(Row::EXACT, keys, target)), progress);
     if let (Some(Field::Sync), Some((rival, _))) = (scenario.field, cheapest) {
         let row = points[points.len() - 1].row.clone();
@@ -90,32 +125,31 @@ pub fn compare(
             seed: row.seed,
             ..Row::asking(Row::SKETCH, keys, target)
         };
-        let (row, sketched) = match sync::by_sketch(&scenario.trace, rival, target, seeding) {
+        let (row, sketched) = match sync::by_sketch(&scenario.trace, rival, target, trials, seeding)
+        {
             Ok((sketched, break_even_share)) => {
-                let false_negatives = Some(sketched.false_negatives);
-                (Row { break_even_share, false_negatives, ..row }, Some(sketched))
+                let false_negatives = Some(sketched.iter().map(|it| it.false_negatives).sum());
+                (Row { break_even_share, false_negatives, ..row }, sketched)
             }
-            Err(reason) => (row.skipped(reason), None),
+            Err(reason) => (row.skipped(reason), Vec::new()),
         };
         points.push(row.into());
         costs.push(sketched);
     }
     for (point, costs) in points.iter_mut().zip(costs) {
         point.row.workload = scenario.name().into();
-        if let Some(costs) = costs.filter(|_| !point.row.is_skipped()) {
-            point.add_false_negatives(costs.false_negatives);
+        if !point.row.is_skipped() {
+            Costs::summarise(&costs, point);
             let row = &mut point.row;
-            (row.cost, row.second_cost, row.stale_answers) =
-                (Some(costs.first), costs.second, costs.stale_answers);
             [row.cost_unit, row.second_cost_unit] = units(scenario.field).map(String::from);
         }
     }
     points
 }
 
-fn costs(
+fn under_seed(
     scenario: &Scenario,
-    hashes: &[u64],
+    (hashes, decoys): (&[u64], u64),
     (choice, design): (&Choice, &dyn AnyDesign),
     (keys, target): (u64, Target),
     seeding: Seeding,
@@ -144,12 +178,11 @@ fn costs(
     let rebuild_every = rebuilds.then_some((keys as f64 * REBUILD_SHARE).ceil() as u64);
     let counts = counts_freely(&choice.entry)
         || matches!(scenario.field, Some(Field::Traffic | Field::Stream));
-    let outcome = Replay { trace, hashes, design, counts, rebuild_every }.run()?;
+    let outcome = Replay { trace, hashes, design, counts, rebuild_every, decoys }.run()?;
 
     let [hits, misses] =
         [Action::AskMember, Action::AskStranger].map(|action| trace.count_of(&[action]) as f64);
-    let passed = outcome.false_positives as f64;
-    let (first, second) = match (scenario.field, outcome.filter.as_count()) {
+    let at = |passed: f64| match (scenario.field, outcome.filter.as_count()) {
         (Some(Field::Cache), _) => {
             (1e3 * (passed + outcome.stale_hits as f64) / (hits + misses), None)
         }
@@ -178,9 +211,17 @@ fn costs(
         (Some(Field::Stream), _) => (passed, Some(outcome.stale_hits as f64)),
         _ => (passed, None),
     };
+    let (first, _) = at(outcome.false_positives as f64);
+    let (expected, second) = at(outcome.expected_false_positives);
     let stale_answers =
         (scenario.field == Some(Field::Cache)).then_some(outcome.stale_hits + outcome.stale_misses);
-    Ok(Costs { first, second, stale_answers, false_negatives: outcome.false_negatives })
+    Ok(Costs {
+        first,
+        expected: Some(expected),
+        second,
+        stale_answers,
+        false_negatives: outcome.false_negatives,
+    })
 }
 
 /// The size of a filter's file. One with no byte form would be sent as it lies in memory.

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use bloomlab::catalog::{AnyDesign, AnyFilter};
+use bloomlab::hashing::random_words;
 
 use crate::input::trace::{Action, Step, Trace};
 
@@ -15,11 +16,15 @@ pub struct Replay<'a> {
     /// If given, the filter misses the changes that it cannot make, until it is rebuilt after this
     /// many new keys.
     pub rebuild_every: Option<u64>,
+    /// How many random hashes to try beside each lookup of a stranger.
+    pub decoys: u64,
 }
 
 pub struct Outcome {
     pub filter: Box<dyn AnyFilter>,
     pub false_positives: u64,
+    /// Their mean over seeds, going by the decoys. No stranger's repeats can sway it.
+    pub expected_false_positives: f64,
     pub false_negatives: u64,
     /// Wrong answers about keys whose removal, or whose insertion, the filter had not been told.
     pub stale_hits: u64,
@@ -39,6 +44,7 @@ impl Replay<'_> {
         let mut outcome = Outcome {
             filter: self.design.build(&first)?,
             false_positives: 0,
+            expected_false_positives: 0.0,
             false_negatives: 0,
             stale_hits: 0,
             stale_misses: 0,
@@ -46,6 +52,7 @@ impl Replay<'_> {
         let mut held = vec![false; self.hashes.len()];
         opening.iter().for_each(|step| held[step.key as usize] = true);
         let (mut told, mut arrivals) = (held.clone(), 0);
+        let mut decoys = random_words(self.hashes[0]);
 
         for &Step { action, key } in rest.iter().filter(concerns_filter) {
             let (key, filter) = (key as usize, &mut outcome.filter);
@@ -68,6 +75,11 @@ impl Replay<'_> {
                     }
                 }
                 Action::AskMember | Action::AskStranger => {
+                    if !told[key] && !held[key] {
+                        let tried = decoys.by_ref().take(self.decoys as usize);
+                        let passed = tried.filter(|&decoy| filter.contains_hash(decoy)).count();
+                        outcome.expected_false_positives += passed as f64 / self.decoys as f64;
+                    }
                     match (filter.contains_hash(hash), told[key], held[key]) {
                         (true, false, false) => outcome.false_positives += 1,
                         (true, true, false) => outcome.stale_hits += 1,

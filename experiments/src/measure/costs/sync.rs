@@ -33,13 +33,14 @@ pub fn costs(trace: &Trace, choice: &Choice, target: Target, seeding: Seeding) -
     by_filters(trace, trace.opening(), choice, target, seeding)
 }
 
-/// The costs with a sketch, and the differences for each key held from which the rival sends less.
+/// The costs with a sketch under each seed, and the differences for each key held from which the rival sends less.
 pub fn by_sketch(
     trace: &Trace,
     rival: &Choice,
     target: Target,
+    trials: u64,
     seeding: Seeding,
-) -> Result<(Costs, Option<f64>)> {
+) -> Result<(Vec<Costs>, Option<f64>)> {
     const STEPS: u64 = 200;
     // Each step takes as many more keys from each node, until they share none.
     let each_at =
@@ -51,7 +52,9 @@ pub fn by_sketch(
     };
     let share = |each: usize| (2 * (trace.keys.len() - each)) as f64 / each as f64;
     Ok((
-        sketching(trace, trace.opening(), seeding)?,
+        (0..trials)
+            .map(|trial| sketching(trace, trace.opening(), seeding.nth(trial)))
+            .collect::<Result<_>>()?,
         least(1, STEPS, rival_wins).map(each_at).map(share),
     ))
 }

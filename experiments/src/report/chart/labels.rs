@@ -1,5 +1,6 @@
 //! Placing a label beside its point, clear of everything else.
 
+use super::Dot;
 use super::canvas::{Font, Spot};
 
 #[derive(Clone, Copy, Debug)]
@@ -29,12 +30,6 @@ impl Area {
         (x.clamp(self.left, self.right), y.clamp(self.top, self.bottom))
     }
 
-    /// Whether it lies within the frame, and covers nothing.
-    pub fn is_clear(self, frame: Self, taken: &[Self]) -> bool {
-        self.overlap(frame) >= 0.99 * self.overlap(self)
-            && taken.iter().all(|&other| self.overlap(other) == 0.0)
-    }
-
     fn overlap(self, other: Self) -> f64 {
         let width = self.right.min(other.right) - self.left.max(other.left);
         width.max(0.0) * (self.bottom.min(other.bottom) - self.top.max(other.top)).max(0.0)
@@ -48,6 +43,21 @@ pub fn along(from: Spot, to: Spot) -> impl Iterator<Item = Area> {
         let share = f64::from(step) / steps;
         Area::around((from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share), 1.0, 1.0)
     })
+}
+
+/// Gives two points that hide each other one label, with both names.
+pub fn joined(labelled: Vec<(Dot, Spot)>) -> Vec<(Dot, Spot)> {
+    let mut kept: Vec<(Dot, Spot)> = Vec::new();
+    for (dot, spot) in labelled {
+        let hides = |(other, at): &&mut (Dot, Spot)| {
+            (at.0 - spot.0).hypot(at.1 - spot.1) < 2.0 && other.label.len() + dot.label.len() < 30
+        };
+        match kept.iter_mut().find(hides) {
+            Some((other, _)) => other.label += &format!(", {}", dot.label),
+            None => kept.push((dot, spot)),
+        }
+    }
+    kept
 }
 
 /// The nearest free place for a label, and whether it is far enough off to need a leader line.
@@ -67,7 +77,7 @@ pub fn place(label: &str, spot: Spot, frame: Area, taken: &[Area]) -> (Area, boo
         (-0.4, -0.9),
         (-0.4, 0.9),
     ];
-    let distances = [7.0, 18.0, 28.0, 40.0, 55.0, 75.0];
+    let distances = [7.0, 18.0, 28.0, 40.0, 55.0, 75.0, 100.0, 130.0];
     let candidates = distances.into_iter().flat_map(|distance| {
         sides.map(|(across, down): Spot| {
             let reach = |way: f64, half: f64| {

@@ -177,7 +177,7 @@ impl<'a> Grid<'a> {
         match (plot.y.categories.len(), self.medium, self.columns) {
             (rows @ 1.., ..) => 21.0 * rows as f64,
             (_, Medium::Screen, columns) => [380.0, 270.0, 180.0, 140.0][columns - 1],
-            (_, _, 1) if plot.dots().filter(|dot| !dot.label.is_empty()).count() > 8 => 340.0,
+            (_, _, 1) if plot.dots().filter(|dot| !dot.label.is_empty()).count() > 8 => 420.0,
             (_, _, 1) if plot.series.len() > 10 => 250.0,
             (_, _, 1) => 200.0,
             _ => 115.0,

@@ -151,7 +151,7 @@ pub struct Dot {
     /// In place of its series' marker.
     pub marker: Option<Marker>,
     pub label: String,
-    /// Whether its label is faint, and is left out if there is no room beside it.
+    /// Whether its label is faint, and is placed after the others.
     pub is_minor: bool,
 }
 

@@ -10,7 +10,7 @@ use super::{Dot, Kind, Plot, Series, Style};
 
 const GRID: Colour = (0xe8, 0xe8, 0xe8);
 const FRAME: Colour = (0x99, 0x99, 0x99);
-const FAINT: Font = Font { colour: (0x88, 0x88, 0x88), ..Font::SMALL };
+const FAINT: Font = Font { colour: (0x70, 0x70, 0x70), ..Font::SMALL };
 
 pub struct Panel<'a> {
     pub plot: &'a Plot,
@@ -104,8 +104,14 @@ impl Panel<'_> {
 
     fn draw_labels(&self, canvas: &Canvas, mut taken: Vec<Area>) -> Result<()> {
         let all = || self.plot.series.iter().flat_map(|series| self.spots(series));
-        let mut labelled = Vec::from_iter(all().filter(|(dot, _)| !dot.label.is_empty()));
+        let mut labelled = Vec::from_iter(
+            all().filter(|(dot, _)| !dot.label.is_empty()).map(|(dot, spot)| (dot.clone(), spot)),
+        );
         labelled.sort_by_key(|(dot, _)| dot.is_minor);
+        if self.plot.y.categories.is_empty() {
+            labelled = labels::joined(labelled);
+        }
+        let spots = Vec::from_iter(labelled.iter().map(|it| it.1));
         for (dot, spot) in labelled {
             if !self.plot.y.categories.is_empty() {
                 let ends = all()
@@ -124,10 +130,14 @@ impl Panel<'_> {
                 continue;
             }
             let (area, far) = labels::place(&dot.label, spot, self.frame, &taken);
-            if dot.is_minor && (far || !area.is_clear(self.frame, &taken)) {
-                continue;
-            }
-            if far {
+            let distance = |to: Spot| {
+                let nearest = area.nearest_to(to);
+                (nearest.0 - to.0).hypot(nearest.1 - to.1)
+            };
+            // A label that could be taken for a neighbour's is tied to its own point.
+            let is_unclear =
+                spots.iter().any(|&other| other != spot && distance(other) < distance(spot) + 6.0);
+            if far || is_unclear {
                 canvas.line(&[spot, area.nearest_to(spot)], Style::GUIDE.colour, 0.5)?;
                 taken.extend(labels::along(spot, area.nearest_to(spot)));
             }

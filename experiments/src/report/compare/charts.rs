@@ -4,7 +4,6 @@ use super::{Winners, amount, nanoseconds};
 use crate::measure::Row;
 use crate::report::chart::{Axis, Chart, Dot, Kind, Marker, Plot, Series, Style, Unit};
 use crate::report::{frontier, rate_charts, rows};
-use crate::text;
 
 fn variants(rows: &[&Row]) -> Axis {
     Axis::listing(rows.iter().map(|row| rows::label(row, rows)))
@@ -14,7 +13,7 @@ fn filters_of<'a>(ran: &[&'a Row]) -> Vec<&'a Row> {
     ran.iter().copied().filter(|row| row.is_filter()).collect()
 }
 
-fn timed(x: f64, time: Option<f64>, spread: Option<f64>) -> Option<Dot> {
+pub fn timed(x: f64, time: Option<f64>, spread: Option<f64>) -> Option<Dot> {
     Some(Dot::timed(x, time?, spread.unwrap_or(0.0)))
 }
 
@@ -29,11 +28,12 @@ pub fn trade_off(ran: &[&Row]) -> Chart {
     let by_memory = ran[0].target_bits_per_key.is_some();
     let dot = |row: &&Row| {
         let x = if by_memory { row.best_known_fpr() } else { row.bits_per_key };
-        let dot = timed(x?, row.miss_ns, row.miss_spread_ns)?.labelled(rows::label(row, ran));
+        let dot = timed(x?, row.miss_ns, row.miss_spread_ns)?.labelled(rows::timed_label(row, ran));
         Some(frontier::Entrant {
             style: Style::of(&row.variant),
             dot,
             stands_out: !row.is_filter(),
+            is_ranked: row.is_sound() && !row.is_contender(),
         })
     };
     let mut series = frontier::series(ran.iter().filter_map(dot).collect());
@@ -102,7 +102,20 @@ pub fn cost(ran: &[&Row], title: String) -> Chart {
                 cost(row).map(|it| Dot::at(it, line).labelled(amount(it))),
             )
         };
-        let bars = (0..).map(f64::from).zip(&sorted).map(bar).collect();
+        let mut bars: Vec<Series> = (0..).map(f64::from).zip(&sorted).map(bar).collect();
+        if unit == ran[0].cost_unit {
+            let range = |(line, row): (f64, &&Row)| {
+                Some(Dot {
+                    x_interval: row.cost_low.zip(row.cost_high)?,
+                    ..Dot::at(row.cost?, line)
+                })
+            };
+            let ranges = (0..).map(f64::from).zip(&sorted).filter_map(range);
+            let name = "expected, and where 9 seeds in 10 fall";
+            bars.push(
+                Series::new(Kind::Markers, Style::INK.with(Marker::Tick), ranges).named(name),
+            );
+        }
         (!unit.is_empty()).then(|| {
             Plot::new("", Axis::linear(unit, Unit::Count).including(0.0), variants(&sorted), bars)
         })
@@ -116,6 +129,7 @@ pub fn cost(ran: &[&Row], title: String) -> Chart {
 
 pub fn speed(ran: &[&Row]) -> Chart {
     let mut sorted = ran.to_vec();
+    sorted.retain(|row| row.build_ns.or(row.miss_ns).is_some());
     sorted.sort_by(|a, b| a.miss_ns.unwrap_or(0.0).total_cmp(&b.miss_ns.unwrap_or(0.0)));
     type Times = fn(&Row) -> [Option<f64>; 3];
     let operations: [(&str, Times); 3] = [
@@ -140,80 +154,9 @@ pub fn speed(ran: &[&Row]) -> Chart {
             ));
             series.push(Series::new(Kind::Markers, style, dot));
         }
-        Plot::new(operation, Axis::log("ns a key", Unit::Plain), variants(&sorted), series)
+        let names = Axis::listing(sorted.iter().map(|row| rows::timed_label(row, ran)));
+        Plot::new(operation, Axis::log("ns a key", Unit::Plain), names, series)
     });
     let note = format!("{}. One thread, from ready hashes.", rows::request(ran));
     Chart::new("speed", fastest(ran), note, plots.into()).sharing_x()
-}
-
-/// Charts across a list of requests, for whichever of n and the target varies.
-pub fn trends(all: &[Row]) -> Vec<Chart> {
-    let filters = || all.iter().filter(|row| row.is_filter());
-    let (Some(first), Some(last)) = (filters().next(), filters().next_back()) else {
-        return Vec::new();
-    };
-    let by_variant =
-        |rows: &[&Row], x: Axis, y: Axis, dot: fn(&Row) -> Option<Dot>, extra: Option<Series>| {
-            let plot = |rows: Vec<&Row>| {
-                let mut dots: Vec<Dot> = rows.iter().filter_map(|row| dot(row)).collect();
-                dots.sort_by(|a, b| a.x.total_cmp(&b.x));
-                let measured = Series::new(Kind::Markers, Style::of(&rows[0].variant), dots);
-                Plot::new(
-                    &rows[0].variant,
-                    x.clone(),
-                    y.clone(),
-                    extra.iter().cloned().chain([measured]).collect(),
-                )
-            };
-            rows::grouped(rows.iter().copied(), |row| row.variant.clone())
-                .into_iter()
-                .map(plot)
-                .collect()
-        };
-    let mut charts = Vec::new();
-    let same_keys: Vec<&Row> = filters().filter(|row| row.n == last.n).collect();
-    if rows::by_request(same_keys.iter().copied()).len() > 1 {
-        let bound = rate_charts::space_bound(same_keys.iter().filter_map(|row| row.implied_fpr));
-        let x = Axis::linear("bits a key", Unit::Plain).including(0.0);
-        let plots = by_variant(
-            &same_keys,
-            x,
-            rate_charts::rate_axis(),
-            |row| Some(Dot::at(row.bits_per_key?, row.implied_fpr?)),
-            Some(bound),
-        );
-        let note = format!("Implied rates with {}.", text::counted(last.n, "key"));
-        charts.push(
-            Chart::new(
-                "by-rate",
-                "A lower rate costs memory, at a price that differs by variant",
-                note,
-                plots,
-            )
-            .sharing_y(),
-        );
-    }
-    let target = |row: &Row| (row.target_fpr, row.target_bits_per_key);
-    let same_target: Vec<&Row> = filters().filter(|row| target(row) == target(first)).collect();
-    if same_target.iter().any(|row| row.n != first.n) {
-        let (x, y) = (Axis::log("keys", Unit::Count), Axis::log("ns a miss", Unit::Plain));
-        let plots = by_variant(
-            &same_target,
-            x,
-            y,
-            |row| timed(row.n as f64, row.miss_ns, row.miss_spread_ns),
-            None,
-        );
-        let note = format!("Batch misses, {}.", rows::sizing(&same_target));
-        charts.push(
-            Chart::new(
-                "by-keys",
-                "A miss costs more once the filter outgrows a cache",
-                note,
-                plots,
-            )
-            .sharing_y(),
-        );
-    }
-    charts
 }

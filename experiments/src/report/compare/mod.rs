@@ -1,12 +1,15 @@
 //! The report of `compare`.
 
 mod charts;
+mod sweeps;
+mod winners;
 
 use anyhow::Result;
 
 use super::{Kind, Part, Section, Table, rate_charts, rows};
 use crate::measure::Row;
 use crate::text;
+use winners::Winners;
 
 pub const KIND: Kind = Kind { name: "compare", present };
 
@@ -31,10 +34,8 @@ fn present(csv: &[u8]) -> Result<Section> {
     let mut parts: Vec<Part> = groups.iter().map(|group| part(group)).collect();
     let mut swept = super::parameters::charts(&all);
     if groups.len() > 1 {
-        for (number, part) in (1..).zip(&mut parts) {
-            part.charts.iter_mut().for_each(|chart| chart.name += &format!("-{number}"));
-        }
-        swept.extend(charts::trends(&all));
+        parts.iter_mut().for_each(|part| part.charts.clear());
+        swept.extend(sweeps::charts(&all));
     }
     parts.splice(..0, (!swept.is_empty()).then(|| Part { charts: swept, ..Part::default() }));
     Ok(Section {
@@ -70,9 +71,9 @@ fn part(group: &[&Row]) -> Part {
         ],
     );
     let speed = Table::of(
-        ran.iter().copied(),
+        ran.iter().copied().filter(|row| row.build_ns.or(row.miss_ns).is_some()),
         &[
-            ("ns a key", &name),
+            ("ns a key", &|row| Some(rows::timed_label(row, group))),
             ("build", &|row| nanoseconds(row.build_ns)),
             ("hit", &|row| nanoseconds(row.hit_ns)),
             ("miss", &|row| nanoseconds(row.miss_ns)),
@@ -85,10 +86,13 @@ fn part(group: &[&Row]) -> Part {
         ],
     );
     let mut notes = rows::skipped_notes(group);
-    if let Some(row) = ran.first()
+    if ran.iter().any(|row| row.is_contender() && row.build_ns.or(row.miss_ns).is_some()) {
+        notes.push("A contender's times are its own: it took them itself, with its hashing, on hits and misses mixed. They are not ranked.".into());
+    }
+    if let Some(row) = ran.iter().find(|row| row.hash_ns.is_some())
         && let Some(time) = nanoseconds(row.hash_ns)
     {
-        notes.push(format!("Hashing with {} adds {time} ns a key to every time.", row.hash));
+        notes.push(format!("Hashing with {} adds {time} ns a key to each of our times.", row.hash));
     }
     let mut part = Part {
         title: rows::request(group),
@@ -98,7 +102,7 @@ fn part(group: &[&Row]) -> Part {
     };
     if !filters.is_empty() {
         part.notes.push(rows::verdicts(&filters) + ".");
-        part.findings = findings(&filters);
+        part.findings = winners::findings(&filters);
         part.charts = vec![
             charts::trade_off(&ran),
             charts::space(&filters),
@@ -113,24 +117,14 @@ fn part(group: &[&Row]) -> Part {
             part.findings.insert(0, finding);
         }
         let rivals = Vec::from_iter(costed.iter().copied().filter(|row| row.variant != Row::EXACT));
-        if let Some(cheapest) = Winners::among(&rivals, |row| (row.cost, None)) {
-            let unit = &filters[0].cost_unit;
-            part.findings.insert(
-                0,
-                format!(
-                    "Lowest cost: {}.",
-                    cheapest.with(&format!("{} {unit}", amount(cheapest.value)))
-                ),
-            );
+        if let Some(cheapest) = Winners::cheapest(&rivals) {
+            part.findings.splice(..0, winners::cost_findings(&rivals));
             part.tables.push(costs(&costed));
-            part.charts.insert(
-                0,
-                charts::cost(
-                    &costed,
-                    format!("{} cheapest, at {} {unit}", cheapest.are(), amount(cheapest.value)),
-                ),
-            );
+            let (cost, unit) = (amount(cheapest.value), &filters[0].cost_unit);
+            let title = format!("{} cheapest over all seeds, at {cost} {unit}", cheapest.are());
+            part.charts.insert(0, charts::cost(&costed, title));
         }
+        part.findings.splice(..0, rows::faults(&filters));
     }
     part
 }
@@ -138,7 +132,7 @@ fn part(group: &[&Row]) -> Part {
 /// A cost: whole numbers in full, and others to three digits.
 fn amount(value: f64) -> String {
     if value.fract() == 0.0 || value >= 1e3 {
-        text::count(value as u64)
+        text::count(value.round() as u64)
     } else {
         text::significant(value, 3)
     }
@@ -148,109 +142,12 @@ fn costs(ran: &[&Row]) -> Table {
     Table::of(
         ran.iter().copied(),
         &[
-            ("cost", &|row| Some(rows::label(row, ran))),
+            ("expected cost", &|row| Some(rows::label(row, ran))),
             (&ran[0].cost_unit, &|row| row.cost.map(amount)),
+            ("9 seeds in 10, from", &|row| row.cost_low.map(amount)),
+            ("to", &|row| row.cost_high.map(amount)),
             (&ran[0].second_cost_unit, &|row| row.second_cost.map(amount)),
             ("stale answers", &|row| row.stale_answers.map(text::count)),
         ],
     )
-}
-
-/// The rows with the least of something, and that least value. Rows within their spreads of it tie.
-struct Winners {
-    names: String,
-    tied: bool,
-    value: f64,
-}
-
-impl Winners {
-    fn among(
-        filters: &[&Row],
-        measure: impl Fn(&Row) -> (Option<f64>, Option<f64>),
-    ) -> Option<Self> {
-        let mut scored: Vec<_> = filters
-            .iter()
-            .filter_map(|&row| Some((measure(row).0?, measure(row).1.unwrap_or(0.0), row)))
-            .collect();
-        scored.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let &(value, spread, _) = scored.first()?;
-        scored.retain(|&(other, other_spread, _)| {
-            other - value <= spread + other_spread.min(value / 4.0)
-        });
-        let names: Vec<String> = scored.iter().map(|(.., row)| rows::label(row, filters)).collect();
-        Some(Self { names: text::list(&names), tied: names.len() > 1, value })
-    }
-
-    fn smallest(filters: &[&Row]) -> Option<Self> {
-        Self::among(filters, |row| (row.bits_per_key, None))
-    }
-
-    fn fastest_miss(filters: &[&Row]) -> Option<Self> {
-        Self::among(filters, |row| (row.miss_ns, row.miss_spread_ns))
-    }
-
-    fn most_accurate(filters: &[&Row]) -> Option<Self> {
-        Self::among(filters, |row| (row.best_known_fpr(), None))
-    }
-
-    /// The names, with the verb to match.
-    fn are(&self) -> String {
-        format!("{} {}", self.names, if self.tied { "are" } else { "is" })
-    }
-
-    fn with(&self, value: &str) -> String {
-        format!("{} ({}{value})", self.names, if self.tied { "tied, " } else { "" })
-    }
-}
-
-fn findings(filters: &[&Row]) -> Vec<String> {
-    let bits = |winners: Winners| winners.with(&format!("{:.2} bits a key", winners.value));
-    let time =
-        |winners: Winners| winners.with(&format!("{} ns", text::significant(winners.value, 2)));
-    let with = |ability| {
-        filters.iter().copied().filter(|row| row.abilities.contains(ability)).collect::<Vec<_>>()
-    };
-    let sentence = |opening: &str, clauses: &[(&str, Option<String>)]| {
-        let clauses: Vec<String> = clauses
-            .iter()
-            .filter_map(|(what, who)| Some(format!("{what}{}", who.as_ref()?)))
-            .collect();
-        (!clauses.is_empty()).then(|| format!("{opening}: {}.", clauses.join("; ")))
-    };
-    let by_memory = filters[0].target_bits_per_key.is_some();
-    let accurate = Winners::most_accurate(filters)
-        .filter(|_| by_memory)
-        .map(|it| it.with(&text::rate(it.value)));
-    let sentences = [
-        sentence("Lowest rate", &[("", accurate)]),
-        sentence(
-            "Smallest",
-            &[
-                ("", Winners::smallest(filters).map(bits)),
-                (
-                    "with inserts, ",
-                    Winners::smallest(&with("insert")).filter(|_| !by_memory).map(bits),
-                ),
-                (
-                    "with removal, ",
-                    Winners::smallest(&with("remove")).filter(|_| !by_memory).map(bits),
-                ),
-            ],
-        ),
-        sentence(
-            "Fastest",
-            &[
-                ("misses, ", Winners::fastest_miss(filters).map(time)),
-                (
-                    "hits, ",
-                    Winners::among(filters, |row| (row.hit_ns, row.hit_spread_ns)).map(time),
-                ),
-                (
-                    "building, ",
-                    Winners::among(filters, |row| (row.build_ns, row.build_spread_ns)).map(time),
-                ),
-            ],
-        ),
-    ];
-    sentences.into_iter().flatten().collect()
 }

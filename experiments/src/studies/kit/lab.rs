@@ -10,12 +10,13 @@ use super::{Figure, Record};
 use crate::input::{Pattern, Workload};
 use crate::measure::compare::Hashed;
 use crate::measure::{
-    Choice, FALSE_ALARM_RATE, Plan, Point, Progress, Row, STEPS, Seeding, Target, Trials, settle,
+    Choice, Contender, FALSE_ALARM_RATE, Plan, Point, Progress, Row, STEPS, Seeding, Target,
+    Trials, settle,
 };
 
 /// All the studies together settle fewer batches of points than this. Each batch gets an equal
 /// share of the false alarms, so a study's verdicts are the same alone as among the rest.
-const MOST_BATCHES: f64 = 100.0;
+pub const MOST_BATCHES: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {
@@ -35,6 +36,7 @@ pub struct Lab<'a> {
     pub scale: Scale,
     pub seeding: Seeding,
     pub entries: &'a [Entry],
+    pub contenders: &'a [Contender],
     pub progress: &'a dyn Progress,
 }
 
@@ -114,8 +116,13 @@ impl Lab<'_> {
         let queries = self.size(20_000, Workload::QUERIES, Workload::QUERIES);
         let [members, strangers] = [0..keys, keys..keys + queries]
             .map(|range| Pattern::Random.keys(self.seeding.seed, range));
-        let workload =
-            Workload { source: Pattern::Random.name(), members, stream: None, strangers };
+        let workload = Workload {
+            source: Pattern::Random.name(),
+            members,
+            stream: None,
+            strangers,
+            log: None,
+        };
         let plans = entries
             .iter()
             .map(|&entry| Plan::new(&Choice::from(entry), keys, Target::Unstated))
@@ -125,16 +132,27 @@ impl Lab<'_> {
     }
 }
 
+/// Runs a study under four seeds. Its titles may differ only in their figures, unless they rest on times.
+#[cfg(test)]
+pub fn under_each_seed(name: &str) -> Vec<Vec<Record>> {
+    let (titles, runs): (Vec<String>, Vec<_>) = (0..4).map(|seed| quickly(name, seed)).unzip();
+    let words = |titles: &String| titles.replace(|it: char| it.is_ascii_digit() || it == '.', "");
+    let is_timed = runs[0].iter().any(|it| it.row.miss_ns.is_some());
+    assert!(is_timed || titles.iter().all(|it| words(it) == words(&titles[0])), "{titles:#?}");
+    runs
+}
+
 /// Runs a study at the quick scale, through its CSV, and checks what holds for every study.
 #[cfg(test)]
-pub fn quickly(name: &str) -> Vec<Record> {
+fn quickly(name: &str, seed: u64) -> (String, Vec<Record>) {
     use crate::report::chart::Medium;
 
     let study = crate::studies::ALL.iter().find(|study| study.kind.name == name).unwrap();
     let lab = Lab {
         scale: Scale::Quick,
-        seeding: Seeding::default(),
+        seeding: Seeding { seed, ..Seeding::default() },
         entries: catalog::entries(),
+        contenders: &[],
         progress: &(),
     };
     let csv = super::to_csv(&(study.run)(&lab).unwrap()).unwrap();
@@ -158,5 +176,5 @@ pub fn quickly(name: &str) -> Vec<Record> {
             "{record:?}"
         );
     }
-    records
+    (section.parts[0].charts.iter().map(|it| format!("{}. ", it.title)).collect(), records)
 }

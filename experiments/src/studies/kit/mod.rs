@@ -7,8 +7,8 @@ mod views;
 pub use anyhow::Result;
 
 #[cfg(test)]
-pub use lab::quickly;
-pub use lab::{Lab, Measure, Scale, published};
+pub use lab::under_each_seed;
+pub use lab::{Lab, MOST_BATCHES, Measure, Scale, published};
 pub use record::{Figure, Record, from_csv, to_csv};
 pub use views::*;
 

@@ -44,6 +44,20 @@ pub fn near(records: &[&Record], x: f64, value: impl Fn(&Record) -> f64) -> f64 
     where_least(records, |record| (record.x() - x).abs(), value)
 }
 
+/// The series whose value is least, or is not clearly above that, with the verb to match.
+pub fn lowest(records: &[&Record]) -> String {
+    let ceiling = least(records, |it| it.figure.measured_high.unwrap_or(it.measured()));
+    let tied =
+        records.iter().filter(|it| it.figure.measured_low.unwrap_or(it.measured()) <= ceiling);
+    let names = Vec::from_iter(tied.map(|it| it.figure.series.as_str()));
+    format!("{} {}", text::list(&names), if names.len() == 1 { "is" } else { "are" })
+}
+
+/// The records at one place.
+pub fn at_x<'a>(records: &[&'a Record], x: f64) -> Vec<&'a Record> {
+    records.iter().copied().filter(|it| it.x() == x).collect()
+}
+
 /// A share in percent, to two significant digits.
 pub fn percent(share: f64) -> String {
     format!("{}%", text::significant(100.0 * share, 2))
