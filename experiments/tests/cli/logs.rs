@@ -10,7 +10,7 @@ fn skewed() -> (Sandbox, Vec<String>) {
         (1..=6_000u64).flat_map(|rank| std::iter::repeat_n(rank, 1 + 3_000 / rank as usize));
     let members = lines(0..2_000);
     let name = |rank: u64| {
-        if rank % 10 == 0 {
+        if rank.is_multiple_of(10) {
             members.lines().nth(rank as usize / 10).unwrap().into()
         } else {
             format!("other{rank}")
