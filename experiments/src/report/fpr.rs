@@ -128,7 +128,7 @@ fn against_memory(suffix: &str, all: &[&Row], is_few: bool) -> (Vec<Chart>, Vec<
         (Axis::linear("bits a key", Unit::Plain).including(0.0), |row| row.bits_per_key)
     };
     let chart = |name: &str, rows: &[&Row]| {
-        let note = sampled(rows) + " A line is the memory that it takes to ask for each rate.";
+        let note = sampled(rows) + " Steps come from whole-bit fingerprints.";
         Chart::new(
             &format!("{name}{suffix}"),
             rate_charts::nearest_to_bound(rows),

@@ -85,7 +85,7 @@ pub fn present(records: &[Record]) -> Part {
     let mut counts = markers(&failures, Style::nth(1));
     for (dot, it) in counts.dots.iter_mut().zip(&failures) {
         dot.label =
-            format!("{:.0} of {}", it.measured() * trials(it), text::short_count(trials(it)));
+            format!("{:.0} of {}", it.measured() * trials(it), text::count(trials(it) as u64));
     }
     let none = Series::key(Kind::Markers, Marker::AtMostDown, "none failed: upper bound");
     let risks = vec![counts, none, Series::level(MOST_FAILURES, "1 in 1,000")];

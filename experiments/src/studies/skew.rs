@@ -207,7 +207,7 @@ pub fn present(records: &[Record]) -> Part {
                     at(&spread, LOW, Record::predicted),
                     at(&spread, HIGH, Record::predicted)
                 ),
-                format!("{note} Markers are from real standard filters."),
+                format!("{note} Markers are from real standard filters, under so few seeds that the upper ones are rough."),
                 plot("cost / expected cost", spreads),
             ),
             Chart::new(

@@ -133,9 +133,8 @@ pub fn present(records: &[Record]) -> Part {
         |it: &Record| 1.0 - near(&series(&space, SEVEN), it.x(), Record::measured) / it.measured();
     let ring = series(&space, WindowDesign::NAME);
     let title = format!(
-        "With the ring's slack, seven plain filters in rotation take {} to {} less memory, at the rates marked",
-        percent(least(&ring, saving)),
-        percent(most(&ring, saving))
+        "With the ring's slack, seven plain filters in rotation take at least {:.0}% less memory, at the rates marked",
+        (100.0 * least(&ring, saving)).floor()
     );
     let chart = |name, title: &str, note: &str, x, y, series| {
         Chart::new(name, title, note, vec![Plot::new("", x, y, series)])
