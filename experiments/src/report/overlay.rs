@@ -46,7 +46,8 @@ pub fn plot(
 
 /// Replaces the lines of a plot of rate against memory, which join measured designs, by the models' own.
 pub fn with_staircases(mut plot: Plot, curves: &[Vec<&Row>]) -> Plot {
-    let lines = plot.series.iter_mut().filter(|it| it.kind == Kind::Line && it.style != Style::INK);
+    let is_key = |it: &Series| it.dots.is_empty() && !it.name.is_empty();
+    let lines = plot.series.iter_mut().filter(|it| it.kind == Kind::Line && !is_key(it));
     for (line, curve) in lines.zip(curves) {
         let rates = curve.iter().filter_map(|row| row.predicted_fpr);
         if let Some(sizes) = Sizes::of(curve[0]).filter(|_| line.dots.len() > 1) {

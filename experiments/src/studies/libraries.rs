@@ -90,7 +90,7 @@ pub fn present(records: &[Record]) -> Part {
             Series::key(Kind::Markers, Marker::AtMostLeft, "no hits: upper bound"),
         ];
         for (name, style, misses) in [
-            ("no miss shown", Style::nth(0), false),
+            ("no miss confirmed", Style::nth(0), false),
             ("misses, under two seeds", Style::nth(1), true),
         ] {
             let lines = (0..).map(f64::from).zip(&all).filter(|(_, it)| is_confirmed(it) == misses);
@@ -115,7 +115,7 @@ pub fn present(records: &[Record]) -> Part {
     };
     let mut findings = Vec::from_iter(libraries.iter().filter_map(misses));
     let title = format!(
-        "{} of {} libraries miss the rate asked in at least one of these cases",
+        "At least {} of {} libraries miss the rate asked in one of these cases",
         findings.len(),
         libraries.len()
     );
@@ -124,8 +124,16 @@ pub fn present(records: &[Record]) -> Part {
         .filter(|it| misses(it).is_none() && it.1.iter().all(|it| !it.row.is_skipped()));
     let sound = Vec::from_iter(sound.map(|it| it.0));
     findings.extend(
-        (!sound.is_empty()).then(|| format!("No case shows a miss by {}.", text::list(&sound))),
+        (!sound.is_empty()).then(|| format!("No miss is confirmed for {}.", text::list(&sound))),
     );
+    let is_high = |it: &&&Record| !is_confirmed(it) && it.row.probed_low > Some(1.05 * it.x());
+    let high = |it: &&Record| {
+        format!("{} with {} ({})", it.figure.series, text::rate(it.measured()), request(it))
+    };
+    let high = Vec::from_iter(firsts.iter().filter(is_high).map(high));
+    findings.extend((!high.is_empty()).then(|| {
+        format!("These intervals lie above the rate asked, but by too little for the verdict, so they may be misses too: {}.", high.join("; "))
+    }));
     let columns: [Column<Record>; 8] = [
         ("library", &series_cell),
         ("case", &|it| Some(request(it))),
@@ -196,7 +204,7 @@ mod tests {
             assert!(
                 part.findings[0].starts_with("short gives") && part.findings[0].contains("large")
             );
-            assert_eq!(part.findings[1], "No case shows a miss by sound.");
+            assert_eq!(part.findings[1], "No miss is confirmed for sound.");
         }
     }
 }
