@@ -15,6 +15,8 @@ cargo build --quiet --release --locked
 
 cd crates/web
 npm run --silent lint
+npx prettier --stdin-filepath npm.mjs <../../scripts/libraries/npm.mjs | cmp - ../../scripts/libraries/npm.mjs
+npx eslint --stdin --stdin-filename npm.mjs <../../scripts/libraries/npm.mjs
 BLOOMLAB_PAGE=$fresh npm test --silent
 if ! cmp --quiet "$fresh" ../../results/calculator.html; then
   npx tsx --test tests/answers.test.ts || {

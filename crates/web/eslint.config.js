@@ -15,4 +15,9 @@ export default defineConfig(
       ],
     },
   },
+  {
+    files: ["*.mjs"],
+    extends: [typescript.configs.disableTypeChecked],
+    languageOptions: { globals: { console: "readonly", process: "readonly" } },
+  },
 );

@@ -11,6 +11,15 @@ pub fn cpu() -> String {
     system.cpus().first().map_or("", |cpu| cpu.brand().trim()).to_owned()
 }
 
+/// The size of the processor's largest cache, where the system tells it.
+pub fn cache_bytes() -> Option<u64> {
+    let size = |index| {
+        let path = format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size");
+        std::fs::read_to_string(path).ok()?.trim().strip_suffix('K')?.parse::<u64>().ok()
+    };
+    (0..).map_while(size).max().map(|kibibytes| kibibytes << 10)
+}
+
 /// The bytes that this process could still take, within the limit of its container, service or job.
 pub fn free_memory() -> u64 {
     let Ok(mut system) = System::new() else { return u64::MAX };

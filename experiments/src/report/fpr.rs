@@ -145,7 +145,7 @@ fn against_memory(suffix: &str, all: &[&Row], is_few: bool) -> (Vec<Chart>, Vec<
             sizes.par_iter().skip(1).filter_map(|it| Crossover::between(&sizes[0], it)).collect();
         let marks = crossovers
             .iter()
-            .map(|it| it.mark().named(format!("where it and {} last cross", curves[0][0].curve())));
+            .map(|it| it.mark().named(format!("smaller than {} from here on", curves[0][0].curve())));
         plot.series.extend(marks);
         let sentences = Vec::from_iter(crossovers.iter().map(|it| it.sentence(rows[0].n)));
         chart.title = sentences.first().cloned().unwrap_or(chart.title);
@@ -204,12 +204,17 @@ fn against_load(all: &[&Row], is_few: bool) -> Vec<Chart> {
             (!crosses.dots.is_empty()).then(|| crosses.named("refused: the filter is full"));
         [Series::level(fpr, "asked for")].into_iter().chain(crosses).collect()
     };
-    let chart = Chart::new(
-        "load",
-        "Past capacity, a filter must lose its rate, refuse keys, grow or forget",
-        sampled(all),
-        Vec::new(),
+    let curves = overlay::curves(all);
+    let is_over = |row: &&Row| row.best_known_fpr() > row.target_fpr.map(|fpr| 1.1 * fpr);
+    let (refusing, others): (Vec<_>, Vec<_>) =
+        curves.iter().partition(|curve| curve.iter().any(|row| row.is_skipped()));
+    let title = format!(
+        "Up to twice capacity, the rate is lost in {} of {}, and keys are refused in {}",
+        others.iter().filter(|curve| curve.iter().any(is_over)).count(),
+        text::counted(curves.len() as u64, "design"),
+        refusing.len()
     );
+    let chart = Chart::new("load", title, sampled(all), Vec::new());
     let axis =
         Axis::linear("load, as a share of capacity", Unit::Rate).including(0.0).including(2.0);
     drawn(chart, all, is_few, (axis, load), guides)

@@ -149,7 +149,11 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "price",
-                "Blocks cost little at high rates, and much at low ones",
+                format!(
+                    "To match a standard filter of 10 bits a key, 512-bit blocks take {}, and to match one of 34 they take {}",
+                    blocked(10.0, Record::measured),
+                    blocked(34.0, Record::measured)
+                ),
                 note,
                 vec![sizes(&putze, "blocked"), sizes(&parquet, "split-block")],
             )
@@ -157,7 +161,11 @@ pub fn present(records: &[Record]) -> Part {
             .sharing_x(),
             Chart::new(
                 "parquet-formula",
-                "The usual Parquet sizing formula misses the rate asked",
+                format!(
+                    "Parquet's usual sizing formula gives {} when asked for 1%, and {} for 0.01%",
+                    gives(0.01),
+                    gives(1e-4)
+                ),
                 "Split-block filters of -8n / ln(1 - p^(1/8)) bits, before any rounding up to a power of two.",
                 vec![misses],
             ),

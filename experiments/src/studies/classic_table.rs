@@ -126,7 +126,7 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "rates",
-                "Real filters reproduce the classic table",
+                format!("Real filters are within {worst} of the classic table, but for its {} slips", slips.len()),
                 format!("{note} Every fourth row is drawn."),
                 vec![curves],
             ),

@@ -165,13 +165,20 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "sparse",
-                "More memory and fewer probes buy a lower rate, or fewer bits on the wire",
+                format!(
+                    "In 8 bits a key on the wire, a plain filter errs at {}, and one of 92 bits a key in memory at {}",
+                    text::rate(eight(&rates, 8.0, Record::measured)),
+                    text::rate(eight(&rates, 92.0, Record::measured))
+                ),
                 format!("{note} Predicted sizes are the entropy; measured ones are really coded."),
                 sparse,
             ),
             Chart::new(
                 "golomb",
-                "A Golomb-coded set is smallest when M is 1.5 times 2^P",
+                format!(
+                    "A Golomb-coded set comes nearest to the bound when M is about {:.1} times 2^P",
+                    where_least(&ours, Record::measured, Record::x)
+                ),
                 format!("{note} The rate is 1/M, and each gap has P low bits."),
                 vec![coded],
             ),

@@ -221,13 +221,22 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "values",
-                "Counters are Poisson, so four bits almost never overflow",
+                format!(
+                    "In a half-full filter, {} of 2-bit counters overflow, and by Poisson's law {} of 4-bit ones",
+                    overflowing(2.0, Record::measured),
+                    overflowing(4.0, Record::predicted)
+                ),
                 &note,
                 sizes,
             ),
             Chart::new(
                 "removal",
-                "Four-bit counters survive any churn, but not the removal of strangers",
+                format!(
+                    "After {} turnovers the rate is {} with 4-bit counters, and {} with 2-bit ones",
+                    most(&churn, Record::x),
+                    after("4-bit counters"),
+                    after("2-bit counters")
+                ),
                 note,
                 removal,
             ),

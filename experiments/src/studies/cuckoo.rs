@@ -261,7 +261,10 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "load",
-                "Larger buckets fill further, and only the shortest fingerprints hold them back",
+                format!(
+                    "With 16-bit fingerprints, buckets of 2, 4 and 8 slots fill to {}",
+                    widest(Record::measured)
+                ),
                 "Tables filled with distinct keys until one is refused.",
                 vec![reached],
             ),

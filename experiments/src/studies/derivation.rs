@@ -118,19 +118,28 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "zeros",
-                "Step 1: each probe misses a given bit, so a share e^(-kn/m) of the bits stay 0",
+                format!(
+                    "Step 1: each probe misses a given bit, so a share e^(-kn/m) of the bits stay 0, here to within {}",
+                    percent(most(&zeros, Record::gap))
+                ),
                 &note,
                 vec![first],
             ),
             Chart::new(
                 "rate",
-                "Step 2: a stranger passes if all k of its bits are 1, so the rate is fill^k",
+                format!(
+                    "Step 2: a stranger passes if all k of its bits are 1, so the rate is fill^k, to within {} wherever 1,000 passed",
+                    percent(most(&many_hits, Record::gap))
+                ),
                 &note,
                 vec![Plot::new("", fill(), rate_axis(), second)],
             ),
             Chart::new(
                 "best-k",
-                "Step 3: in a fixed memory, the best k leaves the filter half full",
+                format!(
+                    "Step 3: in a fixed memory, the best k leaves the filter about half full, here {}",
+                    text::list(&fills)
+                ),
                 format!("{note} Along each curve k rises from 1."),
                 vec![Plot::new("", fill(), rate_axis(), third)],
             ),
@@ -147,5 +156,15 @@ fn zeros_decay_exponentially_and_half_full_is_best() {
             best_fills(&records).len() == 3
                 && best_fills(&records).iter().all(|fill| (fill - 0.5).abs() < 0.06)
         );
+    }
+}
+
+#[test]
+fn the_best_k_is_about_half_full_between_the_sizes_drawn() {
+    for bits_per_key in (30..400).map(|tenths| f64::from(tenths) / 10.0) {
+        let rate = |probes: &u32| asymptotic_fpr(bits_per_key, *probes);
+        let best = f64::from((1..64).min_by(|a, b| rate(a).total_cmp(&rate(b))).unwrap());
+        assert!(((-best / bits_per_key).exp() - 0.5).abs() < 0.07, "{bits_per_key}");
+        assert!((best - std::f64::consts::LN_2 * bits_per_key).abs() < 0.6, "{bits_per_key}");
     }
 }

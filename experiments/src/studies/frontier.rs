@@ -5,14 +5,20 @@ use crate::measure::Choice;
 use crate::report::crossover::Sizes;
 use crate::report::frontier;
 use bloomlab::Ability;
-use bloomlab_advisor::{Aim, Needs, Repeats, shortlist};
+use bloomlab_advisor::{Aim, Candidate, Needs, Repeats, shortlist};
 
 pub const TITLE: &str = "The frontier";
 pub const QUESTION: &str = "How near does each variant come to log2(1/f) bits a key, and what speed does it give up for that?";
 pub const SOURCE: &str = "Carter, Floyd, Gill, Markowsky and Wegman, \"Exact and approximate membership testers\", 1978.";
 
 const WINNING_RATES: [f64; 4] = [0.1, 0.01, 1e-3, 1e-6];
-const RACES: [&str; 2] = ["in cache", "out of cache"];
+const RACES: [&str; 2] = ["few keys", "many keys"];
+const CACHE: &str = "cache";
+
+/// Enough keys that no filter of them fits the cache at 1%, within what a run can afford.
+fn keys_past(cache_bytes: u64) -> u64 {
+    ((8.0 * cache_bytes as f64 / 100f64.log2()) as u64).next_multiple_of(5_000_000).min(100_000_000)
+}
 
 pub fn run(lab: &Lab) -> Result<Vec<Record>> {
     let keys = lab.size(10_000, 1_000_000, 10_000_000);
@@ -32,10 +38,10 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
         }
     }
     let mut records = lab.rates_with(Measure::Implied, cases);
-    for (name, keys) in RACES
-        .into_iter()
-        .zip([lab.size(10_000, 100_000, 100_000), lab.size(20_000, 10_000_000, 50_000_000)])
-    {
+    let cache = crate::machine::cache_bytes();
+    let many = cache.map_or(50_000_000, keys_past);
+    let sizes = [lab.size(10_000, 100_000, 100_000), lab.size(20_000, many, 2 * many)];
+    for (name, keys) in RACES.into_iter().zip(sizes) {
         let rows = lab.race(&Vec::from_iter(lab.entries), keys)?;
         records.extend(rows.into_iter().map(|row| Record {
             figure: Figure::of(name, "ns a miss", "bits a key").at(&row.variant, 0.0),
@@ -43,11 +49,12 @@ pub fn run(lab: &Lab) -> Result<Vec<Record>> {
         }));
     }
     records.iter_mut().for_each(|record| record.figure.x = record.row.bits_per_key.unwrap_or(0.0));
+    records.extend(cache.map(|bytes| Figure::of(CACHE, "", "bytes").at("", bytes as f64).into()));
     records.extend(winners(lab, keys));
     Ok(records)
 }
 
-/// What `pick` would find for some common needs, by the models that the rest of the study checks.
+/// The smallest default design for some common needs, by the models that the rest of the study checks.
 fn winners(lab: &Lab, keys: u64) -> Vec<Record> {
     let mut records = Vec::new();
     for (name, abilities, aim) in [
@@ -71,12 +78,13 @@ fn winners(lab: &Lab, keys: u64) -> Vec<Record> {
                 .entries
                 .iter()
                 .flat_map(|entry| shortlist(&entry.into(), &needs, &Repeats::default()));
-            let best = leaders.flatten().min_by(|a, b| a.score(&needs).total_cmp(&b.score(&needs)));
+            let size = |it: &Candidate| if aim == Aim::Wire { it.wire_bits } else { it.bits };
+            let best = leaders.flatten().filter(|it| it.setting.spec.is_bare()).min_by_key(size);
             records.extend(best.map(|best| {
                 Record {
                     figure: Figure::of("winners", "bits a key", "rate")
                         .at(name, fpr)
-                        .predicting(best.score(&needs) / keys as f64),
+                        .predicting(size(&best) as f64 / keys as f64),
                     row: Row {
                         target_fpr: Some(fpr),
                         ..Plan::of_design(&best.setting.entry, best.design, keys).row
@@ -122,6 +130,18 @@ fn unbeaten<'a>(race: &[&'a Record]) -> Vec<&'a Record> {
             .is_some()
     });
     sorted
+}
+
+/// The keys of a race, and where its filters lay.
+fn setting(records: &[Record], name: &str) -> String {
+    let (race, cache) = (part(records, name), most(&part(records, CACHE), Record::x));
+    let bytes = |it: &Record| it.row.bits.map_or(f64::NAN, |bits| bits as f64 / 8.0);
+    let keys = format!("{} keys", text::short_count(most(&race, |it| it.row.n as f64)));
+    match (most(&race, bytes) <= cache, least(&race, bytes) > cache) {
+        (true, _) => format!("{keys}, all within the {} cache", text::bytes(cache)),
+        (_, true) => format!("{keys}, all too large for the {} cache", text::bytes(cache)),
+        _ => keys,
+    }
 }
 
 pub fn present(records: &[Record]) -> Part {
@@ -170,9 +190,9 @@ pub fn present(records: &[Record]) -> Part {
         let drawn = [Series::upright(100f64.log2(), "bound, log2(1/f)")]
             .into_iter()
             .chain(frontier::series(all.iter().filter_map(dot).collect()));
-        let title = format!("{} keys, {name}", text::short_count(most(&all, |it| it.row.n as f64)));
+        
         Plot::new(
-            title,
+            setting(records, name),
             Axis::log("bits a key", Unit::Plain),
             Axis::log("ns a miss, in a batch", Unit::Plain),
             drawn.collect(),
@@ -194,6 +214,11 @@ pub fn present(records: &[Record]) -> Part {
         text::list(&Vec::from_iter(
             unbeaten(&part(records, name)).iter().map(|it| it.row.variant.as_str()),
         ))
+    };
+    let leader = |figure: fn(&Record) -> Option<f64>| {
+        let ran = part(records, RACES[1]).into_iter().filter(|it| !it.row.is_skipped());
+        let scored = ran.filter_map(|it| Some((figure(it)?, it.row.variant.as_str())));
+        scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or("none", |it| it.1)
     };
     let variants = by_series(&space);
     let at = |fpr: f64| {
@@ -219,16 +244,18 @@ pub fn present(records: &[Record]) -> Part {
             ("0.1%", &at(1e-3)),
             ("0.01%", &at(1e-4)),
             ("1e-6", &at(1e-6)),
-            ("ns in cache", &miss(RACES[0])),
-            ("ns out of cache", &miss(RACES[1])),
+            ("ns, few keys", &miss(RACES[0])),
+            ("ns, many", &miss(RACES[1])),
         ],
     );
     Part {
         findings: vec![
             format!("At 1% the smallest is {}. At 1e-6 it is {}.", smallest(0.01), smallest(1e-6)),
             format!(
-                "From the smallest up, each of these buys clearly faster misses with more memory. In cache: {}. Out of cache: {}.",
+                "From the smallest up, each of these buys clearly faster misses with more memory. With {}: {}. With {}: {}.",
+                setting(records, RACES[0]),
                 front(RACES[0]),
+                setting(records, RACES[1]),
                 front(RACES[1])
             ),
         ],
@@ -239,7 +266,7 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "space",
-                "Every variant lies above the bound, each by its own margin",
+                format!("At 1% the smallest is {}", smallest(0.01)),
                 format!(
                     "{} keys; implied rates. Panels reach 50 bits a key, or more where they must.",
                     text::count(records[0].row.n)
@@ -248,7 +275,11 @@ pub fn present(records: &[Record]) -> Part {
             ),
             Chart::new(
                 "speed",
-                "The smallest filters are not the fastest",
+                format!(
+                    "With many keys, {} is smallest, and {} is fastest at misses",
+                    leader(|it| Some(it.x())),
+                    leader(|it| it.row.miss_ns)
+                ),
                 "A rate of 1%, one thread, ready hashes. Lower and further left is better.",
                 RACES.map(race).into(),
             )
@@ -266,4 +297,20 @@ fn no_variant_beats_the_bound() {
         assert_eq!(by_series(&space).len(), bloomlab::catalog::entries().len());
         assert!(least(&space, |it| it.x() + it.predicted().log2()) > 0.0);
     }
+}
+
+#[test]
+fn many_keys_outgrow_the_cache_and_the_title_says_so_only_then() {
+    for cache in (1..80).map(|mebibytes| mebibytes << 20) {
+        assert!(keys_past(cache) as f64 * 100f64.log2() > 8.0 * cache as f64);
+    }
+    let title = |bits: [u64; 2]| {
+        let raced = bits.map(|bits| Record {
+            figure: Figure::of(RACES[1], "", ""),
+            row: Row { n: 9, bits: Some(bits), ..Row::default() },
+        });
+        setting(&[&raced[..], &[Figure::of(CACHE, "", "").at("", 100.0).into()]].concat(), RACES[1])
+    };
+    assert!(title([801, 900]).contains("too large") && title([700, 800]).contains("within"));
+    assert_eq!(title([700, 900]), "9 keys");
 }

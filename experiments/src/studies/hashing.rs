@@ -212,13 +212,23 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "sizes",
-                "Double hashing ruins small filters, and a 32-bit hash ruins large ones",
+                format!(
+                    "Where about 1e-6 is predicted, double hashing gives {} with 10 keys, and a 32-bit hash {} with {}",
+                    at("double hashing", 10.0),
+                    at("32-bit hash", 1e9),
+                    text::short_count(most(&sizes, Record::x))
+                ),
                 format!("{BITS_PER_KEY} bits a key and k = {PROBES}; probed rates."),
                 vec![Plot::new("", Axis::log("keys", Unit::Count), rate_axis(), by_size)],
             ),
             Chart::new(
                 "inputs",
-                "A flawed hash passes on some inputs and fails on others",
+                format!(
+                    "Of {} key patterns, a weak hash departs from its rate on {}, and ours on {}",
+                    series(&patterns, SOUND).len(),
+                    weak.len(),
+                    differing(&patterns, SOUND).len()
+                ),
                 "Probed rates, each with its verdict.",
                 inputs,
             ),

@@ -16,10 +16,10 @@ type Case = (&'static str, Pattern, u64, f64, u64, u64);
 
 const CASES: [Case; 6] = [
     ("usual", Pattern::Url, 50_000, 0.01, 5, 50_000),
-    ("tiny", Pattern::Url, 10, 1e-3, 40, 10_000),
+    ("tiny", Pattern::Url, 10, 1e-3, 150, 4_000),
     ("strict", Pattern::Url, 1_000, 1e-6, 6, 400_000),
     ("large", Pattern::Url, 3_000_000, 1e-4, 1, 1_000_000),
-    ("counted text", Pattern::Decimal, 20_000, 1e-3, 5, 80_000),
+    ("counted text", Pattern::Decimal, 20_000, 1e-3, 8, 160_000),
     ("strided integers", Pattern::Strided, 20_000, 1e-3, 5, 80_000),
 ];
 

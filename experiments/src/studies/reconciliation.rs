@@ -116,7 +116,10 @@ pub fn present(records: &[Record]) -> Part {
         )],
         charts: vec![Chart::new(
             "cells",
-            "A sketch nears 1.35 cells for each difference",
+            format!(
+                "From 1,000 differences up, a streamed sketch takes at most {} cells for each, on average",
+                two_places(most(&many, Record::measured))
+            ),
             note,
             plots,
         )],

@@ -166,7 +166,11 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "rate",
-                "A scalable filter stays under its target only if its stages' rates sum to it",
+                format!(
+                    "Asked for 1%, scalable filters reach {} as they grow, and one whose first stage spends the whole rate {}",
+                    text::rate(most(&sound(&rates), Record::measured)),
+                    text::rate(most(&series(&rates, MISTAKE), Record::measured))
+                ),
                 note,
                 by_rate,
             )

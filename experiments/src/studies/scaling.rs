@@ -75,12 +75,16 @@ pub fn present(records: &[Record]) -> Part {
         text::list(&Vec::from_iter(by_series(&all).into_iter().map(factor)))
     };
     let largest = text::short_count(most(&all, Record::x));
+    let title = format!(
+        "From 10k to {largest} keys, a lone hit slows by a factor of {}",
+        slowing(|row| row.hit_single_ns)
+    );
     Part {
         findings: vec![
             format!("A key makes the same number of probes at every size. Yet from 10k to {largest} keys, a lone hit slows by a factor of {}.", slowing(|row| row.hit_single_ns)),
             format!("Over the same range, a hit in a batch slows by a factor of {}.", slowing(|row| row.hit_ns)),
         ],
-        charts: vec![Chart::new("time", "The time for a key is constant only until the filter outgrows a cache", "A rate of 1%, one thread, ready hashes. Medians of five interleaved rounds, with their spread.", by_series(&all).into_iter().map(plot).collect()).sharing_y()],
+        charts: vec![Chart::new("time", title, "A rate of 1%, one thread, ready hashes. Medians of five interleaved rounds, with their spread.", by_series(&all).into_iter().map(plot).collect()).sharing_y()],
         ..Part::default()
     }
 }

@@ -143,13 +143,21 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "rate",
-                "Union loses nothing, but AND errs more than a filter of the common keys",
+                format!(
+                    "With a tenth of the keys in common, AND errs at {}, and a filter of those keys at {}",
+                    text::rate(at(&rates, AND, 0.1)),
+                    text::rate(at(&rates, REBUILT, 0.1))
+                ),
                 format!("{note} Implied rates."),
                 vec![Plot::new("", shared(), rate_axis(), curves(&rates))],
             ),
             Chart::new(
                 "estimates",
-                "The bits tell the number of keys, and inclusion-exclusion tells the overlap",
+                format!(
+                    "With a tenth of the keys in common, inclusion-exclusion miscounts them by {}, and the AND filter by {}",
+                    percent(at(&overlap, COUNTED, 0.1)),
+                    percent(at(&overlap, AND, 0.1))
+                ),
                 note,
                 estimates,
             ),

@@ -147,7 +147,11 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "formulas",
-                "The textbook formulas understate the rate of a small filter",
+                format!(
+                    "With k = {PROBES}, the classic formula is {} too low at 32 bits, and {} at 512",
+                    low(32.0, |it| it.textbook_fpr),
+                    low(512.0, |it| it.textbook_fpr)
+                ),
                 &note,
                 vec![Plot::new(
                     "",
@@ -158,7 +162,11 @@ pub fn present(records: &[Record]) -> Part {
             ),
             Chart::new(
                 "spread",
-                "The smaller the filter, the further its own rate strays from the mean",
+                format!(
+                    "One filter's rate strays from the mean by {} at 32 bits, and by {} at 16,384",
+                    varies(32.0),
+                    varies(16_384.0)
+                ),
                 note,
                 vec![Plot::new(
                     "",
@@ -187,5 +195,14 @@ fn only_the_exact_formula_fits_a_small_filter() {
                 .abs())
                 < 1e-8
         );
+    }
+}
+
+#[test]
+fn the_classic_formula_is_too_low_at_every_size() {
+    for bits in (32..16_384).step_by(37) {
+        let keys = (bits as f64 * LN_2 / f64::from(PROBES)).round();
+        let classic = bloomlab::bloom::theory::classic_fpr(bits, keys, PROBES);
+        assert!(classic < exact_fpr(bits, keys as u64, PROBES), "{bits}");
     }
 }

@@ -177,7 +177,10 @@ pub fn present(records: &[Record]) -> Part {
             ),
             chart(
                 "time",
-                "A window's rate is sized for its peaks",
+                &format!(
+                    "Sized for 1%, these windows peak at {} as keys stream in",
+                    text::rate(most(&time, Record::measured))
+                ),
                 "One filter of each design, sized for 1%, as distinct keys stream in.",
                 Axis::linear("inserts, in windows", Unit::Plain),
                 Axis::linear("false-positive rate", Unit::Rate).including(0.0),
@@ -185,7 +188,11 @@ pub fn present(records: &[Record]) -> Part {
             ),
             chart(
                 "model",
-                "The linear model understates the age-partitioned filter's peak rate",
+                &format!(
+                    "In these shapes, the age-partitioned filter peaks {} to {} over its linear model",
+                    percent(least(&excess, Record::measured)),
+                    percent(most(&excess, Record::measured))
+                ),
                 "Twenty filters of each shape, just before a shift.",
                 Axis::log("rate by the linear model", Unit::Rate),
                 Axis::linear("true rate is higher by", Unit::Rate).including(0.0),
