@@ -5,11 +5,12 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-"$root/scripts/package.sh" "$scratch/dist"
+"$root/scripts/package.sh" "$scratch/dist" crates wheel npm
 cd "$scratch"
 export CARGO_TARGET_DIR=$scratch/target
 # Speed is not what is checked, and optimising would take most of the time.
 export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
+"$root/scripts/package.sh" dist command
 
 fail() {
   echo "$1" >&2
@@ -88,7 +89,7 @@ echo 'bloomlab = "*"' >>Cargo.toml
 "$scratch/from-git/bin/experiments" variants --format csv | tail -n +2 | while read -r listing; do
   request=(--variant "${listing%%,*}")
   if [ "${listing##*,}" = true ]; then request+=(--needs expire); fi
-  "$scratch/from-git/bin/experiments" pick --instant --n 1000 "${request[@]}" 2>/dev/null | sed -n '/^use bloomlab/,$p' >src/main.rs
+  "$scratch/from-git/bin/experiments" pick --instant --details --n 1000 "${request[@]}" 2>/dev/null | sed -n '/^use bloomlab/,$p' >src/main.rs
   cargo run --quiet
 done
 compiles_none_of 'plotters|clap|statrs|serde|memmap2'

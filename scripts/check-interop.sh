@@ -10,8 +10,9 @@ if ! { test -f "$guava" && command -v javac && python3 -c 'import ensurepip'; } 
   apt-get update -qq
   apt-get install -y -qq --no-install-recommends default-jdk-headless libguava-java python3-venv
 fi
-cargo build --quiet --release --locked
-bloomlab() { cargo run --quiet --release --locked --bin bloomlab -- "$@"; }
+# The commands as the tests build them.
+cargo test --quiet --locked --no-run --test cli
+bloomlab() { "$root/target/debug/bloomlab" "$@"; }
 
 mkdir -p target/interop
 cd target/interop
@@ -43,5 +44,5 @@ bloomlab build keys -o parquet.filter --for parquet --system-sizing
 venv/bin/python "$root/scripts/interop/parquet_check.py" keys parquet.filter
 
 echo "== Parquet files from pyarrow and DuckDB"
-venv/bin/python "$root/scripts/interop/tables_check.py" "$root/target/release/bloomlab"
+venv/bin/python "$root/scripts/interop/tables_check.py" "$root/target/debug/bloomlab"
 echo "All agree."

@@ -12,7 +12,8 @@ ruff format --quiet --check --no-cache crates/python
 mypy --strict --ignore-missing-imports --cache-dir target/python/mypy crates/python/python
 python -m mypy.stubtest --concise bloomlab._native
 
-cargo build --quiet --release --locked -p bloomlab-cli
+# The commands as the tests build them.
+cargo test --quiet --locked --no-run --test cli
 timeout 300 pytest --quiet -p no:cacheprovider crates/python/tests
 
 # The oldest that docs/python.md says will work.

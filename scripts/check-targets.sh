@@ -15,6 +15,9 @@ done
 command -v node >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends nodejs; }
 rustup --quiet target add {aarch64,s390x}-unknown-linux-gnu wasm32-wasip1
 
+# These tests are short, even under emulation, and optimising would take most of the time.
+export CARGO_PROFILE_DEV_OPT_LEVEL=0
+
 for cpu in aarch64 s390x; do
   echo "== $cpu"
   target=$cpu-unknown-linux-gnu

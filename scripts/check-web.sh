@@ -11,7 +11,8 @@ if ! command -v npm >/dev/null || ! command -v "${CHROMIUM:-chromium}" >/dev/nul
 fi
 fresh=$PWD/target/calculator.html
 scripts/build-web.sh "$fresh"
-cargo build --quiet --release --locked
+# The commands as the tests build them.
+cargo test --quiet --locked --no-run --test cli
 
 cd crates/web
 npm run --silent lint

@@ -40,10 +40,10 @@ build_npm() {
 }
 
 build_command() {
-  local host
+  local host built=${CARGO_TARGET_DIR:-$PWD/target}
   host=$(rustc --print host-tuple)
-  cargo build --quiet --release --locked --target-dir target -p bloomlab-cli
-  tar -czf "$folder/bloomlab-$version-$host.tar.gz" LICENSE -C crates/cli README.md -C ../../target/release bloomlab
+  cargo build --quiet --release --locked --target-dir "$built" -p bloomlab-cli
+  tar -czf "$folder/bloomlab-$version-$host.tar.gz" LICENSE -C crates/cli README.md -C "$built/release" bloomlab
 }
 
 [ $# -gt 0 ] || set -- crates wheel npm command

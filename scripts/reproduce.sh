@@ -14,4 +14,4 @@ experiments compare --out results "$@"
 experiments fpr --out results "$@" >/dev/null
 experiments study all --out results "$@"
 experiments explain --bits 20 --k 3 P Q R --query X --out results >/dev/null
-experiments report results --fill README.md --fill docs/variants.md --fill docs/choosing.md
+experiments report results --fill README.md --fill docs/variants.md --fill docs/choosing.md --fill docs/trees.md

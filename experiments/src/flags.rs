@@ -1,17 +1,16 @@
 //! The advisor's messages, in this command's flags.
 
-use bloomlab::Abilities;
 use bloomlab_advisor::{Field, Message, Remedy};
 
 fn flag(field: Field) -> String {
-    format!("--{}", field.name("-"))
+    if field == Field::Variants { "--variant".into() } else { format!("--{}", field.name("-")) }
 }
 
 pub fn worded(message: &Message) -> String {
-    message.worded(flag, |remedy| match remedy.value() {
-        _ if remedy == Remedy::Needs(Abilities::NONE) => format!("no {}", flag(remedy.field())),
-        Some(value) => format!("{} {value}", flag(remedy.field())),
-        None => flag(remedy.field()),
+    message.worded(flag, |remedy| match (remedy, remedy.value()) {
+        (Remedy::Without(field), _) => format!("no {}", flag(field)),
+        (_, Some(value)) => format!("{} {value}", flag(remedy.field())),
+        (_, None) => flag(remedy.field()),
     })
 }
 

@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use bloomlab::catalog::Choice;
+use bloomlab::catalog::{Choice, Entry, Target};
 
-use crate::message::say;
-use crate::{Aim, Candidate, Message, Needs, Repeats, Timings, impasse, shortlist};
+use crate::impasse::Unmet;
+use crate::serving::serving;
+use crate::ways_out::{Impasse, or_refusal};
+use crate::{Aim, Candidate, Message, Needs, Repeats, Timings, Wishes, shortlist};
 
-/// The share of memory past the least that the aim `balanced` will spend on speed.
-pub const BALANCE: f64 = 0.1;
 /// Times this close are one, so the smaller design wins. It is about what timing can tell apart.
 const SAME_TIME: f64 = 0.04;
 const SAME_RATE: f64 = 0.005;
@@ -38,7 +38,7 @@ fn near_least(
 }
 
 fn size(candidate: &Candidate) -> f64 {
-    candidate.bits as f64
+    candidate.full_bits() as f64
 }
 
 fn in_order<const N: usize>(a: [f64; N], b: [f64; N]) -> Ordering {
@@ -48,27 +48,34 @@ fn in_order<const N: usize>(a: [f64; N], b: [f64; N]) -> Ordering {
 impl Answer {
     /// Ranks the designs of these variants. If none will do, the error says what would.
     pub fn new(
-        choices: &[Choice],
-        needs: &Needs,
+        entries: &[Entry],
+        wishes: &Wishes,
         repeats: &Repeats,
         timings: &Timings,
     ) -> Result<Self, Message> {
-        let mut answer = Self { needs: needs.clone(), candidates: Vec::new(), dropped: Vec::new() };
-        for choice in choices {
-            match shortlist(choice, needs, repeats) {
-                Ok(candidates) => answer.candidates.extend(candidates),
-                Err(reason) => answer.dropped.push((choice.clone(), reason)),
-            }
+        wishes.ensure_no_index()?;
+        let mut answer = or_refusal(wishes, |wishes| Self::unranked(entries, wishes, repeats))?;
+        for candidate in &mut answer.candidates {
+            candidate.times = timings.estimate(&*candidate.design, candidate.load);
         }
-        if answer.candidates.is_empty() {
-            return Err(say!("nothing fits. ", impasse::explain(choices, needs, repeats)));
-        }
-        answer
-            .candidates
-            .iter_mut()
-            .for_each(|it| it.times = timings.estimate(&*it.design, it.load));
         answer.rank();
         Ok(answer)
+    }
+
+    fn unranked(entries: &[Entry], wishes: &Wishes, repeats: &Repeats) -> Result<Self, Impasse> {
+        let needs = wishes.needs(entries)?;
+        let (choices, mut dropped) = serving(entries, wishes, &needs, repeats);
+        let mut candidates = Vec::new();
+        for choice in choices {
+            match shortlist(&choice, &needs, repeats) {
+                Ok(own) => candidates.extend(own),
+                Err(reason) => dropped.push((choice, reason)),
+            }
+        }
+        if candidates.is_empty() {
+            return Err(Unmet { entries, wishes, needs: &needs, repeats }.explain(&dropped));
+        }
+        Ok(Self { needs, candidates, dropped })
     }
 
     /// The best design.
@@ -106,20 +113,21 @@ impl Answer {
     fn eligible(&self) -> Vec<&Candidate> {
         let score = |it: &Candidate| it.score(&self.needs);
         match self.needs.aim {
-            Aim::Balanced => near_least(self.all(), BALANCE, size),
-            Aim::Rate => near_least(near_least(self.all(), SAME_RATE, score), BALANCE, size),
+            Aim::Rate => near_least(self.all(), SAME_RATE, score),
             Aim::Space | Aim::Wire => near_least(near_least(self.all(), 0.0, score), 0.0, size),
-            Aim::Speed | Aim::Cost => self.frugal(),
+            Aim::Balanced | Aim::Speed | Aim::Cost => self.frugal(),
         }
     }
 
-    /// What time makes of a candidate, which under the aim `cost` includes its false positives.
-    fn cost(&self, candidate: &Candidate) -> f64 {
-        if self.needs.aim == Aim::Cost {
-            candidate.score(&self.needs)
-        } else {
-            self.time_ns(candidate)
-        }
+    /// Those whose rate still serves. Where the rate was chosen for the pick, many have a far higher one.
+    fn useful<'a>(&self, mut among: Vec<&'a Candidate>) -> Vec<&'a Candidate> {
+        let (pick, needs) = (self.pick(), &self.needs);
+        among.retain(|it| match needs.aim {
+            Aim::Cost => it.score(needs) <= 2.0 * pick.score(needs),
+            Aim::Rate => it.fpr <= (2.0 * pick.fpr).max(Target::DEFAULT_FPR),
+            _ => true,
+        });
+        among
     }
 
     fn quickest(&self, among: Vec<&Candidate>, time: impl Fn(&Candidate) -> f64) -> usize {
@@ -128,18 +136,29 @@ impl Answer {
 
     /// The place of the design with the least memory. Where the memory chose the rate, it has that rate.
     pub fn smallest(&self) -> usize {
-        let among = if self.needs.aim == Aim::Rate { self.eligible() } else { self.all() };
+        let among =
+            if self.needs.aim == Aim::Rate { self.eligible() } else { self.useful(self.all()) };
         self.best(among, |it| [size(it), self.time_ns(it)])
     }
 
     /// The place of the design with the least time.
     pub fn fastest(&self) -> usize {
-        let fastest = self.quickest(self.frugal(), |it| self.time_ns(it));
+        let fastest = self.quickest(self.useful(self.frugal()), |it| self.time_ns(it));
         if self.time_ns(&self.candidates[fastest]) < self.time_ns(self.pick()) {
             fastest
         } else {
             0
         }
+    }
+
+    /// Whether another candidate is as good as the pick, within what timing can tell apart.
+    pub fn is_tied(&self, other: &Candidate) -> bool {
+        let is_close = |figure: &dyn Fn(&Candidate) -> f64| {
+            (figure(other) / figure(self.pick()) - 1.0).abs() <= SAME_TIME
+        };
+        is_close(&|it| it.burden(&self.needs))
+            && is_close(&|it| self.time_ns(it))
+            && self.eligible().iter().any(|it| std::ptr::eq(*it, other))
     }
 
     /// The places of the pick, the smallest and the fastest, with those names.
@@ -150,15 +169,12 @@ impl Answer {
     /// Puts the candidates in order again, after their times or sizes have changed.
     pub fn rank(&mut self) {
         let eligible = self.eligible();
-        let pick = self.quickest(eligible.clone(), |it| self.cost(it));
+        let pick = self.quickest(eligible.clone(), |it| it.burden(&self.needs));
         let standing = |place: usize| {
             let candidate = &self.candidates[place];
             match eligible.iter().any(|it| std::ptr::eq(*it, candidate)) {
                 _ if place == pick => [0.0; 3],
-                true => [1.0, self.cost(candidate), size(candidate)],
-                false if self.needs.aim == Aim::Balanced => {
-                    [2.0, size(candidate), self.cost(candidate)]
-                }
+                true => [1.0, candidate.burden(&self.needs), size(candidate)],
                 false => [2.0, candidate.score(&self.needs), size(candidate)],
             }
         };
@@ -177,8 +193,8 @@ impl Answer {
             close
         };
         let close = [
-            close(self.eligible(), &|it| self.cost(it)),
-            close(self.frugal(), &|it| self.time_ns(it)),
+            close(self.eligible(), &|it| it.burden(&self.needs)),
+            close(self.useful(self.frugal()), &|it| self.time_ns(it)),
         ]
         .concat();
         let named = [0, self.smallest(), self.fastest()];

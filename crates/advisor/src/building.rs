@@ -1,7 +1,7 @@
 //! How to build a candidate so that it carries its promise, and what that takes.
 
 use bloomlab::text;
-use bloomlab::{Ability, HashKind, KeyHasher, KeyType};
+use bloomlab::{Ability, Gathered, HashKind, KeyHasher, KeyType};
 
 use crate::{Candidate, Needs, Repeats};
 
@@ -35,13 +35,13 @@ impl Building {
         } else {
             times.build_ns.or(times.insert_ns)
         };
-        let gathered = if streams { 0 } else { needs.keys.saturating_mul(entry.gathering_bytes()) };
+        let gathering = || Gathered::peak_bytes(entry, needs.keys, candidate.bits);
         Self {
             design: candidate.design.spec().to_string(),
             fpr: needs.fpr.unwrap_or(text::rounded_up(candidate.fpr.max(needs.lowest_fpr()), 3)),
             capacity: needs.capacity,
             streams,
-            bytes: gathered.saturating_add(candidate.bits / 8),
+            bytes: if streams { candidate.bits / 8 } else { gathering() },
             time_ns: needs.keys as f64 * (filling.unwrap_or(0.0) + times.hash_ns()),
             keyed_type: entry.keyed_type(),
         }

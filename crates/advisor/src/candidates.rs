@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use bloomlab::catalog::{AnyDesign, Choice, Target};
 use bloomlab::text;
-use bloomlab::{Ability, Request, Spec};
+use bloomlab::{Ability, Request};
+use bloomlab_core::design::search::least;
 
-use crate::message::say;
-use crate::{Aim, Field, Message, Needs, Repeats, Times};
+use crate::rates::lowest_that;
+use crate::serving::{able, doublings_in};
+use crate::{Aim, Message, Needs, Repeats, Times};
 
 /// Under the aim `cost`, rates are tried at which false positives add these times to a miss.
 const PENALTIES_NS: [f64; 6] = [0.02, 0.1, 0.4, 1.5, 6.0, 25.0];
@@ -16,8 +18,17 @@ const PENALTIES_NS: [f64; 6] = [0.02, 0.1, 0.4, 1.5, 6.0, 25.0];
 /// on the wire with no limit given, would defeat the purpose of a filter.
 const LAVISH_BITS_PER_KEY: u64 = 128;
 
-/// The parameter by which a design reserves growth that its variant does not have without limit.
-const DOUBLINGS: &str = "doublings";
+/// So little memory costs nothing.
+const FREE_BITS: u64 = 8 * 4_000;
+/// Under the aim `balanced`, half the time is worth a tenth more memory: 1.1 to this power is 2.
+const BALANCED_MEMORY_POWER: f64 = 7.27;
+/// About what hashing adds to any lookup. Beside it, a fraction of a nanosecond is no gain.
+const HASHING_NS: f64 = 4.0;
+
+/// A cost, weighed so that twice the memory must halve it. Lower is better.
+pub(crate) fn cost_with_memory(cost: f64, bits: u64) -> f64 {
+    cost * bits.max(FREE_BITS) as f64
+}
 
 /// One design that meets the needs.
 #[derive(Clone)]
@@ -29,11 +40,11 @@ pub struct Candidate {
     pub design: Arc<dyn AnyDesign>,
     /// The keys that it is sized for, with the room that their repeats take.
     pub load: u64,
-    /// The most keys that it can grow to, if growth is needed and has a limit.
-    pub cap: Option<u64>,
     /// Its size in memory.
     pub bits: u64,
-    /// The size that it is all but sure to stay within.
+    /// Its size once it has grown as far as it must, if growth is needed.
+    pub grown_bits: Option<u64>,
+    /// The size that it is all but sure to stay within, even then.
     pub most_bits: u64,
     /// Its size when saved.
     pub wire_bits: u64,
@@ -49,10 +60,37 @@ impl Candidate {
         self.setting.entry.name()
     }
 
+    /// Its size when it is as full as it must be able to be.
+    pub fn full_bits(&self) -> u64 {
+        self.grown_bits.unwrap_or(self.bits)
+    }
+
+    /// The most keys that it can grow to, if growth is needed.
+    pub fn cap(&self, needs: &Needs) -> Option<u64> {
+        self.grown_bits?;
+        Some(match doublings_in(&self.design.spec()) {
+            Some(doublings) => needs.capacity.saturating_mul(1 << doublings),
+            None => least(needs.fullest(), u64::MAX, |keys| self.design.bits(keys) == u64::MAX)
+                .map_or(u64::MAX, |keys| keys - 1),
+        })
+    }
+
+    /// Its time, weighed against whatever the aim trades for time. Lower is better.
+    pub fn burden(&self, needs: &Needs) -> f64 {
+        let (time, bits) = (needs.time_ns(&self.times), self.full_bits());
+        match needs.aim {
+            Aim::Balanced | Aim::Rate => {
+                time * (bits.max(FREE_BITS) as f64).powf(BALANCED_MEMORY_POWER)
+            }
+            Aim::Cost => cost_with_memory(self.score(needs) + HASHING_NS, bits),
+            Aim::Space | Aim::Wire | Aim::Speed => time,
+        }
+    }
+
     /// Its figure under an aim, in the aim's own unit. Lower is better.
     pub fn score(&self, needs: &Needs) -> f64 {
         match needs.aim {
-            Aim::Space => self.bits as f64,
+            Aim::Space => self.full_bits() as f64,
             Aim::Wire => self.wire_bits as f64,
             Aim::Rate => self.fpr.max(needs.lowest_fpr()),
             Aim::Balanced | Aim::Speed => needs.time_ns(&self.times),
@@ -97,7 +135,7 @@ impl Candidate {
             rate => rate,
         };
         let design: Arc<dyn AnyDesign> =
-            setting.design(load, target).map_err(|it| it.to_string())?.into();
+            setting.sure_design(load, target).map_err(|it| it.to_string())?.into();
         let (spec, grows) = (design.spec(), needs.has(Ability::Grow));
         // A counter with no side table sticks at its top, and three keys may well share one.
         let sticks = needs.has(Ability::Remove) && !setting.entry.abilities().has(Ability::Count);
@@ -108,11 +146,19 @@ impl Candidate {
         let growth = doublings_in(&spec).filter(|_| grows).map(|doublings| 1u64 << doublings);
         let fullest = design.predict(load.saturating_mul(growth.unwrap_or(1)));
         let bound = spec.rate("fpr").ok().flatten().filter(|_| grows);
+        let grown_load = (needs.fullest() as f64 * (load as f64 / needs.capacity as f64)) as u64;
+        let grown_bits = grows.then(|| design.bits(grown_load));
+        if grown_bits == Some(u64::MAX) {
+            return Err(format!(
+                "cannot grow to {} at this rate",
+                text::counted(needs.fullest(), "key")
+            ));
+        }
         let mut candidate = Self {
             load,
-            cap: growth.map(|growth| needs.capacity.saturating_mul(growth)),
+            grown_bits,
             bits: design.bits(load),
-            most_bits: design.most_bits(load),
+            most_bits: grown_bits.unwrap_or(design.most_bits(load)),
             wire_bits: design.wire_bits(load).unwrap_or(design.bits(load)),
             fpr: bound.unwrap_or(fullest.ok_or("has no model to size it by")?.fpr),
             times: Times::default(),
@@ -143,18 +189,24 @@ impl Candidate {
         Ok(built.bits().saturating_sub(design.bits(keys)).saturating_mul(repeats.stride))
     }
 
-    /// [`sized`](Self::sized). Under a budget, the table gives way until its repeats fit too.
+    /// [`sized`](Self::sized). Under a budget, the table gives way until its repeats or its growth fit too.
     fn fitted(
         setting: &Choice,
         mut target: Target,
         needs: &Needs,
         repeats: &Repeats,
     ) -> Result<Self, String> {
+        if let (Target::BitsPerKey(_), true) = (target, needs.has(Ability::Grow)) {
+            let at = |fpr| Self::sized(setting.clone(), Target::Fpr(fpr), needs, repeats);
+            let fits = |fpr| at(fpr).is_ok_and(|it| Some(it.most_bits) <= needs.max_bits);
+            let highest = needs.highest_fpr();
+            return at(lowest_that(highest, needs.lowest_fpr(), fits).unwrap_or(highest));
+        }
         loop {
             let sized = Self::sized(setting.clone(), target, needs, repeats)?;
             match (target, needs.max_bits) {
                 (Target::BitsPerKey(bits), Some(most))
-                    if sized.most_bits > most && repeats.matter_to(&setting.entry) =>
+                    if sized.most_bits > most && !setting.is_size_fixed() =>
                 {
                     target =
                         Target::BitsPerKey(bits * (most as f64 / sized.most_bits as f64).min(0.97));
@@ -163,35 +215,6 @@ impl Candidate {
             }
         }
     }
-}
-
-fn doublings_in(spec: &Spec) -> Option<u32> {
-    spec.count(DOUBLINGS, 0..=63).ok().flatten()
-}
-
-/// The choice as it must be set to have the abilities, or what it lacks.
-pub(crate) fn able(choice: &Choice, needs: &Needs) -> Result<Choice, Message> {
-    let (mut abilities, mut spec) = (choice.entry.abilities(), choice.spec.clone());
-    if let Some(most) = needs.grow_to.filter(|_| choice.entry.parameters().contains(&DOUBLINGS)) {
-        let needed =
-            most.div_ceil(needs.capacity).checked_next_power_of_two().map_or(64, u64::ilog2);
-        let doublings = doublings_in(&spec).unwrap_or(needed);
-        if doublings >= needed {
-            (abilities, spec) = (abilities.with(Ability::Grow), spec.with(DOUBLINGS, doublings));
-        }
-    }
-    let missing = abilities.lacking(needs.abilities).names();
-    let mut lacking = Vec::from_iter((!missing.is_empty()).then(|| say!(text::list(&missing))));
-    if abilities.has(Ability::Expire) && !needs.has(Ability::Expire) {
-        lacking.push(say!("a lasting memory (expire in ", Field::Needs, " allows it to forget)"));
-    }
-    if needs.has(Ability::Count) && choice.entry.has_rough_counts() && !needs.rough_counts {
-        lacking.push(say!("exact counts (", Field::RoughCounts, " allows it)"));
-    }
-    if lacking.is_empty() {
-        return Ok(Choice { entry: choice.entry.clone(), spec });
-    }
-    Err(say!("lacks ", Message::join(lacking, ", and ")))
 }
 
 /// Every design of one variant that meets the needs, or why there is none.
@@ -206,7 +229,15 @@ pub fn shortlist(
     for target in targets(needs) {
         let Ok(request) = target.request(needs.capacity) else { continue };
         let mut usual_bits = None;
-        for (index, setting) in choice.alternatives(request).iter().enumerate() {
+        // Counts that are not known may be large, and narrow counters would spill them.
+        let would_spill = |setting: &Choice| {
+            needs.has(Ability::Count)
+                && !repeats.are_known
+                && setting.spec.get("width") != choice.spec.get("width")
+        };
+        for (index, setting) in
+            choice.alternatives(request).iter().filter(|it| !would_spill(it)).enumerate()
+        {
             match Candidate::fitted(setting, target, needs, repeats) {
                 Ok(new) => {
                     let is_waste = new.bits > *usual_bits.get_or_insert(new.bits)
@@ -251,7 +282,12 @@ fn targets(needs: &Needs) -> Vec<Target> {
         (Aim::Rate, _) => (4_096, Vec::new()),
         _ => (0, Vec::new()),
     };
-    let by_memory = budget.filter(|&bits| bits <= most_bits as f64).map(Target::BitsPerKey);
+    let growth = needs.fullest() as f64 / needs.capacity as f64;
+    let most_bits = growth * most_bits as f64;
+    // A variant that needs more than that for a price's rate is tried in just that much.
+    let by_memory =
+        budget.filter(|&bits| bits <= most_bits).or((needs.aim == Aim::Cost).then_some(most_bits));
+    let by_memory = by_memory.map(Target::BitsPerKey);
     by_memory.into_iter().chain(rates.into_iter().chain(needs.fpr).map(Target::Fpr)).collect()
 }
 
@@ -335,7 +371,7 @@ mod tests {
                 };
                 let found = catalog::entries()
                     .iter()
-                    .flat_map(|entry| shortlist(&entry.into(), &needs, &Repeats::default()));
+                    .flat_map(|entry| shortlist(&entry.into(), &needs, &Repeats::of(&[(0, 1)], 1)));
                 let found = found
                     .flatten()
                     .map(|candidate| candidate.score(&needs))

@@ -6,6 +6,7 @@ use bloomlab::{Abilities, text};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is a field of `Wishes`")]
 pub enum Field {
+    Keys,
     Fpr,
     MaxMemory,
     Needs,
@@ -13,12 +14,20 @@ pub enum Field {
     GrowTo,
     RoughCounts,
     MissCost,
+    Optimize,
+    Variants,
+    Levels,
+    SizeRatio,
+    LevelKeys,
+    ValuesPerQuery,
+    PagesPerRange,
 }
 
 impl Field {
     /// Its name, with `joint` between the words.
     pub fn name(self, joint: &str) -> String {
         let words: &[&str] = match self {
+            Self::Keys => &["n"],
             Self::Fpr => &["fpr"],
             Self::MaxMemory => &["max", "memory"],
             Self::Needs => &["needs"],
@@ -26,6 +35,13 @@ impl Field {
             Self::GrowTo => &["grow", "to"],
             Self::RoughCounts => &["rough", "counts"],
             Self::MissCost => &["miss", "cost"],
+            Self::Optimize => &["optimize"],
+            Self::Variants => &["variants"],
+            Self::Levels => &["levels"],
+            Self::SizeRatio => &["size", "ratio"],
+            Self::LevelKeys => &["level", "keys"],
+            Self::ValuesPerQuery => &["values", "per", "query"],
+            Self::PagesPerRange => &["pages", "per", "range"],
         };
         words.join(joint)
     }
@@ -38,10 +54,14 @@ pub enum Remedy {
     Fpr(f64),
     /// So many bytes.
     MaxMemory(u64),
-    /// Just these abilities.
+    /// Just these abilities, of which there are some.
     Needs(Abilities),
     /// Counts to a power of two will do.
     RoughCounts,
+    /// This number, for a field that is one.
+    Count(Field, u64),
+    /// The field left out.
+    Without(Field),
 }
 
 impl Remedy {
@@ -52,16 +72,18 @@ impl Remedy {
             Self::MaxMemory(_) => Field::MaxMemory,
             Self::Needs(_) => Field::Needs,
             Self::RoughCounts => Field::RoughCounts,
+            Self::Count(field, _) | Self::Without(field) => field,
         }
     }
 
-    /// Its value as people type it, unless it is a switch.
+    /// Its value as people type it, unless it is a switch or is left out.
     pub fn value(self) -> Option<String> {
         match self {
             Self::Fpr(fpr) => Some(text::round_rate(fpr)),
             Self::MaxMemory(bytes) => Some(text::bytes(bytes as f64).replace(' ', "")),
             Self::Needs(abilities) => Some(abilities.names().join(",")),
-            Self::RoughCounts => None,
+            Self::Count(_, count) => Some(count.to_string()),
+            Self::RoughCounts | Self::Without(_) => None,
         }
     }
 }
@@ -73,8 +95,8 @@ pub enum Part {
     Text(String),
     /// A field that is spoken of.
     Field(Field),
-    /// A change that is advised.
-    Remedy(Remedy),
+    /// Changes that are advised together.
+    Remedies(Vec<Remedy>),
 }
 
 /// A refusal, a reason or a caution. It has no `Display`, so that none is shown before it is worded.
@@ -100,7 +122,9 @@ impl Message {
         let word = |part: &Part| match *part {
             Part::Text(ref text) => text.clone(),
             Part::Field(it) => field(it),
-            Part::Remedy(it) => remedy(it),
+            Part::Remedies(ref all) => {
+                text::list(&Vec::from_iter(all.iter().copied().map(&remedy)))
+            }
         };
         self.0.iter().map(word).collect()
     }
@@ -110,13 +134,15 @@ impl Message {
         self.0.iter().find_map(|part| match *part {
             Part::Text(_) => None,
             Part::Field(field) => Some(field),
-            Part::Remedy(remedy) => Some(remedy.field()),
+            Part::Remedies(ref all) => all.first().map(|it| it.field()),
         })
     }
 
-    /// The changes that it advises, as alternatives.
-    pub fn remedies(&self) -> impl Iterator<Item = Remedy> {
-        self.0.iter().filter_map(|part| if let Part::Remedy(it) = *part { Some(it) } else { None })
+    /// The sets of changes that it advises. Any one set will do.
+    pub fn remedies(&self) -> impl Iterator<Item = &[Remedy]> {
+        self.0
+            .iter()
+            .filter_map(|part| if let Part::Remedies(all) = part { Some(&all[..]) } else { None })
     }
 
     pub(crate) fn join(messages: impl IntoIterator<Item = Self>, joint: &str) -> Self {
@@ -148,8 +174,8 @@ impl From<Field> for Message {
     }
 }
 
-impl From<Remedy> for Message {
-    fn from(remedy: Remedy) -> Self {
-        Self(vec![Part::Remedy(remedy)])
+impl From<Vec<Remedy>> for Message {
+    fn from(remedies: Vec<Remedy>) -> Self {
+        Self(vec![Part::Remedies(remedies)])
     }
 }

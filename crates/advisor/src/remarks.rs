@@ -4,7 +4,7 @@ use bloomlab::Ability;
 use bloomlab::text;
 
 use crate::message::say;
-use crate::{Field, Message, Needs};
+use crate::{Candidate, Field, Message, Needs, Repeats};
 
 /// What is assumed where no keys were given to count.
 pub const COUNTS_OF_ONE: &str =
@@ -21,29 +21,54 @@ impl Needs {
             _ => lookup.into(),
         }
     }
+}
 
-    /// The limits of a design that meets these needs, given its [`cap`](crate::Candidate::cap) and its
-    /// rate when fullest.
-    pub fn cautions(&self, cap: Option<u64>, highest_fpr: f64) -> Vec<Message> {
-        let (highest, mut lines) = (text::rate(highest_fpr), Vec::new());
-        let keys = text::counted(self.capacity, "key");
-        if let Some(cap) = cap {
-            let cap = text::counted(cap, "key");
-            lines.push(say!(
-                format!("It doubles as it fills, up to a cap of {cap}, where its rate is {highest}. Soon after that it refuses keys. "),
+impl Candidate {
+    /// What someone must know before relying on it.
+    pub fn cautions(&self, needs: &Needs, repeats: &Repeats) -> Vec<Message> {
+        let (entry, mut lines) = (&self.setting.entry, Vec::from_iter(self.room(needs)));
+        let takes_keys = needs.has(Ability::Insert) || needs.has(Ability::Merge);
+        if entry.copies_take_room() && takes_keys && !needs.has(Ability::Expire) {
+            lines.push("A key that is inserted again takes room again.".into());
+        } else if needs.has(Ability::Count) && !repeats.are_known {
+            let sized_for =
+                if entry.has_rough_counts() || entry.copies_take_room() { "1" } else { "up to 30" };
+            lines.push(
+                format!("Its size is for counts of {sized_for}. Larger ones take more.").into(),
+            );
+        }
+        if needs.has(Ability::Remove) {
+            lines.push("Remove only keys that were inserted.".into());
+        }
+        lines
+    }
+
+    /// How many keys it takes, if it takes any once built.
+    fn room(&self, needs: &Needs) -> Option<Message> {
+        if let Some(cap) = self.cap(needs) {
+            let (fullest, memory) = (needs.fullest(), text::bytes(self.full_bits() as f64 / 8.0));
+            let end =
+                if cap < 1 << 40 { text::count(cap) } else { format!("about {:.0e}", cap as f64) };
+            return Some(say!(
+                format!(
+                    "Grown to {}, it takes {memory}, at a rate of at most {}. ",
+                    text::counted(fullest, "key"),
+                    text::rate(self.fpr)
+                ),
+                format!("It must stop at {end}; "),
                 Field::GrowTo,
-                " sets the cap, and each doubling that is reserved costs about a bit a key."
+                " sets how far it has to go."
             ));
-        } else if self.has(Ability::Expire) {
-            let last = text::counted(self.capacity, "insert");
-            lines.push(say!(format!("It always holds the last {last}, repeats included, and forgets older ones. That rate is its worst.")));
-        } else if self.has(Ability::Grow) {
-            lines.push(say!(format!("Past {keys} it takes more memory, and its rate rises towards {highest} but stays under it.")));
-        } else if self.has(Ability::Insert) || self.has(Ability::Merge) {
-            let today = text::counted(self.keys, "key");
-            lines.push(match self.capacity.saturating_sub(self.keys) {
+        }
+        if needs.has(Ability::Expire) {
+            let last = text::counted(needs.capacity, "insert");
+            return Some(format!("It always holds the last {last}, repeats included, and forgets older ones. That rate is its worst.").into());
+        }
+        let today = text::counted(needs.keys, "key");
+        (needs.has(Ability::Insert) || needs.has(Ability::Merge)).then(|| {
+            match needs.capacity.saturating_sub(needs.keys) {
                 0 => say!(
-                    format!("There is no room past {keys}; "),
+                    format!("There is no room past {today}; "),
                     Field::Capacity,
                     " leaves some."
                 ),
@@ -51,11 +76,7 @@ impl Needs {
                     format!("There is room for {} more than today's {today}.", text::count(room))
                         .into()
                 }
-            });
-        }
-        if self.has(Ability::Remove) {
-            lines.push("Remove only keys that were inserted: removing a stranger that tests present cannot be detected.".into());
-        }
-        lines
+            }
+        })
     }
 }

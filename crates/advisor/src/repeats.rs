@@ -7,9 +7,11 @@ use bloomlab::hashing::random_words;
 
 const MOST_SAMPLED_KEYS: u64 = 1 << 15;
 
-/// The repeats in a set of keys. The default has none.
+/// The repeats in a set of keys. By default nothing is known of them.
 #[derive(Clone, Debug, Default)]
 pub struct Repeats {
+    /// Whether the keys were counted.
+    pub(crate) are_known: bool,
     /// How many keys have each number of copies above one.
     histogram: BTreeMap<u64, u64>,
     /// Made-up hashes, with the counts of one key in `stride`.
@@ -34,7 +36,7 @@ impl Repeats {
         let copies = repeated.chain(std::iter::repeat(1)).take(capacity.div_ceil(stride) as usize);
         let mut sample = Vec::from_iter(random_words(0).zip(copies));
         sample.sort_unstable();
-        Self { histogram, sample, stride }
+        Self { are_known: !counts.is_empty(), histogram, sample, stride }
     }
 
     /// Whether there are any that this variant must store.

@@ -1,11 +1,10 @@
 //! The rows of `size` and `pick`. Every interface shows these figures, and works out none of its own.
 
 use bloomlab::catalog::{AnyDesign, Choice, Target};
-use bloomlab::interop::systems::{ADVISED, System};
 use bloomlab::{Prediction, Spec};
 use serde::Serialize;
 
-use crate::{Answer, Candidate, Message, Needs};
+use crate::{Answer, Candidate};
 
 /// A design with so many keys in it.
 #[derive(Clone, Debug, Serialize)]
@@ -30,7 +29,7 @@ pub struct SizeRow {
 impl SizeRow {
     /// The row of a choice's design for so many keys.
     pub fn sized(choice: &Choice, keys: u64, target: Target) -> bloomlab::Result<Self> {
-        Ok(Self::new(&*choice.design(keys, target)?, keys))
+        Ok(Self::new(&*choice.sure_design(keys, target)?, keys))
     }
 
     /// The row of a design.
@@ -96,52 +95,5 @@ impl Answer {
             });
         }
         rows
-    }
-}
-
-/// One way to set another system's filter.
-#[derive(Clone, Debug, Default, Serialize)]
-#[allow(missing_docs, reason = "they are the manual's columns")]
-pub struct SettingRow {
-    pub role: &'static str,
-    pub setting: String,
-    pub bytes: Option<u64>,
-    pub predicted_fpr: Option<f64>,
-    pub is_bound: bool,
-    #[serde(skip)]
-    pub notes: Vec<String>,
-    /// Whether it surely misses the rate that is wanted.
-    #[serde(skip)]
-    pub misses: bool,
-    /// Why the system has no setting for this role.
-    #[serde(skip)]
-    pub failure: Option<String>,
-}
-
-impl Needs {
-    /// The system's settings for these needs, the advised one first.
-    pub fn settings(&self, system: System) -> Result<Vec<SettingRow>, Message> {
-        let want = self.want_of(system)?;
-        let advice = system.advise(want)?;
-        advice.advised.clone()?;
-        let mut rows = Vec::new();
-        for (role, setting) in advice.by_role() {
-            rows.push(match setting {
-                Err(cause) => {
-                    SettingRow { role, failure: Some(cause.to_string()), ..Default::default() }
-                }
-                Ok(it) => SettingRow {
-                    role,
-                    bytes: it.modelled.map(|(bits, _)| bits.div_ceil(8)),
-                    predicted_fpr: it.modelled.map(|(_, fpr)| fpr),
-                    is_bound: it.is_bound,
-                    notes: if role == ADVISED { advice.notes.clone() } else { Vec::new() },
-                    misses: it.modelled.is_some_and(|(_, fpr)| fpr > want.fpr && !it.is_bound),
-                    setting: it.text,
-                    failure: None,
-                },
-            });
-        }
-        Ok(rows)
     }
 }

@@ -31,7 +31,7 @@ pub struct Sizing {
 impl Sizing {
     /// A choice's design for so many keys.
     pub fn new(choice: &Choice, keys: u64, target: Target) -> Result<Self> {
-        Ok(Self { choice: choice.clone(), target, keys, design: choice.design(keys, target)? })
+        Ok(Self { choice: choice.clone(), target, keys, design: choice.sure_design(keys, target)? })
     }
 
     /// Its figures.

@@ -1,11 +1,9 @@
 //! What an expert's answers would have in common, over a seeded spread of requests.
 
 use bloomlab::Ability::{self, Count, Grow, Insert, Intersect, Merge, Remove};
-use bloomlab::catalog::{self, Choice};
+use bloomlab::catalog;
 use bloomlab::hashing::random_words;
-use bloomlab_advisor::{
-    Aim, Answer, BALANCE, Candidate, Field, Message, Remedy, Repeats, Timings, Wishes,
-};
+use bloomlab_advisor::{Aim, Answer, Candidate, Message, Repeats, Timings, Wishes};
 use rayon::prelude::*;
 
 const REQUESTS: u64 = 250;
@@ -13,9 +11,8 @@ const REQUESTS: u64 = 250;
 const TIMING_NOISE: f64 = 1.15;
 
 fn answer_with(wishes: &Wishes, counts: &[(u64, u64)]) -> Result<Answer, Message> {
-    let choices = Vec::from_iter(catalog::entries().iter().map(Choice::from));
-    let needs = wishes.needs(&choices)?;
-    Answer::new(&choices, &needs, &Repeats::of(counts, needs.capacity), Timings::committed())
+    let repeats = Repeats::of(counts, wishes.needs(catalog::entries())?.capacity);
+    Answer::new(catalog::entries(), wishes, &repeats, Timings::committed())
 }
 
 fn answer(wishes: &Wishes) -> Result<Answer, Message> {
@@ -59,16 +56,16 @@ fn request(seed: u64) -> Wishes {
 fn check_constraints_and_dominance(wishes: &Wishes, answer: &Answer) {
     let (pick, needs) = (answer.pick(), &answer.needs);
     let wire = |it: &Candidate| if needs.aim == Aim::Wire { it.wire_bits as f64 } else { 0.0 };
-    let counts = |it: &Candidate| [it.bits as f64, it.fpr, answer.time_ns(it), wire(it)];
+    let counts = |it: &Candidate| [it.full_bits() as f64, it.fpr, answer.time_ns(it), wire(it)];
     for candidate in &answer.candidates {
         let (design, abilities) = (&candidate.design, candidate.setting.entry.abilities());
-        let fullest = design.predict(candidate.cap.unwrap_or(needs.capacity)).unwrap();
+        let fullest = design.predict(needs.fullest()).unwrap();
         assert!(fullest.fpr <= 1.000_001 * wishes.fpr.unwrap_or(0.25), "{wishes:?}");
         assert!(
-            design.bits(needs.capacity) / 8 <= wishes.max_bytes.unwrap_or(u64::MAX),
+            design.bits(needs.fullest()) / 8 <= wishes.max_bytes.unwrap_or(u64::MAX),
             "{wishes:?}"
         );
-        let grows_enough = needs.grow_to.is_some() && candidate.cap >= needs.grow_to;
+        let grows_enough = needs.grow_to.is_some() && candidate.cap(needs) >= needs.grow_to;
         assert!(
             if grows_enough { abilities.with(Grow) } else { abilities }.meet(needs.abilities),
             "{wishes:?}"
@@ -87,7 +84,10 @@ fn check_a_looser_request(mut wishes: Wishes, tight: &Answer, turn: u64) {
     // Growth without a cap is a stricter need than growth with one.
     wishes.grow_to = tight.needs.grow_to;
     // With other needs, `balanced` times other calls, and a count is not a lookup.
-    let times_the_same = tight.needs.aim != Aim::Balanced && !wishes.abilities.has(Count);
+    // And a variant is offered only for what it is made for.
+    let times_the_same = tight.needs.aim != Aim::Balanced
+        && !wishes.abilities.has(Count)
+        && tight.pick().setting.entry.purpose().is_none();
     match (turn % 3, wishes.fpr, wishes.max_bytes) {
         (0, ..) if times_the_same && wishes.abilities.iter().count() > 0 => {
             wishes.abilities = wishes.abilities.iter().skip(1).collect()
@@ -101,10 +101,8 @@ fn check_a_looser_request(mut wishes: Wishes, tight: &Answer, turn: u64) {
     let is_no_worse = match tight.needs.aim {
         Aim::Space | Aim::Wire => ratio <= 1.0,
         Aim::Rate => ratio <= 1.005,
-        Aim::Speed | Aim::Cost => ratio <= TIMING_NOISE,
-        Aim::Balanced => {
-            now.bits < was.bits
-                || ratio <= TIMING_NOISE && now.bits as f64 <= (1.0 + BALANCE) * was.bits as f64
+        Aim::Speed | Aim::Cost | Aim::Balanced => {
+            now.burden(&loose.needs) <= TIMING_NOISE * was.burden(&tight.needs)
         }
     };
     assert!(is_no_worse, "{wishes:?}: {:?} after {:?}, by {ratio}", now.design, was.design);
@@ -132,11 +130,34 @@ fn counters_that_repeats_would_jam_are_not_offered_for_removal() {
 }
 
 #[test]
-fn a_little_memory_buys_much_speed() {
-    let answer = answer(&Wishes { fpr: Some(0.001), ..needing(10_000_000, &[Remove]) }).unwrap();
-    let (pick, smallest) = (answer.pick(), &answer.candidates[answer.smallest()]);
-    assert_eq!(smallest.variant(), "cuckoo-semisorted");
-    assert!(pick.bits < smallest.bits / 10 * 11 && answer.time_ns(pick) < answer.time_ns(smallest));
+fn a_little_memory_buys_much_speed_and_a_few_kilobytes_are_free() {
+    let variant = |wishes: Wishes| answer(&wishes).unwrap().pick().variant();
+    assert_eq!(variant(needing(1_000_000, &[Insert])), "split-block");
+    assert_eq!(variant(needing(10_000_000, &[Remove])), "cuckoo");
+    let tiny = answer(&Wishes { fpr: Some(1e-6), ..needing(200, &[]) }).unwrap();
+    assert!(tiny.time_ns(tiny.pick()) < 0.3 * tiny.time_ns(&tiny.candidates[tiny.smallest()]));
+    assert!(tiny.pick().bits <= 32_000);
+}
+
+#[test]
+fn a_price_on_false_positives_does_not_make_memory_free() {
+    let wishes = Wishes { price_ns: Some(5e6), ..needing(100_000_000, &[Insert, Merge]) };
+    let answer = answer(&wishes).unwrap();
+    assert!(answer.pick().bits < 60 * 100_000_000 && answer.pick().fpr < 1e-5);
+}
+
+#[test]
+fn nothing_is_named_for_an_unwanted_ability_or_at_a_useless_rate() {
+    for wishes in (0..REQUESTS).step_by(3).map(request) {
+        let Ok(answer) = answer(&wishes) else { continue };
+        for (role, place) in answer.roles() {
+            let (named, needs) = (&answer.candidates[place], &answer.needs);
+            assert!(!named.variant().starts_with("spectral") || needs.has(Count), "{wishes:?}");
+            assert!(named.variant() != "compressed" || needs.aim == Aim::Wire, "{wishes:?}");
+            let useful = wishes.fpr.unwrap_or((2.0 * answer.pick().fpr).max(0.01));
+            assert!(named.fpr <= 1.000_001 * useful, "{role} of {wishes:?}");
+        }
+    }
 }
 
 #[test]
@@ -167,38 +188,15 @@ fn counts_are_rough_only_when_asked() {
 fn a_useless_rate_is_given_only_when_asked() {
     let wishes = Wishes { max_bytes: Some(64_000_000), ..needing(1_000_000_000, &[]) };
     let refusal = answer(&wishes).err().unwrap().worded(|_| "?".into(), |it| it.value().unwrap());
-    assert!(
-        refusal.contains("useful rate") && refusal.contains("MB, with ribbon at 25%"),
-        "{refusal}"
-    );
+    assert!(refusal.contains("useful rate, of at most 25%"), "{refusal}");
     assert!(answer(&Wishes { fpr: Some(0.8), ..wishes }).is_ok());
-}
-
-#[test]
-fn each_remedy_is_a_value_that_gives_an_answer() {
-    let tight = |keys, bytes| Wishes { max_bytes: Some(bytes), ..needing(keys, &[Remove]) };
-    for (wishes, binding) in [
-        (Wishes { fpr: Some(0.001), ..tight(1_000_000, 1_000_000) }, Field::MaxMemory),
-        (tight(30_000_000, 1_000_000), Field::MaxMemory),
-        (needing(1_000, &[Remove, Intersect]), Field::Needs),
-    ] {
-        let refusal = answer(&wishes).err().unwrap();
-        assert_eq!(refusal.field(), Some(binding));
-        assert!(refusal.remedies().count() >= 2, "{refusal:?}");
-        for remedy in refusal.remedies() {
-            let mended = match remedy {
-                Remedy::Fpr(fpr) => Wishes { fpr: Some(fpr), ..wishes.clone() },
-                Remedy::MaxMemory(bytes) => Wishes { max_bytes: Some(bytes), ..wishes.clone() },
-                Remedy::Needs(abilities) => Wishes { abilities, ..wishes.clone() },
-                Remedy::RoughCounts => Wishes { rough_counts: true, ..wishes.clone() },
-            };
-            assert!(answer(&mended).is_ok(), "{remedy:?}");
-        }
-    }
 }
 
 #[test]
 fn growth_with_removal_reserves_doublings() {
     let answer = answer(&needing(100_000, &[Grow, Remove])).unwrap();
-    assert_eq!((answer.pick().variant(), answer.pick().cap), ("quotient", Some(6_400_000)));
+    assert_eq!(
+        (answer.pick().variant(), answer.pick().cap(&answer.needs)),
+        ("quotient", Some(6_400_000))
+    );
 }

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use bloomlab::catalog::{Entry, Target};
 use bloomlab::format::Envelope;
 use bloomlab::{
-    Ability, Batched, Clock, KeyType, RuntimeFilter, Seen, Spec, SystemRecipe, Written, text,
+    Ability, Batched, Clock, KeyType, RuntimeFilter, Seen, Spec, SystemFilter, SystemRecipe,
+    Written, text,
 };
 use bloomlab_keys::{KeyFile, KeyFormat};
 use clap::Args;
@@ -137,6 +138,10 @@ impl Loaded {
     }
 
     pub fn native(&self) -> Option<&Native> {
+        (&*self.filter as &dyn Any).downcast_ref()
+    }
+
+    pub fn foreign(&self) -> Option<&SystemFilter> {
         (&*self.filter as &dyn Any).downcast_ref()
     }
 

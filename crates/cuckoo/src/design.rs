@@ -136,6 +136,10 @@ impl<L: Layout> Design for CuckooDesign<L> {
         self.total_slots()
     }
 
+    fn surely_holds(&self, keys: u64) -> bool {
+        self.layout().safely_holds(keys)
+    }
+
     fn build(&self, hashes: &[u64]) -> Result<CuckooFilter<L>> {
         CuckooFilter::build(*self, hashes)
     }

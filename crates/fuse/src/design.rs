@@ -182,6 +182,13 @@ impl Design for FuseDesign {
         (self.slots() as f64 * if self.arity == 3 { 0.9 } else { 0.95 }) as u64
     }
 
+    fn surely_holds(&self, keys: u64) -> bool {
+        let (length, slots) = shape_for(keys, self.arity);
+        self.length >= length
+            && self.slots() as f64 >= slots
+            && is_sparse_enough(keys, self.segments, self.length, self.arity)
+    }
+
     fn build(&self, hashes: &[u64]) -> Result<FuseFilter> {
         self.build_spending(&mut copy_of(hashes)?, 1)
     }

@@ -1,10 +1,10 @@
 //! The filters of one column of a Parquet file, one for each row group.
 
-use bloomlab_core::{Abilities, Result};
+use bloomlab_core::Result;
 
 use crate::Foreign;
 use crate::parquet::Parquet;
-use crate::systems::{System, Want};
+use crate::systems::System;
 
 /// One column of one row group.
 pub struct RowGroup {
@@ -35,13 +35,9 @@ impl RowGroup {
     /// names the column by `quoted_name`.
     pub fn mend(&self, fpr: f64, quoted_name: &str) -> Option<Result<String>> {
         // A crowded filter hides some of its values.
-        let keys = self
-            .distinct()
-            .filter(|_| self.fpr() < 0.5)
-            .map_or(self.values, |it| (it + it / 20).min(self.values));
+        let keys = self.distinct().filter(|_| self.fpr() < 0.5).unwrap_or(self.values);
         (self.fpr() > fpr).then(|| {
-            let setting =
-                System::Parquet.advise(Want { keys, fpr, abilities: Abilities::NONE })?.advised?;
+            let setting = System::Parquet.setting_for_about(keys, self.values, fpr)?;
             Ok(setting.text.replacen("column", quoted_name, 1))
         })
     }

@@ -4,7 +4,8 @@ use bloomlab::catalog::{self, Choice, Target};
 use bloomlab::number::parse_bytes;
 use bloomlab::{Ability, Recipe};
 use bloomlab_advisor::{
-    Answer, Building, Message, Remedy, Repeats, SettingRow, SizeRow, Timings, Wishes,
+    Answer, Building, Field, Message, Remedy, Repeats, SettingRow, Settings, Shape, Sharing,
+    SizeRow, Timings, Wishes,
 };
 use pyo3::prelude::*;
 use serde_json::{Value, json};
@@ -38,6 +39,9 @@ fn in_keywords(message: &Message) -> String {
                     Vec::from_iter(abilities.iter().map(|it| format!("'{it}'"))).join(", ")
                 )
             }
+            (Remedy::Count(_, count), _) => count.to_string(),
+            (Remedy::Without(Field::RoughCounts), _) => "False".into(),
+            (Remedy::Without(_), _) => "None".into(),
             (_, Some(value)) => format!("'{value}'"),
             (_, None) => "True".into(),
         };
@@ -110,12 +114,16 @@ pub fn size<'py>(
 /// `needs` are abilities, as in `variants()`. `optimize` is "balanced", "space", "speed" or "wire", and
 /// `miss_cost`, the seconds that a false positive costs, makes it "cost". `max_memory` is bytes, or as in
 /// "64MB". Times are estimates from one reference machine. With a `system`, the rows are its settings.
+///
+/// With `levels` and `size_ratio`, or `level_keys` in place of `n`, the rows are a filter for each level of an
+/// LSM tree, and `fpr` is the wasted reads for each lookup. With `values_per_query`, `fpr` is the share of the
+/// data that an index reads for so many absent values. `pages_per_range` is that of a BRIN index.
 #[pyfunction]
-#[pyo3(signature = (n, fpr=None, needs=None, *, optimize=None, max_memory=None, capacity=None, grow_to=None, rough_counts=false, hit_rate=None, miss_cost=None, variants=None, system=None))]
+#[pyo3(signature = (n=None, fpr=None, needs=None, *, optimize=None, max_memory=None, capacity=None, grow_to=None, rough_counts=false, hit_rate=None, miss_cost=None, variants=None, system=None, levels=None, size_ratio=None, level_keys=None, values_per_query=None, pages_per_range=None))]
 #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn pick<'py>(
     py: Python<'py>,
-    n: Count,
+    n: Option<Count>,
     fpr: Option<Rate>,
     needs: Option<&Bound<'py, PyAny>>,
     optimize: Option<&str>,
@@ -127,7 +135,15 @@ pub fn pick<'py>(
     miss_cost: Option<f64>,
     variants: Option<&Bound<'py, PyAny>>,
     system: Option<&str>,
+    levels: Option<Count>,
+    size_ratio: Option<f64>,
+    level_keys: Option<Vec<Count>>,
+    values_per_query: Option<Count>,
+    pages_per_range: Option<Count>,
 ) -> Outcome<Bound<'py, PyAny>> {
+    if n.is_some() == level_keys.is_some() {
+        return Err(bad_value("give n or level_keys, and not both"));
+    }
     if hit_rate.is_some_and(|it| !(0.0..=1.0).contains(&it))
         || miss_cost.is_some_and(|it| !it.is_normal() || it < 0.0)
     {
@@ -135,7 +151,7 @@ pub fn pick<'py>(
     }
     let aim = optimize.map(|name| serde_json::from_value(name.into())).transpose();
     let wishes = Wishes {
-        keys: n.0,
+        keys: n.map_or(0, |it| it.0),
         keys_are_counted: false,
         capacity: capacity.map(|it| it.0),
         grow_to: grow_to.map(|it| it.0),
@@ -154,15 +170,30 @@ pub fn pick<'py>(
         aim: aim.map_err(|_| bad_value("optimize is balanced, space, speed, wire or cost"))?,
         hit_rate,
         price_ns: miss_cost.map(|seconds| seconds * 1e9),
+        variants: variants.map(|named| choices(Some(named))).transpose()?.unwrap_or_default(),
+        shape: Shape {
+            levels: levels.map(|it| it.0),
+            size_ratio,
+            level_keys: level_keys.into_iter().flatten().map(|it| it.0).collect(),
+        },
+        values_per_query: values_per_query.map(|it| it.0),
+        pages_per_range: pages_per_range.map(|it| it.0),
     };
-    let (choices, system) = (choices(variants)?, system.map(str::parse).transpose()?);
+    let (entries, system) = (catalog::entries(), system.map(str::parse).transpose()?);
     let advise = || {
-        let needs = wishes.needs(&choices)?;
+        if wishes.shape.is_given() {
+            return Ok(Sharing::new(entries, &wishes, system)?
+                .rows()
+                .iter()
+                .map(|it| json!(it))
+                .collect());
+        }
         let Some(system) = system else {
-            return Answer::new(&choices, &needs, &Repeats::default(), Timings::committed())
+            return Answer::new(entries, &wishes, &Repeats::default(), Timings::committed())
                 .map(ranked);
         };
-        let settings = needs.settings(system)?.into_iter().filter(|row| row.failure.is_none());
+        let settings =
+            Settings::new(system, &wishes)?.rows().into_iter().filter(|row| row.failure.is_none());
         let row = |row: SettingRow| {
             let mut all = json!(row);
             all["notes"] = row.notes.join(" ").into();

@@ -10,7 +10,7 @@ ROOT = pathlib.Path(__file__).parents[3]
 @pytest.fixture
 def command(tmp_path):
     """Runs the `bloomlab` command in a new folder, and gives its output."""
-    program = os.environ.get("BLOOMLAB_COMMAND", ROOT / "target/release/bloomlab")
+    program = os.environ.get("BLOOMLAB_COMMAND", ROOT / "target/debug/bloomlab")
 
     def run(line, text=""):
         words = [program, *line.split()]

@@ -59,7 +59,10 @@ impl Design for RibbonDesign {
             (None, Goal::Fpr(fpr)) if request.accepts_fpr(Self { fpr }.predict(keys).fpr) => {
                 smaller_of(Self { fpr })
             }
-            (None, Goal::Fpr(fpr)) => smaller_of(Self { fpr: fpr - hash_floor(keys as f64) }),
+            (None, Goal::Fpr(fpr)) => {
+                let lower = format!("{:.3e}", 0.999_5 * (fpr - hash_floor(keys as f64)));
+                smaller_of(Self { fpr: lower.parse().expect("digits make a number") })
+            }
             (None, Goal::Bits(budget)) => {
                 let at = |step: u64| Self {
                     fpr: (step % 256 + 256) as f64 * 2f64.powi((step / 256) as i32 - 70),
@@ -87,7 +90,12 @@ impl Design for RibbonDesign {
     }
 
     fn most_bits(&self, keys: u64) -> u64 {
-        self.expected_bits(layer::with_margin(keys)).ceil() as u64
+        let is_one_table = self.wide_share() == 0.0 && self.columns() > 0;
+        let roomy = layer::most_bits_if_roomy(keys, self.columns()).filter(|_| is_one_table);
+        roomy.map_or_else(
+            || self.expected_bits(layer::with_margin(keys)).ceil() as u64,
+            |most| most.max(self.bits(keys)),
+        )
     }
 
     fn wire_bits(&self, keys: u64) -> u64 {

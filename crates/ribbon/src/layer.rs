@@ -14,6 +14,8 @@ use bloomlab_core::{Error, Result};
 
 use crate::parity::parities;
 
+/// A large layer has this many slots for each key offered to it. A small one has room for all.
+const SLOTS_PER_KEY: f64 = 0.95;
 pub const BUCKET: u64 = 128;
 pub const THRESHOLDS: [u64; 4] = [0, 16, 36, BUCKET];
 
@@ -30,6 +32,22 @@ pub fn expected_bits(keys: f64, columns: u32) -> f64 {
 /// How many keys are bumped varies. Room for this many covers many standard deviations.
 pub fn with_margin(keys: u64) -> f64 {
     keys as f64 + 220.0 + 0.5 * (keys as f64).sqrt()
+}
+
+/// The blocks of the first layer, for so many keys.
+pub fn blocks_for(keys: u64) -> u64 {
+    keys.saturating_add(4).min((keys as f64 * SLOTS_PER_KEY) as u64 + 32).div_ceil(64)
+}
+
+/// The bits that a small table is all but sure to stay within, if its spare slots keep bumping in check.
+///
+/// With many to spare no key is bumped, and with a few the bumped ones fit one block. The limits are measured.
+pub fn most_bits_if_roomy(keys: u64, columns: u32) -> Option<u64> {
+    let blocks = blocks_for(keys);
+    let spare =
+        (64 * Some(blocks).filter(|&it| it <= 16)?).checked_sub(keys).filter(|&it| it >= 16)?;
+    let layers = if spare >= 6 * blocks + 12 { 1 } else { 2 };
+    Some(64 * ((blocks + layers - 1) * u64::from(columns) + layers))
 }
 
 /// Bit `i` of word `block * columns + c` is column `c` of slot `64 * block + i`.

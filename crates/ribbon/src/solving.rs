@@ -12,8 +12,6 @@ use bloomlab_core::{Result, threads};
 use crate::banding::{Band, Bumped};
 use crate::layer::{Layer, first_hash_from, start_of};
 
-/// A large layer has this many slots for each key offered to it. A small one has room for all.
-const SLOTS_PER_KEY: f64 = 0.95;
 const SHARD_BLOCKS: u64 = 1 << 14;
 /// The slots that stay empty between two shards, as a measured mean.
 const BORDER_SLOTS: f64 = 100.0;
@@ -48,7 +46,7 @@ pub fn solve<T: Hashed>(
     right_side: &(impl Fn(T) -> u64 + Sync),
     threads: usize,
 ) -> Result<Solved<T>> {
-    let blocks = (keys + 4).min((keys as f64 * SLOTS_PER_KEY) as u64 + 32).div_ceil(64);
+    let blocks = crate::layer::blocks_for(keys);
     let shard_blocks = blocks.div_ceil((blocks / SHARD_BLOCKS).max(1)).next_multiple_of(2);
     let mut solution = Buffer::zeroed(64 * blocks * u64::from(columns))?;
     let shards = solution.words_mut().chunks_mut(shard_blocks as usize * columns as usize);

@@ -3,7 +3,7 @@
 use bloomlab_core::batch::{self, Feed};
 use bloomlab_core::{Design, Error, Filter, Insert, KeyHasher, KeyList, Result};
 
-use crate::catalog::{AnyDesign, AnyFilter};
+use crate::catalog::{AnyDesign, AnyFilter, Entry};
 use crate::hashes::{Hashes, HashesDesign};
 use crate::keys::Keys;
 
@@ -28,6 +28,17 @@ impl Gathered {
         let set =
             (!counts_copies).then(|| HashesDesign.build(&[]).expect("memory for a few words"));
         Self { hasher, set, counts: Vec::new(), settled: 0, sequence: None }
+    }
+
+    /// About the most memory that it takes to gather so many distinct keys, and build a filter of so many bits.
+    pub fn peak_bytes(entry: &Entry, keys: u64, bits: u64) -> u64 {
+        let building = keys.saturating_mul(entry.scratch_bytes()).saturating_add(bits / 8);
+        if entry.keeps_copies() {
+            return keys.saturating_mul(size_of::<(u64, u64)>() as u64).saturating_add(building);
+        }
+        // While the table doubles, the old one is held too.
+        let table = Hashes::bytes_for(keys);
+        table.saturating_add(building.max(table / 2))
     }
 
     /// For a window, which must have every insert in its order.

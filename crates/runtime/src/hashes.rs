@@ -20,6 +20,8 @@ use bloomlab_core::{
 const SLOTS: usize = 8;
 const BUCKET_BITS: u64 = 64 * SLOTS as u64;
 const FIRST_BUCKETS: u64 = 16;
+/// On average, before the table doubles.
+const MOST_IN_A_BUCKET: u64 = 7;
 
 /// It has no parameters, since the table grows as it must.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +63,12 @@ fn store(buckets: &mut [Bucket], hash: u64) -> bool {
 }
 
 impl Hashes {
+    /// The size that its table grows to for so many hashes.
+    pub fn bytes_for(hashes: u64) -> u64 {
+        let buckets = (hashes.saturating_add(CHUNK as u64) / MOST_IN_A_BUCKET).max(FIRST_BUCKETS);
+        buckets.next_power_of_two().saturating_mul(BUCKET_BITS / 8)
+    }
+
     pub fn len(&self) -> u64 {
         self.in_table + u64::from(self.has_zero)
     }
@@ -70,7 +78,7 @@ impl Hashes {
     }
 
     fn reserve(&mut self, more: usize) -> Result<()> {
-        while self.in_table + more as u64 > 7 * self.buckets().len() as u64 {
+        while self.in_table + more as u64 > MOST_IN_A_BUCKET * self.buckets().len() as u64 {
             let mut doubled = Buffer::zeroed(2 * self.table.bits())?;
             let (old, new) = (self.buckets(), doubled.words_mut().as_chunks_mut().0);
             Kernel::active().run(

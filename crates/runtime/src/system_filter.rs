@@ -44,6 +44,11 @@ impl SystemFilter {
         }
     }
 
+    /// See [`System::mend`].
+    pub fn mend(&self, fpr: f64) -> Option<Result<Setting>> {
+        System::mend(&*self.filter, fpr)
+    }
+
     /// A copy, by way of its bytes.
     pub fn copied(&self) -> Result<Self> {
         Ok(Self {

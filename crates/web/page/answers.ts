@@ -3,8 +3,8 @@
 /** The text of each field, by the name that it has in the address. */
 export type Fields = Readonly<Record<string, string>>;
 
-/** Text, or text among fields that it speaks of, some with a value to offer. */
-export type Message = string | (string | { field: string; value?: string })[];
+/** Text, or text among fields that it speaks of, and new values to offer for some. */
+export type Message = string | (string | { field: string } | { changes: [string, string][] })[];
 
 export interface Fault {
   field: string;
@@ -26,6 +26,8 @@ export interface About {
   variants: Variant[];
   abilities: string[];
   systems: string[];
+  /** Those whose filters let a query skip data. */
+  skipping: string[];
   machine: string;
 }
 
@@ -96,6 +98,7 @@ export interface Setting {
   setting?: string;
   memory?: Figure | null;
   fpr?: Figure | null;
+  shareRead?: Figure | null;
   isBound?: boolean;
   misses?: boolean;
 }

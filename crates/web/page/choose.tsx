@@ -11,7 +11,7 @@ const NEEDS: Record<string, string> = {
 };
 
 const GOALS: Record<string, string> = {
-  balanced: "the fastest within 10% of the least memory",
+  balanced: "the best balance of memory and speed",
   space: "the least memory",
   speed: "the fastest lookups",
   wire: "the fewest bytes to send",
@@ -52,6 +52,16 @@ export function Choose() {
           )}
           {isOurs && <Text name="hit-rate" hint="Lookups that are for members" placeholder="10%" />}
           {isOurs && fields.optimize === "cost" && <Text name="miss-cost" hint="100us or 5ms" />}
+          {about.skipping.includes(fields.for ?? "") && (
+            <Text
+              name="values-per-query"
+              hint="The rate is then the share of the data read"
+              placeholder="1"
+            />
+          )}
+          {fields.for === "postgres-brin" && (
+            <Text name="pages-per-range" hint="Count the keys in so many" placeholder="128" />
+          )}
         </div>
       </div>
       <Answer asked={asked}>
@@ -148,7 +158,7 @@ function System({ advice: { system, request, settings, notes } }: { advice: Sett
 }
 
 function Knob({ setting }: { setting: Setting }) {
-  const { role, failure, memory, fpr, isBound, misses } = setting;
+  const { role, failure, memory, fpr, shareRead, isBound, misses } = setting;
   return (
     <article class="card" id={role}>
       <p class="role">The {role} setting</p>
@@ -158,9 +168,10 @@ function Knob({ setting }: { setting: Setting }) {
           <dt>Memory</dt>
           <dd>{memory.text}</dd>
           <dt>Rate</dt>
+          {shareRead && [<dd>{fpr.text}</dd>, <dt>Data read</dt>]}
           <dd class={misses ? "fault" : ""}>
             {isBound && "under "}
-            {fpr.text}
+            {(shareRead ?? fpr).text}
             {misses && ", which misses yours"}
           </dd>
         </dl>

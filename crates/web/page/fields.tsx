@@ -20,6 +20,8 @@ const LABELS = new Map([
   ["grow-to", "Growth limit"],
   ["hit-rate", "Share of hits"],
   ["for", "System"],
+  ["values-per-query", "Values in a query"],
+  ["pages-per-range", "Pages in a range"],
   ["code", "Code for the"],
   ["fix", "Variant"],
   ["variants", "Variants"],
@@ -44,17 +46,19 @@ export function Advice({ text }: { text: Message }) {
   if (typeof text === "string") return <>{text}</>;
   const shown = text.map((part) => {
     if (typeof part === "string") return part;
-    const { field, value } = part;
-    const label = labelOf(field).toLowerCase();
-    if (value === undefined) return `“${label}”`;
+    const label = (field: string) => labelOf(field).toLowerCase();
+    if ("field" in part) return `“${label(part.field)}”`;
     const apply = () => {
-      change({ [field]: value });
+      change(Object.fromEntries(part.changes));
       // This button is about to go.
+      const field = part.changes[0]?.[0];
       document.querySelector<HTMLElement>(`input#${field}, #${field} input`)?.focus();
     };
+    const worded = ([field, value]: [string, string]) =>
+      value === "" ? `no ${label(field)}` : `${label(field)}${value === "on" ? "" : ` ${value}`}`;
     return (
       <button type="button" class="inline" onClick={apply}>
-        {value === "" ? `no ${label}` : value === "on" ? label : `${label} ${value}`}
+        {part.changes.map(worded).join(" and ")}
       </button>
     );
   });

@@ -163,7 +163,7 @@ test("the pick, the smallest, the fastest and the code", () =>
       }
       const [rust, , shell] = await page.locator("pre").allTextContents();
       assert.equal(rust, all[0]?.rust);
-      assert.equal(shell, all[0]?.command.replace(/^.* filter /, "bloomlab "));
+      assert.equal(shell, all[0]?.command);
       const answer = await page.innerText("#answer");
       assert.ok(answer.includes(all[0]?.reference ?? "?"));
       const named = await page.locator("#answer .name").allInnerTexts();
@@ -184,7 +184,8 @@ test("other systems' settings", () =>
     const systems = (await page.locator("#for option").allInnerTexts()).slice(1);
     assert.ok(systems.includes("parquet") && systems.includes("redis"));
     for (const system of systems) {
-      const request = { for: system, n: "300k", fpr: "0.1%" };
+      const n = system === "postgres-brin" ? "3000" : "300k";
+      const request = { for: system, n, fpr: "0.5%" };
       await go(page, { view: "choose", ...request });
       for (const row of rowsOf<Delivery>("pick", "--instant", ...flags(request))) {
         const card = page.locator(`article[id="${row.role}"]`);

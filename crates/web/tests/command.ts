@@ -19,7 +19,7 @@ export function run(program: string, ...words: string[]): string {
 }
 
 export const experiments = (...words: string[]) =>
-  run(`${ROOT}/target/release/experiments`, ...words);
+  run(`${ROOT}/target/debug/experiments`, ...words);
 
 export function rowsOf<Row>(...words: string[]): Row[] {
   return JSON.parse(experiments(...words, "--format", "json")) as Row[];

@@ -105,6 +105,9 @@ test("each remedy for an impossible request gives an answer", () =>
       { "max-memory": "10kB", fpr: "" },
       { needs: "remove,intersect" },
       { "max-memory": "100kB", for: "parquet" },
+      { needs: "expire", "rough-counts": "on" },
+      { n: "23680", for: "postgres-brin" },
+      { for: "clickhouse", "values-per-query": "500" },
     ];
     for (const request of requests) {
       await go(page, { view: "choose", ...request });

@@ -8,7 +8,7 @@ use clap::Args;
 
 use super::Session;
 use super::inputs::Inputs;
-use super::options::{Contenders, Reading, Targets, distinct, key_counts, up_to};
+use super::options::{Contenders, Levels, Reading, Targets, distinct, key_counts, up_to};
 use super::ranges::{Values, flatten};
 use super::session::ensure_any_ran;
 use super::terminal::Meter;
@@ -44,10 +44,15 @@ pub struct Options {
     /// The seeds that a cost is taken over, with --queries, --workload or --trace [default: by size]
     #[arg(long, value_name = "T", value_parser = up_to(100_000))]
     trials: Option<u64>,
+    /// For the database workload, the share of lookups that find their key [default: 10%]
+    #[arg(long, value_name = "SHARE", value_parser = bloomlab::number::parse_share, allow_negative_numbers = true)]
+    hit_rate: Option<f64>,
     #[command(flatten)]
     pub contenders: Contenders,
     #[command(flatten)]
     targets: Targets,
+    #[command(flatten)]
+    levels: Levels,
     #[command(flatten)]
     reading: Reading,
 }
@@ -65,7 +70,14 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     let open =
         |path: &Option<PathBuf>| path.clone().map(|path| KeyFile { path, format: format.clone() });
     let (queries, trace) = (open(&options.queries), open(&options.trace));
-    let default = options.workload.map_or(DEFAULT_KEYS, |_| Field::DEFAULT_KEYS);
+    let shape = options.levels.shape();
+    ensure!(
+        options.workload == Some(Field::Database)
+            || !shape.is_given() && options.hit_rate.is_none(),
+        "only a store has levels and a hit rate; give --workload database"
+    );
+    let listed = shape.level_keys.iter().copied().reduce(u64::saturating_add);
+    let default = listed.unwrap_or(options.workload.map_or(DEFAULT_KEYS, |_| Field::DEFAULT_KEYS));
     let sizes = if options.n.is_empty() { vec![default] } else { distinct(flatten(&options.n)) };
     ensure!(
         !generated || queries.is_some() || !options.reading.is_given(),
@@ -95,7 +107,15 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     for size in sizes {
         let say = |read: &str| inputs.read(read);
         let scenario = match options.workload {
-            Some(field) => Some(Scenario::generated(field, size, &keys, seed, &say)?),
+            Some(field) => {
+                let mut scenario =
+                    Scenario::generated(field, size, &keys, options.hit_rate, seed, &say)?;
+                if shape.is_given() {
+                    shape.keys(size).map_err(crate::flags::refusal)?;
+                    scenario.shape = shape.clone();
+                }
+                Some(scenario)
+            }
             None => trace.as_ref().map(|file| Scenario::read(file, &say)).transpose()?,
         };
         let workload = match (&scenario, &keys[..]) {

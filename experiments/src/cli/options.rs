@@ -108,3 +108,29 @@ pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
         kept
     })
 }
+
+/// The levels of an LSM tree.
+#[derive(Args)]
+#[command(next_help_heading = "Trees")]
+pub struct Levels {
+    /// The levels of an LSM tree, which share the keys and the memory
+    #[arg(long, value_name = "L", value_parser = up_to(u64::MAX))]
+    levels: Option<u64>,
+    /// How many times as large each level is as the one above [default: 10]
+    #[arg(long, value_name = "T", value_parser = bloomlab_cli::flags::above_zero, requires = "levels", allow_negative_numbers = true)]
+    size_ratio: Option<f64>,
+    /// Or the keys of each level, from the top, as in 10k,0,1M,9M
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = level_keys, conflicts_with_all = ["n", "keys", "levels"])]
+    level_keys: Vec<u64>,
+}
+
+fn level_keys(text: &str) -> Result<u64> {
+    if text.trim() == "0" { Ok(0) } else { up_to(u64::MAX)(text) }
+}
+
+impl Levels {
+    pub fn shape(&self) -> bloomlab_advisor::Shape {
+        let Self { levels, size_ratio, ref level_keys } = *self;
+        bloomlab_advisor::Shape { levels, size_ratio, level_keys: level_keys.clone() }
+    }
+}

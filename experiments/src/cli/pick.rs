@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use bloomlab::interop::systems::System;
 use bloomlab::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
 use bloomlab::{Abilities, Ability, Gathered, KeyList, KeyType};
-use bloomlab_advisor::{Aim, Answer, Building, Needs, Repeats, Timings, Wishes};
+use bloomlab_advisor::{Aim, Answer, Building, Repeats, Settings, Sharing, Timings, Wishes};
 use bloomlab_cli::reading;
 use bloomlab_cli::terminal::shell_command;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -14,7 +14,7 @@ use clap::{ArgGroup, Args};
 
 use super::Session;
 use super::inputs::Inputs;
-use super::options::{Reading, up_to};
+use super::options::{Format, Levels, Reading, up_to};
 use super::terminal::Meter;
 use crate::flags::refusal;
 use crate::input::scenario::{Field, Scenario};
@@ -22,13 +22,13 @@ use crate::input::{KeyFile, Pattern, Workload};
 use crate::measure::log::{self, Demand};
 use crate::measure::{Target, downstream};
 use crate::pick::{self, OwnKeys, Tried, programs};
-use crate::report::advice;
 use crate::report::pick::KIND;
+use crate::report::{advice, rows, tree};
 
 const PROBES_OF_A_SETTING: u64 = 2_000_000;
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("source").required(true).multiple(true)))]
+#[command(group(ArgGroup::new("source").required(true).multiple(true).arg("level_keys")))]
 pub struct Options {
     /// The number of distinct keys
     #[arg(long, group = "source", value_parser = up_to(u64::MAX), conflicts_with_all = ["keys", "trace"], allow_negative_numbers = true)]
@@ -43,9 +43,9 @@ pub struct Options {
     #[arg(long, group = "source", value_name = "FILE", conflicts_with_all = ["keys", "workload"])]
     trace: Option<PathBuf>,
     /// A log of lookups: take its hit rate, and say what a filter that knows its misses would gain
-    #[arg(long, value_name = "LOG", conflicts_with_all = ["workload", "trace", "system"])]
+    #[arg(long, value_name = "LOG", conflicts_with_all = ["workload", "trace", "system", "level_keys"])]
     queries: Option<PathBuf>,
-    /// The highest rate [default: 1%, unless --max-memory or --miss-cost is to choose it]
+    /// The highest rate; for a tree, wasted reads a lookup [default: 1%, unless --max-memory or --miss-cost is to choose it]
     #[arg(long, value_name = "P", value_parser = parse_rate, allow_negative_numbers = true)]
     fpr: Option<f64>,
     /// The most memory, as in 64MB or 64MiB
@@ -63,7 +63,7 @@ pub struct Options {
     /// Counts are needed, but to a power of two will do
     #[arg(long)]
     rough_counts: bool,
-    /// The share of lookups that are for members [default: 10%, or the workload's]
+    /// The share of lookups that are for members [default: 10%, or the workload's; for a tree, 0]
     #[arg(long, value_name = "SHARE", value_parser = parse_share, allow_negative_numbers = true)]
     hit_rate: Option<f64>,
     /// What a false positive costs, as in 100us or 5ms
@@ -75,9 +75,20 @@ pub struct Options {
     /// Answer from the models and the committed timings, with no trial on this machine
     #[arg(long)]
     instant: bool,
-    /// Give a system's own setting: guava, spark, spark-v1, parquet, redis, bip158, rocksdb, cassandra or tempo
-    #[arg(long = "for", value_name = "SYSTEM", conflicts_with_all = ["miss_cost", "optimize", "hit_rate", "grow_to"])]
+    /// Also print the other designs, why they lost, and a Rust program
+    #[arg(long)]
+    details: bool,
+    /// Give a system's own setting: guava, spark, spark-v1, parquet, redis, bip158, rocksdb, fjall, pebble, cassandra, tempo, clickhouse, postgres-brin or iceberg
+    #[arg(long = "for", value_name = "SYSTEM", conflicts_with_all = ["optimize", "grow_to"])]
     system: Option<System>,
+    /// For an index that skips data: --fpr is then the share that a query for so many absent values reads
+    #[arg(long, value_name = "V", value_parser = up_to(u64::MAX))]
+    values_per_query: Option<u64>,
+    /// For postgres-brin, the pages whose distinct values --n counts [default: 128]
+    #[arg(long, value_name = "P", value_parser = up_to(u64::MAX))]
+    pages_per_range: Option<u64>,
+    #[command(flatten)]
+    levels: Levels,
     #[command(flatten)]
     reading: Reading,
 }
@@ -88,7 +99,7 @@ fn ability_parser() -> impl TypedValueParser<Value = Ability> {
 
 fn aim_parser() -> impl TypedValueParser<Value = Aim> {
     let aims = [
-        ("balanced", "The time for the calls needed, within 10% of the least memory"),
+        ("balanced", "Memory and time, where half the time is worth 10% more memory"),
         ("space", "Memory"),
         ("speed", "The time for a lookup"),
         ("wire", "The size when saved or sent"),
@@ -119,6 +130,7 @@ impl Options {
                 field,
                 self.n.unwrap_or(Field::DEFAULT_KEYS),
                 &files,
+                None,
                 seed,
                 say,
             )?),
@@ -177,9 +189,9 @@ impl Options {
         Workload::read(&source.files, Some(&log), seed, say).map(Some)
     }
 
-    fn wishes(&self, source: &Source) -> Wishes {
+    fn wishes(&self, source: &Source, session: &Session) -> Result<Wishes> {
         let known = source.own.hashes.len() as u64;
-        Wishes {
+        Ok(Wishes {
             keys: if known > 0 { known } else { self.n.unwrap_or(0) },
             keys_are_counted: !self.keys.is_empty(),
             capacity: self.capacity,
@@ -191,13 +203,20 @@ impl Options {
             aim: self.optimize,
             hit_rate: self.hit_rate.or(source.hit_rate),
             price_ns: self.miss_cost,
-        }
+            variants: if session.common.variant.is_empty() {
+                Vec::new()
+            } else {
+                session.choices()?
+            },
+            shape: self.levels.shape(),
+            values_per_query: self.values_per_query,
+            pages_per_range: self.pages_per_range,
+        })
     }
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
-    let choices = session.choices()?;
-    options.wishes(&Source::default()).aim().map_err(refusal)?;
+    options.wishes(&Source::default(), session)?.aim().map_err(refusal)?;
     let paths = [&options.keys, options.trace.as_slice(), options.queries.as_slice()].concat();
     let inputs = Inputs::of(&Reading::files(&paths, &options.reading.format(KeyType::Text)?)?)?;
     let say = |read: &str| inputs.read(read);
@@ -206,14 +225,23 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     if let Some(log) = logged.as_ref().and_then(|it| it.log.as_ref()) {
         source.hit_rate = Some(log.hit_rate());
     }
-    let needs = options.wishes(&source).needs(&choices).map_err(refusal)?;
+    let wishes = options.wishes(&source, session)?;
     if let Some(system) = options.system {
-        return advise(system, &needs, options.instant, session, inputs);
+        session.common.hashing.ensure_no_design(system, &session.common.variant)?;
     }
+    if wishes.shape.is_given() {
+        session.folder().prepare(tree::KIND)?;
+        let sharing = Sharing::new(&session.entries, &wishes, options.system).map_err(refusal)?;
+        return session.publish(tree::KIND, &sharing.rows(), inputs);
+    }
+    if let Some(system) = options.system {
+        return advise(system, &wishes, options, session, inputs);
+    }
+    let needs = wishes.needs(&session.entries).map_err(refusal)?;
     session.folder().prepare(KIND)?;
     let repeats = Repeats::of(&source.counts, needs.capacity);
     let mut answer =
-        Answer::new(&choices, &needs, &repeats, Timings::committed()).map_err(refusal)?;
+        Answer::new(&session.entries, &wishes, &repeats, Timings::committed()).map_err(refusal)?;
     let tried = match options.instant {
         true => Tried::default(),
         false => pick::try_out(&mut answer, &source.own, session.seeding, &Meter::new("pick"))?,
@@ -240,21 +268,28 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         files @ [_, ..] => programs::reading(files, &building, hasher),
         [] => building.rust(source.own.key_type, hasher).unwrap_or_default(),
     };
-    session.publish(KIND, &rows, inputs)
+    let mut section = session.save(KIND, rows::to_csv(&rows)?, inputs)?;
+    if session.common.format == Format::Table && !options.details {
+        section.parts.retain(|part| !part.is_detail);
+    }
+    session.print(&rows, &section)
 }
 
 fn advise(
     system: System,
-    needs: &Needs,
-    instant: bool,
+    wishes: &Wishes,
+    options: &Options,
     session: &Session,
     inputs: Inputs,
 ) -> Result<()> {
-    session.common.hashing.ensure_no_design(system, &session.common.variant)?;
+    ensure!(
+        options.hit_rate.is_none() && options.miss_cost.is_none(),
+        "with --for, --hit-rate and --miss-cost are only for a tree; give --levels, or leave them out"
+    );
     session.folder().prepare(advice::KIND)?;
-    let want = needs.want_of(system).map_err(refusal)?;
-    let probes = if instant { 0 } else { PROBES_OF_A_SETTING };
-    let rows = downstream::deliveries(system, want, session.seeding.seed, probes)?;
+    let settings = Settings::new(system, wishes).map_err(refusal)?;
+    let probes = if options.instant { 0 } else { PROBES_OF_A_SETTING };
+    let rows = downstream::deliveries(&settings, session.seeding.seed, probes);
     let reason = &rows[0].skipped_reason;
     ensure!(reason.is_empty(), "{} cannot meet the need: {reason}", system.name());
     session.publish(advice::KIND, &rows, inputs)
@@ -268,7 +303,7 @@ fn as_argument(path: impl AsRef<Path>) -> String {
 }
 
 fn command(flags: Vec<String>, options: &Options, session: &Session) -> Result<String> {
-    let mut words = Vec::from([session.program(), "filter", "build"].map(String::from));
+    let mut words = Vec::from(["bloomlab", "build"].map(String::from));
     words.extend(
         options
             .keys

@@ -23,7 +23,6 @@ pub struct Session {
     pub contenders: Vec<Contender>,
     pub seeding: Seeding,
     kinds: Vec<Kind>,
-    program: String,
     /// The command line, quoted for a shell.
     command: String,
 }
@@ -53,13 +52,18 @@ impl Session {
             rayon::ThreadPoolBuilder::new().num_threads(threads as usize).build_global()?;
         }
         let studies = studies::ALL.iter().map(|study| study.kind);
-        let kinds =
-            [report::pick::KIND, report::advice::KIND, report::compare::KIND, report::fpr::KIND]
-                .into_iter()
-                .chain(studies)
-                .chain(report::versus::KINDS)
-                .chain([report::shell::KIND, report::audit::KIND])
-                .collect();
+        let kinds = [
+            report::pick::KIND,
+            report::advice::KIND,
+            report::tree::KIND,
+            report::compare::KIND,
+            report::fpr::KIND,
+        ]
+        .into_iter()
+        .chain(studies)
+        .chain(report::versus::KINDS)
+        .chain([report::shell::KIND, report::audit::KIND])
+        .collect();
         let mut words: Vec<String> =
             words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
         let program = words.first().cloned().unwrap_or_default();
@@ -67,12 +71,7 @@ impl Session {
             *path = Path::new(&program).file_stem().unwrap_or_default().to_string_lossy().into()
         });
         let command = shell_command(&if seed_is_secret { without_seed(words) } else { words })?;
-        Ok(Self { common, entries, contenders, seeding, kinds, program, command })
-    }
-
-    /// The program as it was started, so that a command printed with it runs as this one did.
-    pub fn program(&self) -> &str {
-        &self.program
+        Ok(Self { common, entries, contenders, seeding, kinds, command })
     }
 
     /// The variants named by `--variant`, or else all of them.

@@ -1,9 +1,9 @@
 //! What another system's settings really deliver.
 
-use anyhow::Result;
 use bloomlab::hashing::random_words;
 use bloomlab::interop::Foreign;
-use bloomlab::interop::systems::{Extras, Setting, System, Want};
+use bloomlab::interop::systems::{Extras, Setting};
+use bloomlab_advisor::Settings;
 use bloomlab_exhibits::binomial::rate_interval;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,7 @@ const ROUND: u64 = 50_000;
 
 /// One setting, and what it gives.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Delivery {
     pub rank: usize,
     pub system: String,
@@ -28,6 +29,9 @@ pub struct Delivery {
     pub bits: Option<u64>,
     pub modelled_fpr: Option<f64>,
     pub modelled_is_bound: bool,
+    /// For an index that skips data: the absent values in a query, and the share of the data that it reads.
+    pub values_per_query: Option<u64>,
+    pub share_read: Option<f64>,
     pub probed_fpr: Option<f64>,
     pub probed_low: Option<f64>,
     pub probed_high: Option<f64>,
@@ -38,29 +42,25 @@ pub struct Delivery {
 }
 
 /// The advised setting, the obvious one and any others, each measured if it can be built and has probes.
-pub fn deliveries(
-    system: System,
-    want: Want,
-    seed: u64,
-    most_probes: u64,
-) -> Result<Vec<Delivery>> {
-    let advice = system.advise(want)?;
+pub fn deliveries(settings: &Settings, seed: u64, most_probes: u64) -> Vec<Delivery> {
+    let Settings { system, advice, .. } = settings;
     let deliver = |(index, (role, setting)): (usize, (&str, bloomlab::Result<Setting>))| {
         let mut row = Delivery {
             rank: index + 1,
             system: system.name().into(),
             role: role.into(),
-            n: want.keys,
-            target_fpr: want.fpr,
+            n: settings.keys,
+            target_fpr: settings.target,
+            values_per_query: system.skipped_unit().map(|_| settings.values),
             notes: if index == 0 { advice.notes.join(" ") } else { String::new() },
             ..Delivery::default()
         };
         if let Err(error) = setting.and_then(|setting| row.measure(&setting, seed, most_probes)) {
             row.skipped_reason = error.to_string();
         }
-        row
+        Delivery { share_read: row.modelled_fpr.and_then(|fpr| settings.share_read(fpr)), ..row }
     };
-    Ok(advice.by_role().into_par_iter().enumerate().map(deliver).collect())
+    advice.by_role().into_par_iter().enumerate().map(deliver).collect()
 }
 
 impl Delivery {

@@ -62,12 +62,12 @@ impl Plan {
 
     /// The plan for measuring a choice.
     pub fn new(choice: &Choice, keys: u64, target: Target) -> Self {
-        Self::of(&starting_small(choice, keys), choice, keys, target)
+        Self::of(starting_small(choice, keys).design(keys, target), choice, keys, target)
     }
 
     /// The plan for what `build` would make of it.
     pub fn as_built(choice: &Choice, keys: u64, target: Target) -> Self {
-        Self::of(choice, choice, keys, target)
+        Self::of(choice.sure_design(keys, target), choice, keys, target)
     }
 
     /// The plan for a design that is sized already.
@@ -80,13 +80,18 @@ impl Plan {
         Self { design: Some(design), row, counts: counts_freely(entry) }.with_keys(keys)
     }
 
-    fn of(choice: &Choice, given: &Choice, keys: u64, target: Target) -> Self {
-        let (abilities, name) = (choice.entry.abilities(), choice.entry.name());
+    fn of(
+        design: bloomlab::Result<Box<dyn AnyDesign>>,
+        given: &Choice,
+        keys: u64,
+        target: Target,
+    ) -> Self {
+        let (abilities, name) = (given.entry.abilities(), given.entry.name());
         let asked = if given.spec.is_bare() { String::new() } else { given.spec.to_string() };
         let row =
             Row { abilities: abilities.to_string(), asked, ..Row::asking(name, keys, target) };
-        let counts = counts_freely(&choice.entry);
-        let mut plan = match choice.design(keys, target) {
+        let counts = counts_freely(&given.entry);
+        let mut plan = match design {
             Ok(design) => Self { design: Some(design.into()), row, counts }.with_keys(keys),
             Err(reason) => Self { design: None, row: row.skipped(reason), counts: false },
         };

@@ -100,9 +100,10 @@ fn audit(
         aim: Some(Aim::Speed),
         ..Wishes::default()
     };
-    let (needs, start) = (wishes.needs(choices).map_err(refusal)?, Instant::now());
-    let mut answer =
-        Answer::new(choices, &needs, &Repeats::default(), Timings::committed()).map_err(refusal)?;
+    let entries = Vec::from_iter(choices.iter().map(|it| it.entry.clone()));
+    let (needs, start) = (wishes.needs(&entries).map_err(refusal)?, Instant::now());
+    let mut answer = Answer::new(&entries, &wishes, &Repeats::default(), Timings::committed())
+        .map_err(refusal)?;
     let instant = answer.pick().design.clone();
     try_out(&mut answer, &OwnKeys::default(), seeding, &())?;
     let answer_ns = start.elapsed().as_nanos() as f64;

@@ -1,15 +1,10 @@
 //! An answer as rows.
 
-use bloomlab_advisor::{
-    Aim, Answer, BALANCE, Building, Candidate, PickRow, Repeats, SizeRow, Timings,
-};
+use bloomlab_advisor::{Aim, Answer, Building, Candidate, PickRow, Repeats, SizeRow, Timings};
 use serde::{Deserialize, Serialize};
 
 use super::Tried;
 use crate::measure::{Plan, Row};
-
-/// Sizes and rates this close to the pick's are a tie, and times ten times as far.
-const TIE: f64 = 0.005;
 
 /// The designs that every answer names.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +45,11 @@ pub struct Standing {
     /// The rate when it is as full as it may be, and the keys at which it can grow no more.
     pub highest_fpr: Option<f64>,
     pub most_keys: Option<u64>,
+    /// Its size once it has grown as far as it must.
+    pub full_bits: Option<u64>,
+    /// What to know before relying on it, a line each, and the calls that its time is of.
+    pub cautions: String,
+    pub timed_calls: String,
     pub time_ns: Option<f64>,
     pub insert_ns: Option<f64>,
     pub count_ns: Option<f64>,
@@ -109,7 +109,7 @@ fn row(candidate: &Candidate, size: &SizeRow, answer: &Answer, tried: &Tried) ->
 
 /// Every candidate, best first, and then the variants that have none.
 pub fn rows(answer: &Answer, repeats: &Repeats, tried: &Tried) -> Vec<Ranked> {
-    let (needs, pick) = (&answer.needs, answer.pick());
+    let needs = &answer.needs;
     let request = Standing {
         goal: needs.aim,
         keys_today: needs.keys,
@@ -123,27 +123,19 @@ pub fn rows(answer: &Answer, repeats: &Repeats, tried: &Tried) -> Vec<Ranked> {
         answer.rows().into_iter().map(|PickRow { rank, size, roles, time_ns, candidate }| {
             let (row, building) =
                 (row(candidate, &size, answer, tried), Building::new(candidate, needs, repeats));
-            let is_close = |share: f64, figure: &dyn Fn(&Candidate) -> f64| {
-                figure(candidate) <= (1.0 + share) * figure(pick)
-            };
-            let tied = is_close(TIE, &|it| {
-                if matches!(needs.aim, Aim::Wire | Aim::Rate | Aim::Space) {
-                    it.score(needs)
-                } else {
-                    0.0
-                }
-            }) && is_close(10.0 * TIE, &|it| {
-                if needs.aim == Aim::Cost { it.score(needs) } else { answer.time_ns(it) }
-            }) && is_close(BALANCE / 2.0, &|it| it.bits as f64);
+            let cautions = candidate.cautions(needs, repeats);
             let standing = Standing {
                 rank: Some(rank as u32),
                 score: Some(candidate.score(needs)),
-                tied: tied && rank > 1,
+                tied: rank > 1 && answer.is_tied(candidate),
                 timed_keys: tried.timed_keys.get(&row.design).copied(),
                 summary: candidate.setting.entry.summary().into(),
                 roles,
                 highest_fpr: size.predicted_fpr,
-                most_keys: candidate.cap,
+                most_keys: candidate.cap(needs),
+                full_bits: Some(candidate.full_bits()),
+                cautions: Vec::from_iter(cautions.iter().map(crate::flags::worded)).join("\n"),
+                timed_calls: needs.timed_calls(),
                 time_ns: Some(time_ns),
                 insert_ns: candidate.times.insert_ns,
                 count_ns: candidate.times.count_ns,

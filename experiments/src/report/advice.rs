@@ -17,6 +17,15 @@ fn measured(row: &Delivery) -> Option<String> {
     })
 }
 
+fn one_line(row: &Delivery) -> String {
+    match row.values_per_query {
+        Some(_) => {
+            Vec::from_iter(row.setting.split(';').take(1).flat_map(str::split_whitespace)).join(" ")
+        }
+        None => row.setting.replace('\n', " with "),
+    }
+}
+
 fn present(csv: &[u8]) -> Result<Section> {
     let all: Vec<Delivery> = rows::from_csv(csv)?;
     let advised = all.first().context("it has no rows")?;
@@ -31,11 +40,11 @@ fn present(csv: &[u8]) -> Result<Section> {
                     format!("{}{}", if row.modelled_is_bound { "<" } else { "" }, text::rate(fpr))
                 })
             }),
+            ("data read", &|row| row.share_read.map(text::rate)),
             ("measured rate (95% interval)", &measured),
         ],
     );
-    let other = |row: &Delivery| match (&*row.setting.replace('\n', " with "), &*row.skipped_reason)
-    {
+    let other = |row: &Delivery| match (&*one_line(row), &*row.skipped_reason) {
         (setting, "") => format!("The {} setting is {setting}.", row.role),
         ("", reason) => format!("The {} setting fails: {reason}.", row.role),
         (setting, reason) => format!("The {} setting, {setting}, fails: {reason}.", row.role),
@@ -49,11 +58,17 @@ fn present(csv: &[u8]) -> Result<Section> {
         ),
     });
     notes.push(advised.notes.clone());
-    let request = format!(
-        "{} at a rate of {}",
-        text::counted(advised.n, "key"),
-        text::round_rate(advised.target_fpr)
-    );
+    let unit =
+        advised.system.parse().ok().and_then(bloomlab::interop::systems::System::skipped_unit);
+    let rate = text::round_rate(advised.target_fpr);
+    let request = match unit.zip(advised.values_per_query) {
+        Some((unit, values)) => format!(
+            "{} in a {unit}, and a query for {} reads at most {rate} of the data",
+            text::counted(advised.n, "distinct value"),
+            text::counted(values, "absent value")
+        ),
+        None => format!("{} at a rate of {rate}", text::counted(advised.n, "key")),
+    };
     Ok(Section {
         title: format!("The setting for {}", advised.system),
         question: "Which setting really gives the rate?".into(),

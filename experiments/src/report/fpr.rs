@@ -143,9 +143,9 @@ fn against_memory(suffix: &str, all: &[&Row], is_few: bool) -> (Vec<Chart>, Vec<
         let sizes = Vec::from_iter(curves.iter().filter_map(|curve| Sizes::of(curve[0])));
         let crossovers: Vec<_> =
             sizes.par_iter().skip(1).filter_map(|it| Crossover::between(&sizes[0], it)).collect();
-        let marks = crossovers
-            .iter()
-            .map(|it| it.mark().named(format!("smaller than {} from here on", curves[0][0].curve())));
+        let marks = crossovers.iter().map(|it| {
+            it.mark().named(format!("smaller than {} from here on", curves[0][0].curve()))
+        });
         plot.series.extend(marks);
         let sentences = Vec::from_iter(crossovers.iter().map(|it| it.sentence(rows[0].n)));
         chart.title = sentences.first().cloned().unwrap_or(chart.title);

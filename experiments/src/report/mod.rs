@@ -19,6 +19,7 @@ pub mod rows;
 pub mod shell;
 pub mod size;
 mod table;
+pub mod tree;
 pub mod versus;
 pub mod walkthrough;
 
@@ -60,6 +61,8 @@ pub struct Part {
     pub charts: Vec<Chart>,
     /// Text to copy, which is never wrapped.
     pub code: String,
+    /// Whether a terminal shows it only when asked.
+    pub is_detail: bool,
 }
 
 impl Section {

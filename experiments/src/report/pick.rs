@@ -1,8 +1,7 @@
 //! The answer of `pick`.
 
 use anyhow::{Context, Result};
-use bloomlab::Ability;
-use bloomlab_advisor::{Aim, Needs};
+use bloomlab_advisor::Aim;
 
 use super::chart::{Axis, Chart, Dot, Kind, Marker, Plot, Series, Style, Unit};
 use super::{Part, Section, Table, frontier, rate_charts, rows};
@@ -28,21 +27,23 @@ fn present(csv: &[u8]) -> Result<Section> {
     others.retain(|other| shown.iter().all(|it| it.row.variant != other.row.variant));
     shown.extend(others.drain(..others.len().min(SHOWN.saturating_sub(shown.len()))));
 
-    let findings = [description(winner), trades(winner, &ranked), limits(winner, &ranked)].concat();
-    let answer =
-        Part { title: request(winner), findings, charts: vec![chart(&ranked)], ..Part::default() };
+    let findings = [description(winner), trades(winner, &ranked), limits(winner)].concat();
+    let (charts, code) = (vec![chart(&ranked)], winner.standing.command.clone());
+    let answer = Part { title: request(winner), findings, charts, code, ..Part::default() };
     let notes = [losers(&others, &all), vec![provenance(winner)]].concat();
-    let others = Part { tables: vec![table(&shown)], notes, ..Part::default() };
-    let code = [("Build it with", &winner.standing.command), ("Or in Rust", &winner.standing.rust)];
-    let usage = code.into_iter().filter(|(_, code)| !code.is_empty()).map(|(title, code)| Part {
-        title: title.into(),
-        code: code.clone(),
+    let others = Part {
+        title: "The other designs".into(),
+        tables: vec![table(&shown)],
+        notes,
+        is_detail: true,
         ..Part::default()
-    });
+    };
+    let (title, code) = ("The pick in Rust".into(), winner.standing.rust.clone());
+    let rust = (!code.is_empty()).then(|| Part { title, code, is_detail: true, ..Part::default() });
     Ok(Section {
         title: "The pick".into(),
         question: "Which variant, with which parameters, best meets these needs?".into(),
-        parts: [answer, others].into_iter().chain(usage).chain(training(winner)).collect(),
+        parts: [answer].into_iter().chain(training(winner)).chain([others]).chain(rust).collect(),
         glossary: rows::RATE_TERMS.to_vec(),
         ..Section::default()
     })
@@ -85,14 +86,14 @@ fn request(winner: &Ranked) -> String {
     let Ranked { row, standing } = winner;
     let hits = format!("{} hits", text::round_rate(standing.hit_rate).replace("0e0", "0"));
     let aim = match standing.goal {
-        Aim::Balanced => "The fastest design within 10% of the least memory,".into(),
+        Aim::Balanced => "The best balance of memory and speed".into(),
         Aim::Space => "The least memory".into(),
         Aim::Wire => "The fewest bytes on the wire".into(),
         Aim::Rate => "The lowest rate".into(),
         Aim::Speed => format!("The fastest lookups, at {hits},"),
         Aim::Cost => format!(
-            "The cheapest lookups, at {hits} and {} ns a false positive,",
-            text::plain(standing.miss_cost_ns)
+            "The cheapest lookups, at {hits} and {} a false positive,",
+            text::duration(standing.miss_cost_ns)
         ),
     };
     let limits = [
@@ -120,26 +121,12 @@ fn score(ranked: &Ranked) -> String {
     }
 }
 
-/// As much of the needs as the remarks on them take.
-fn needs_of(Ranked { row, standing }: &Ranked) -> Needs {
-    Needs {
-        keys: standing.keys_today,
-        capacity: row.n,
-        abilities: standing.needs.split(' ').flat_map(str::parse).collect(),
-        aim: standing.goal,
-        ..Needs::default()
-    }
-}
-
 fn description(winner: &Ranked) -> Vec<String> {
     let Ranked { row, standing } = winner;
     let wire = (standing.goal == Aim::Wire)
         .then(|| format!(" in memory and {} on the wire,", score(winner)));
-    let turnover = if needs_of(winner).has(Ability::Remove) {
-        " after a full turnover of the keys"
-    } else {
-        ""
-    };
+    let turnover =
+        if standing.needs.contains("remove") { " after a full turnover of the keys" } else { "" };
     let implied = row
         .implied_fpr
         .map(|fpr| format!(" ({} implied by built filters{turnover})", text::rate(fpr)));
@@ -168,15 +155,10 @@ fn trades(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
     let trade = |role: Role| {
         let other = ranked.iter().find(|it| it.is(role))?;
         if other.is(Role::Pick) {
-            let beats_it = |it: &&Ranked| {
-                it.standing.time_ns.map(|time| 1.05 * time) < winner.standing.time_ns
-            };
-            let is_outrun = role == Role::Fastest && ranked.iter().any(beats_it);
-            let among =
-                if is_outrun { " of those that take less memory than a hash set" } else { "" };
-            return Some(format!("It is also the {}{among}.", role.name()));
+            return None;
         }
-        let memory = text::change(other.row.bits_per_key? / winner.row.bits_per_key?, "memory");
+        let memory = other.standing.full_bits? as f64 / winner.standing.full_bits? as f64;
+        let memory = text::change(memory, "memory");
         let time = text::change(other.standing.time_ns? / winner.standing.time_ns?, "time");
         let [gain, price] = if role == Role::Smallest { [memory, time] } else { [time, memory] };
         let (theirs, ours) = (other.standing.highest_fpr?, winner.standing.highest_fpr?);
@@ -196,37 +178,28 @@ fn trades(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
     tied.sort_unstable();
     tied.dedup();
     let tie = (!tied.is_empty()).then(|| format!("It is a tie with {}.", text::list(&tied)));
-    [trade(Role::Smallest), trade(Role::Fastest), tie].into_iter().flatten().collect()
+    let is_least = |figure: fn(&Standing) -> Option<f64>, slack: f64| {
+        ranked
+            .iter()
+            .all(|it| figure(&it.standing).map(|it| slack * it) >= figure(&winner.standing))
+    };
+    let titles = [
+        (Role::Smallest, is_least(|it| Some(it.full_bits? as f64), 1.0)),
+        (Role::Fastest, is_least(|it| it.time_ns, 1.05)),
+    ];
+    let held =
+        Vec::from_iter(titles.iter().filter(|it| it.1 && winner.is(it.0)).map(|it| it.0.name()));
+    let also = (!held.is_empty()).then(|| format!("It is also the {}.", held.join(" and the ")));
+    [also, tie, trade(Role::Smallest), trade(Role::Fastest)].into_iter().flatten().collect()
 }
 
 /// What the user must know before relying on it.
-fn limits(winner: &Ranked, ranked: &[&Ranked]) -> Vec<String> {
-    let Ranked { row, standing } = winner;
-    let (needs, mut lines) = (needs_of(winner), Vec::new());
-    if standing.needs.is_empty() {
-        let inserting = match ranked.iter().find(|it| it.row.abilities.contains("insert")) {
-            Some(best) if best.is(Role::Pick) => "The pick takes inserts all the same.".into(),
-            Some(best) => format!(
-                "The next variant that takes inserts is {}, at {}.",
-                best.row.variant,
-                score(best)
-            ),
-            None => "No variant that takes inserts fits.".into(),
-        };
-        lines.push(format!("With no --needs, the set is taken as static. {inserting}"));
-    }
-    let cautions = needs.cautions(standing.most_keys, standing.highest_fpr.unwrap_or(f64::NAN));
-    lines.extend(cautions.iter().map(crate::flags::worded));
-    if needs.has(Ability::Count) && row.keys != "file" {
-        lines.push(
-            "The size assumes that every count is 1; give --keys, with repeats, to measure it."
-                .into(),
-        );
-        if bloomlab::catalog::find(&row.variant).is_ok_and(|entry| entry.copies_take_room()) {
-            lines.push("Copies of a key take room in this variant. For a stream with many, size it for all the inserts, or give --variant spectral.".into());
-        }
-    }
-    lines
+fn limits(winner: &Ranked) -> Vec<String> {
+    let standing = &winner.standing;
+    let is_static = !winner.row.abilities.contains("insert");
+    let fixed = is_static
+        .then(|| "It takes no keys once built; --needs insert asks for one that does.".into());
+    fixed.into_iter().chain(standing.cautions.lines().map(String::from)).collect()
 }
 
 fn provenance(winner: &Ranked) -> String {
@@ -243,7 +216,7 @@ fn provenance(winner: &Ranked) -> String {
     };
     format!(
         "Times are ns a key, in a batch and before hashing, for {}. {source}",
-        needs_of(winner).timed_calls()
+        winner.standing.timed_calls
     )
 }
 

@@ -126,7 +126,10 @@ pub fn present(records: &[Record]) -> Part {
         charts: vec![
             Chart::new(
                 "rates",
-                format!("Real filters are within {worst} of the classic table, but for its {} slips", slips.len()),
+                format!(
+                    "Real filters are within {worst} of the classic table, but for its {} slips",
+                    slips.len()
+                ),
                 format!("{note} Every fourth row is drawn."),
                 vec![curves],
             ),

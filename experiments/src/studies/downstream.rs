@@ -1,14 +1,16 @@
 //! Asked against delivered, in the systems that people run.
 
-use bloomlab::interop::systems::{ADVISED, OBVIOUS, System, Want};
-use bloomlab_core::Abilities;
+use bloomlab::interop::systems::{ADVISED, OBVIOUS, System};
+use bloomlab_advisor::{Settings, Wishes};
 
 use super::kit::*;
+use super::skipping;
+use crate::flags::refusal;
 use crate::measure::downstream::{Delivery, deliveries};
 
 pub const TITLE: &str = "Downstream systems";
 pub const QUESTION: &str = "Does a system's knob give the rate that it is asked for?";
-pub const SOURCE: &str = "The source code of Guava, Spark, Parquet's writers, RedisBloom, RocksDB, Cassandra and Tempo, and BIP 158.";
+pub const SOURCE: &str = "The source code of Guava, Spark, Parquet's writers, RedisBloom, RocksDB, Cassandra, Tempo, ClickHouse and PostgreSQL, the documentation of Iceberg, and BIP 158.";
 
 /// Each system, with a number of keys at which its sizing shows.
 const CASES: [(System, u64); 9] = [
@@ -24,18 +26,16 @@ const CASES: [(System, u64); 9] = [
 ];
 
 pub fn run(lab: &Lab) -> Result<Vec<Record>> {
-    let mut records = Vec::new();
+    let mut records = skipping::records()?;
     for (system, keys) in CASES {
         for fpr in lab.size(
             &[1e-2, 1e-7][..],
             &[1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7],
             &[1e-1, 3e-2, 1e-2, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7],
         ) {
-            let (want, probes) = (
-                Want { keys, fpr: *fpr, abilities: Abilities::NONE },
-                lab.size(200_000, 3_000_000, 100_000_000),
-            );
-            let rows = deliveries(system, want, lab.seeding.seed, probes)?;
+            let settings = Settings::at(system, &Wishes { keys, ..Wishes::default() }, *fpr);
+            let probes = lab.size(200_000, 3_000_000, 100_000_000);
+            let rows = deliveries(&settings.map_err(refusal)?, lab.seeding.seed, probes);
             records.extend(rows.iter().filter(|row| row.bits.is_some()).map(record));
         }
     }
@@ -65,6 +65,10 @@ fn record(it: &Delivery) -> Record {
 
 fn bits(record: &Record) -> f64 {
     record.row.bits_per_key.unwrap_or(f64::NAN)
+}
+
+fn is_clear_miss(record: &Record) -> bool {
+    record.figure.measured_low.unwrap_or(record.predicted()) > 1.05 * record.x()
 }
 
 /// Rings leave the advised mark in sight where the two settings give the same.
@@ -125,6 +129,8 @@ pub fn present(records: &[Record]) -> Part {
             ]
         },
     );
+    let of_cases = CASES.iter().flat_map(|it| series(&part(records, it.0.name()), ADVISED));
+    let advised_for_1_percent = at_x(&Vec::from_iter(of_cases), 0.01);
     Part {
         findings: vec![
             format!("Asked for 1%, a Parquet writer whose bitset is full gives {}.", text::rate(at(System::Parquet, OBVIOUS, 0.01, Record::measured))),
@@ -135,11 +141,20 @@ pub fn present(records: &[Record]) -> Part {
                 at(System::RedisBloom, ADVISED, 0.01, bits),
                 text::rate(at(System::RedisCuckoo, "unreserved", 0.01, Record::measured))
             ),
+            skipping::finding(records),
         ],
         notes: vec!["The obvious setting passes the keys and the rate straight in. The advised one is that of `pick --for`, and is missing where the system cannot reach the rate.".into()],
         charts: vec![
-            Chart::new("rate", "The obvious setting often misses the rate that it names", "Measured on byte-compatible filters, except where modelled. An arrow is an upper bound: no stranger passed.", rates).sharing_x().sharing_y(),
-            Chart::new("memory", "What each setting takes in memory", "The same settings.", memory).sharing_x(),
+            Chart::new("rate", format!(
+                "The obvious setting clearly misses some rate in {} of these {} systems",
+                CASES.iter().filter(|it| series(&part(records, it.0.name()), OBVIOUS).into_iter().any(is_clear_miss)).count(),
+                CASES.len()
+            ), "Measured on byte-compatible filters, except where modelled. An arrow is an upper bound: no stranger passed.", rates).sharing_x().sharing_y(),
+            Chart::new("memory", format!(
+                "Reaching 1% takes from {:.1} to {:.1} bits a key, by system",
+                least(&advised_for_1_percent, bits), most(&advised_for_1_percent, bits)
+            ), "The same settings.", memory).sharing_x(),
+            skipping::chart(records),
         ],
         ..Part::default()
     }
@@ -148,8 +163,8 @@ pub fn present(records: &[Record]) -> Part {
 #[test]
 fn the_advice_meets_the_rate_where_the_obvious_setting_does_not() {
     for records in under_each_seed("downstream") {
-        let misses = |it: &Record| it.figure.measured_low.is_some_and(|low| low > 1.05 * it.x());
-        for advised in records.iter().filter(|it| it.figure.series == ADVISED) {
+        let misses = is_clear_miss;
+        for advised in CASES.iter().flat_map(|it| series(&part(&records, it.0.name()), ADVISED)) {
             assert!(advised.predicted() <= advised.x() && !misses(advised), "{:?}", advised.figure);
         }
         for system in ["guava", "parquet", "redis-cuckoo"] {

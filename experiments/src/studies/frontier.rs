@@ -190,7 +190,7 @@ pub fn present(records: &[Record]) -> Part {
         let drawn = [Series::upright(100f64.log2(), "bound, log2(1/f)")]
             .into_iter()
             .chain(frontier::series(all.iter().filter_map(dot).collect()));
-        
+
         Plot::new(
             setting(records, name),
             Axis::log("bits a key", Unit::Plain),

@@ -42,12 +42,14 @@ mod exclusion;
 mod flawed;
 mod frontier;
 mod hashing;
+mod levels;
 mod libraries;
 mod reconciliation;
 mod scalable;
 mod scaling;
 mod set_operations;
 mod skew;
+mod skipping;
 mod small_filters;
 mod spectral;
 mod windows;
@@ -70,6 +72,7 @@ studies! {
     "reconciliation" => reconciliation,
     "scaling" => scaling,
     "frontier" => frontier,
+    "levels" => levels,
     "downstream" => downstream,
     "libraries" => libraries,
 }

@@ -81,3 +81,37 @@ fn help_shows_only_the_flags_that_a_command_uses() {
     assert!(["size", "report", "filter query"].iter().all(|it| !help(it).contains("--seed")));
     assert!(!help("filter merge").contains("--threads") && help("size").contains("Example:"));
 }
+
+/// Reads `1.44 L`, `L + 1.8` or `2 (L + 3)`.
+fn factor_and_offset(formula: &str) -> (f64, f64) {
+    let (factor, offset) = formula.split_once('L').unwrap();
+    let figure = |text: &str| text.trim_matches([' ', '(', ')', '+']).parse().ok();
+    (figure(factor).unwrap_or(1.0), figure(offset).unwrap_or(0.0))
+}
+
+#[test]
+fn the_manuals_formulas_hold_over_the_rates_that_it_gives() {
+    let table = include_str!("../../../docs/variants.md")
+        .lines()
+        .skip_while(|it| !it.starts_with("| `standard`"));
+    let (sandbox, mut checked) = (Sandbox::new(), 0);
+    for cells in table
+        .take_while(|it| it.starts_with('|'))
+        .map(|it| Vec::from_iter(it.split('|').map(str::trim)))
+    {
+        let Some(range) = cells[5].split_once(" to ") else { continue };
+        let [highest, lowest] =
+            [range.0, range.1].map(|it| bloomlab::number::parse_rate(it).unwrap());
+        let rates = (0..=60)
+            .map(|step| format!("{:e}", highest * (lowest / highest).powf(f64::from(step) / 60.0)));
+        let (variant, rates) = (cells[1].trim_matches('`'), Vec::from_iter(rates).join(","));
+        let (factor, offset) = factor_and_offset(cells[4]);
+        for row in sandbox.rows(&format!("size --n 100k,730k,1B --fpr {rates} --variant {variant}"))
+        {
+            let formula = factor * (offset - number(&row, "predicted_fpr").log2());
+            assert!((number(&row, "bits_per_key") / formula - 1.0).abs() < 0.06, "{row:?}");
+        }
+        checked += 1;
+    }
+    assert_eq!(checked, 19);
+}

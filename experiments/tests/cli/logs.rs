@@ -89,7 +89,7 @@ fn a_filter_that_is_told_the_log_gains_and_picks_command_builds_it() {
 
     let pick = &sandbox.rows("pick --keys keys --queries log --instant")[0];
     assert_eq!(pick["trained_cost"], trained["cost"]);
-    sandbox.run(&pick["trained_command"][pick["trained_command"].find("filter build").unwrap()..]);
+    sandbox.run(&as_subcommand(&pick["trained_command"]));
     let passed = sandbox.run("filter query keys.bloom log").0;
     assert!(passed.lines().all(|key| key.starts_with("user")) && passed.contains(&lines(1..2)));
     assert_eq!(sandbox.run("filter query keys.bloom keys --count").0.trim(), "2000");

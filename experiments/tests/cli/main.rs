@@ -31,3 +31,8 @@ fn without_timings(mut rows: Vec<Record>) -> Vec<Record> {
     rows.iter_mut().for_each(|row| row.retain(|column, _| !column.ends_with("_ns")));
     rows
 }
+
+/// A printed `bloomlab` command, as this program takes it.
+fn as_subcommand(command: &str) -> String {
+    format!("filter {}", command.strip_prefix("bloomlab ").unwrap())
+}

@@ -35,12 +35,22 @@ fn rows_come_best_first_and_meet_every_constraint() {
 }
 
 #[test]
-fn a_static_answer_says_so_and_names_the_best_that_takes_inserts() {
-    let answer = Sandbox::new().run("pick --n 20000").0.replace("\n  ", " ");
-    assert!(
-        answer.contains("taken as static") && answer.contains("takes inserts is cuckoo-semisorted"),
-        "{answer}"
-    );
+fn the_answer_fits_half_a_screen_and_the_rest_is_behind_a_flag() {
+    let sandbox = Sandbox::new();
+    for request in
+        ["", "--needs remove,grow", "--needs count,merge --max-memory 1GB", "--miss-cost 1ms"]
+    {
+        let request = format!("pick --n 2M --instant {request}");
+        let answer = sandbox.run(&request).0;
+        assert!(answer.lines().count() <= 15 && answer.contains("\nbloomlab build "), "{answer}");
+        let (details, report) =
+            (sandbox.run(&(request + " --details")).0, sandbox.text("out/report.html"));
+        assert!(
+            [details, report]
+                .iter()
+                .all(|it| it.contains("forgets old keys") || it.contains("lacks"))
+        );
+    }
 }
 
 #[test]
@@ -56,15 +66,7 @@ fn the_printed_command_builds_a_filter_with_the_room_promised() {
         sandbox.write("all", lines(0..5_000));
         let (answer, _) = sandbox.run(&format!("pick --keys 'my ids.csv' --column 'the id' --needs {needs} --max-memory 30kB --hash xxh3 --seed 5"));
         assert!(answer.contains("room for 1,000 more"), "{answer}");
-        let command = answer.lines().find(|line| line.contains(" filter build ")).unwrap();
-        assert!(
-            std::process::Command::new("sh")
-                .args(["-c", command])
-                .current_dir(sandbox.path(""))
-                .status()
-                .unwrap()
-                .success()
-        );
+        sandbox.run(&as_subcommand(answer.lines().last().unwrap()));
         sandbox.run("filter add keys.bloom later");
         assert_eq!(sandbox.run("filter query keys.bloom all --count").0, "5000\n");
         assert!(number(&sandbox.rows("filter inspect keys.bloom")[0], "bits") <= 240_000.0);
@@ -77,12 +79,12 @@ fn the_printed_command_works_for_generous_tight_and_growing_requests() {
         "--max-memory 64MB --needs remove",
         "--max-memory 16kB",
         "--max-memory 1kB",
-        "--max-memory 3kB --needs grow",
+        "--max-memory 300kB --needs grow",
     ] {
         let sandbox = Sandbox::new();
         sandbox.write("keys", lines(0..1_000));
         let winner = &sandbox.rows(&format!("pick --keys keys {request}"))[0];
-        sandbox.run(winner["command"].split_once(' ').unwrap().1);
+        sandbox.run(&as_subcommand(&winner["command"]));
         let built = &sandbox.rows("filter inspect keys.bloom")[0];
         assert!(
             built["bits"] == winner["bits"] && number(built, "bits") < 1e6,
@@ -96,19 +98,16 @@ fn the_printed_command_works_for_generous_tight_and_growing_requests() {
 fn when_nothing_fits_the_nearest_requests_really_work() {
     let sandbox = Sandbox::new();
     sandbox.fails("pick --n 1M --fpr 1% --max-memory 500kB", "no filter can");
-    sandbox.fails("pick --n 1000 --needs count,intersect", "--needs binds");
+    sandbox.fails("pick --n 1000 --needs count,intersect", "No variant can count and intersect");
     let message = String::from_utf8(
         sandbox.output("pick --n 20000 --fpr 0.1% --max-memory 26kB --needs remove").stderr,
     )
     .unwrap();
-    let after = |flag| message.rsplit_once(flag).unwrap().1.split(',').next().unwrap();
-    assert!(message.contains("--max-memory binds") && !message.contains("no filter can"));
-    sandbox.run(&format!(
-        "pick --n 20000 --needs remove --fpr 0.1% --max-memory {}",
-        after("--max-memory ")
-    ));
-    sandbox
-        .run(&format!("pick --n 20000 --needs remove --max-memory 26kB --fpr {}", after("--fpr ")));
+    assert!(!message.contains("no filter can"));
+    let (_, ways) = message.trim().split_once("Ask again with ").unwrap();
+    let (memory, rate) = ways.split_once("; or ").unwrap();
+    sandbox.run(&format!("pick --n 20000 --needs remove --fpr 0.1% {memory}"));
+    sandbox.run(&format!("pick --n 20000 --needs remove --max-memory 26kB {rate}"));
 }
 
 #[test]
@@ -120,6 +119,15 @@ fn mistakes_are_named() {
         ("pick --n 9 --max-memory lots", "64MB"),
         ("pick --n 9 --capacity 5", "below today's 9 keys"),
         ("pick --n 9 --needs delete", "remove"),
+        ("pick --n 3 --levels 4", "raise --n"),
+        ("pick --n 1M --levels 4 --needs remove", "leave out --needs"),
+        ("pick --n 1M --levels 8 --for fjall", "only 7 levels"),
+        ("pick --n 1M --levels 4 --for guava", "only rocksdb"),
+        ("pick --level-keys 0,0", "at least 1 key"),
+        ("pick --level-keys 1,000,000", "commas separate"),
+        ("pick --n 9 --values-per-query 5", "only for the systems"),
+        ("pick --n 9 --for rocksdb --hit-rate 50%", "give --levels"),
+        ("compare --levels 3", "--workload database"),
     ] {
         Sandbox::new().fails(arguments, cause);
     }

@@ -21,7 +21,7 @@ pub struct Options {
     /// The form of standard output
     #[arg(long, value_enum, default_value = "table")]
     format: Format,
-    /// For a Parquet file, the rate that its filters should have [default: 1%]
+    /// For a Parquet file or with --from, the rate that the filters should have [default: 1%]
     #[arg(long, value_name = "P", value_parser = parse_rate)]
     fpr: Option<f64>,
     /// For a Parquet file, show only this column
@@ -40,6 +40,9 @@ struct ForeignFacts<'a> {
     bits: u64,
     estimated_keys: Option<u64>,
     implied_fpr: f64,
+    /// For another system's: `keeps` or `misses`, and the setting that would keep the rate.
+    verdict: &'static str,
+    mend: String,
 }
 
 #[derive(Serialize)]
@@ -63,12 +66,10 @@ struct Facts<'a> {
 }
 
 pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
-    if options
-        .origin
-        .is_table(&options.filter, options.parquet_column.is_some() || options.fpr.is_some())?
-    {
-        let (column, fpr) =
-            (options.parquet_column.as_deref(), options.fpr.unwrap_or(Target::DEFAULT_FPR));
+    let (column, fpr) =
+        (options.parquet_column.as_deref(), options.fpr.unwrap_or(Target::DEFAULT_FPR));
+    let implies_table = column.is_some() || options.fpr.is_some() && options.origin.from.is_none();
+    if options.origin.is_table(&options.filter, implies_table)? {
         return table_filters::inspect(&options.filter, column, fpr, options.format)
             .with_context(|| text::path(&options.filter));
     }
@@ -76,7 +77,15 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
         Loader::new(entries, &options.remembered, Some(&options.origin)).load(&options.filter)?;
     let Summary { design, bits, estimated_keys, implied_fpr } = loaded.filter.summary();
     let estimated_keys = estimated_keys.is_finite().then(|| estimated_keys.round() as u64);
-    let common = ForeignFacts { design: &design, bits, estimated_keys, implied_fpr };
+    let mend = loaded.foreign().and_then(|filter| filter.mend(fpr)).map(|mend| match mend {
+        Ok(setting) => setting.text,
+        Err(cause) => {
+            format!("no setting is known: {cause}; ask experiments pick --for its system")
+        }
+    });
+    let verdict = if mend.is_some() { "misses" } else { "keeps" };
+    let mend = mend.unwrap_or_default();
+    let common = ForeignFacts { design: &design, bits, estimated_keys, implied_fpr, verdict, mend };
     let proviso = loaded.native().map_or(", if its hashing were ideal", |_| "");
     let mut lines = vec![
         ("design", design.clone()),
@@ -88,6 +97,8 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
         lines.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
     };
     let Some(filter) = loaded.native() else {
+        lines.push(("verdict", format!("it {verdict} a rate of {}", text::round_rate(fpr))));
+        lines.extend((!common.mend.is_empty()).then(|| ("to mend it", common.mend.clone())));
         return terminal::print_rows(&[common], options.format, || listing(&lines));
     };
     let on_disk = std::fs::metadata(&options.filter).ok().filter(|file| file.is_file());

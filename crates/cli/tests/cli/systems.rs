@@ -169,3 +169,21 @@ fn a_typed_parquet_column_gives_all_its_keys_or_advice_that_does() {
         assert_eq!(sandbox.present("f", "encoded --from parquet --key-type hex"), 100);
     }
 }
+
+#[test]
+fn inspect_gives_a_verdict_and_a_setting_that_mends_the_filter() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", lines(0..5_000));
+    for system in ["guava", "spark", "spark-v1", "parquet", "redis-bloom"] {
+        sandbox.run(&format!("build keys -o {system} --for {system} --fpr 30% --system-sizing"));
+        let facts = |flags: &str| {
+            sandbox.rows(&format!("inspect {system} --from {system} {flags}")).remove(0)
+        };
+        assert!(facts("--fpr 40%")["verdict"] == "keeps" && facts("--fpr 40%")["mend"].is_empty());
+        let found = facts("");
+        assert_eq!(found["verdict"], "misses", "{system}");
+        let numbers =
+            found["mend"].split(|it: char| !it.is_ascii_digit()).flat_map(str::parse::<u64>);
+        assert!((4_700..6_000).contains(&numbers.max().unwrap()), "{found:?}");
+    }
+}

@@ -79,6 +79,11 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
         u64::MAX
     }
 
+    /// Whether so many keys are all but sure to fit, in no more than [`most_bits`](Self::most_bits).
+    fn surely_holds(&self, keys: u64) -> bool {
+        keys <= self.most_keys()
+    }
+
     /// Builds a filter that holds these hashes.
     fn build(&self, hashes: &[u64]) -> Result<Self::Filter>;
 

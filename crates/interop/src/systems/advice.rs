@@ -23,6 +23,14 @@ pub const ADVISED: &str = "advised";
 /// The role of the one that passes it straight in.
 pub const OBVIOUS: &str = "obvious";
 
+/// The role of the one that names no rate or size.
+pub const DEFAULT: &str = "default";
+
+/// The bits a key that the textbook gives a Bloom filter of this rate.
+pub fn textbook_bits(fpr: f64) -> f64 {
+    -fpr.log2() / std::f64::consts::LN_2
+}
+
 impl Advice {
     /// Each setting with its role: `advised`, `obvious`, and then the others.
     pub fn by_role(&self) -> Vec<(&'static str, Result<Setting>)> {

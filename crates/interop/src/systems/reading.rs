@@ -18,8 +18,10 @@ impl System {
     /// Fails if its filters cannot be read and built here.
     pub fn ensure_has_files(self) -> Result<()> {
         match self {
-            Self::RocksDb | Self::Cassandra | Self::Tempo => Err(only_modelled()),
-            _ => Ok(()),
+            Self::Guava | Self::Spark | Self::SparkV1 | Self::Bip158 => Ok(()),
+            Self::Parquet | Self::ParquetBitset => Ok(()),
+            _ if self.is_redis() => Ok(()),
+            _ => Err(only_modelled()),
         }
     }
 
@@ -79,7 +81,7 @@ impl System {
                 extras.siphash_key()?,
                 &named("BIP 158").bytes(length)?,
             )?),
-            Self::RocksDb | Self::Cassandra | Self::Tempo => return Err(only_modelled()),
+            _ => return Err(only_modelled()),
         })
     }
 }

@@ -1,9 +1,10 @@
 //! RocksDB, whose knob is bits a key.
 
 use bloomlab_core::bloom::theory::{asymptotic_fpr, at_least_once};
+use bloomlab_core::design::search;
 use bloomlab_core::{BlockedDesign, Error, Model};
 
-use super::advice::Advice;
+use super::advice::{Advice, textbook_bits};
 use super::setting::{Setting, Want};
 
 const TRAILER_BYTES: u64 = 5;
@@ -55,15 +56,15 @@ impl RocksPolicy {
 
     fn setting(self, keys: u64) -> Setting {
         let (bytes, fpr) = self.model(keys);
-        let policy = match self {
+        let option = format!("block_based_table_factory={{filter_policy={}}}", self.name());
+        Setting::new(option, 8 * bytes, fpr)
+    }
+
+    pub(super) fn name(self) -> String {
+        match self {
             Self::Bloom(bits) => format!("bloomfilter:{bits}"),
             Self::Ribbon(bits) => format!("ribbonfilter:{bits}:-1"),
-        };
-        Setting::new(
-            format!("block_based_table_factory={{filter_policy={policy}}}"),
-            8 * bytes,
-            fpr,
-        )
+        }
     }
 }
 
@@ -90,11 +91,10 @@ fn ribbon(keys: u64, bits_per_key: f64) -> (u64, f64) {
 
 pub fn advise(want: Want) -> Advice {
     let least = |policy: fn(f64) -> RocksPolicy| {
-        (10..=1_000)
-            .map(|tenths| policy(f64::from(tenths) / 10.0).setting(want.keys))
-            .find(|it| it.meets(want))
+        let at = |tenths| policy(tenths as f64 / 10.0).setting(want.keys);
+        search::least(10, 1_000, |tenths| at(tenths).meets(want)).map(at)
     };
-    let textbook = (10.0 * -want.fpr.log2() / std::f64::consts::LN_2).round() / 10.0;
+    let textbook = (10.0 * textbook_bits(want.fpr)).round() / 10.0;
     Advice {
         advised: least(RocksPolicy::Ribbon).ok_or_else(|| Error::Unreachable("its most bits a key, 100, do not reach this rate".into())),
         obvious: Ok(RocksPolicy::Bloom(textbook).setting(want.keys)),
@@ -104,4 +104,41 @@ pub fn advise(want: Want) -> Advice {
             "A ribbon filter's number is the size of the Bloom filter of equal rate, not its own. Without the :-1, flushes still write Bloom filters.".into(),
         ],
     }
+}
+
+/// No option sets the bits of each level, but a policy can. It gives no filter for 0 bits.
+pub fn code(levels: &[Option<f64>]) -> String {
+    let bits = Vec::from_iter(levels.iter().map(|bits| format!("{:?}", bits.unwrap_or(0.0))));
+    let (bits, count) = (bits.join(", "), levels.len());
+    format!(
+        r#"#include <rocksdb/filter_policy.h>
+#include <rocksdb/options.h>
+#include <rocksdb/table.h>
+
+class FilterByLevel : public rocksdb::FilterPolicy {{
+  std::vector<std::unique_ptr<const rocksdb::FilterPolicy>> levels_;
+
+ public:
+  FilterByLevel() {{
+    for (double bits : {{{bits}}})
+      levels_.emplace_back(rocksdb::NewRibbonFilterPolicy(bits, -1));
+  }}
+  const char* Name() const override {{ return "FilterByLevel"; }}
+  const char* CompatibilityName() const override {{ return levels_[0]->CompatibilityName(); }}
+  rocksdb::FilterBitsBuilder* GetBuilderWithContext(
+      const rocksdb::FilterBuildingContext& file) const override {{
+    size_t level = file.level_at_creation;  // An unknown level, -1, counts as the last.
+    return levels_[std::min(level, levels_.size() - 1)]->GetBuilderWithContext(file);
+  }}
+  rocksdb::FilterBitsReader* GetFilterBitsReader(const rocksdb::Slice& bytes) const override {{
+    return levels_[0]->GetFilterBitsReader(bytes);
+  }}
+}};
+
+inline void SetFilters(rocksdb::Options& options, rocksdb::BlockBasedTableOptions table = {{}}) {{
+  options.num_levels = {count};
+  table.filter_policy = std::make_shared<FilterByLevel>();
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+}}"#
+    )
 }

@@ -21,18 +21,19 @@ fn tabled_fpr(bits_per_key: u32, probes: u32) -> f64 {
     format!("{:.decimals$e}", asymptotic_fpr(bits_per_key.into(), probes)).parse().unwrap_or(1.0)
 }
 
+/// The fewest bits a key for which that table has the rate, and then the fewest probes. ClickHouse has it too.
+pub fn tabled_shape(fpr: f64, most_bits: u32) -> Option<(u32, u32)> {
+    let probes_for = |bits| (1..=bits).find(|&probes| tabled_fpr(bits, probes) <= fpr);
+    (2..=most_bits).find_map(|bits| Some((bits, probes_for(bits)?)))
+}
+
 pub fn advise_cassandra(want: Want) -> Advice {
     let setting = |chance: f64| {
-        let reaching = |bits: u32| {
-            (1..=bits)
-                .find(|&probes| tabled_fpr(bits, probes) <= chance)
-                .map(|probes| (bits, probes))
-        };
         // From 0.393 up, its source passes these two the wrong way round.
         let (bits_per_key, probes) = if chance >= 0.393 {
             (1, 2)
         } else {
-            (2..=20).find_map(reaching).filter(|_| chance > CASSANDRA_LOWEST)?
+            tabled_shape(chance, 20).filter(|_| chance > CASSANDRA_LOWEST)?
         };
         let bits = whole_words(want.keys.saturating_mul(bits_per_key.into()).min(MAX_BITS) + 20);
         let text = format!("ALTER TABLE t WITH bloom_filter_fp_chance = {chance}");

@@ -23,11 +23,17 @@ pub enum System {
     RocksDb,
     Cassandra,
     Tempo,
+    Fjall,
+    Pebble,
+    ClickHouse,
+    /// PostgreSQL's BRIN index, with a Bloom filter for each range of pages.
+    PostgresBrin,
+    Iceberg,
 }
 
 impl System {
     /// Every system.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 17] = [
         Self::Guava,
         Self::Spark,
         Self::SparkV1,
@@ -40,6 +46,11 @@ impl System {
         Self::RocksDb,
         Self::Cassandra,
         Self::Tempo,
+        Self::Fjall,
+        Self::Pebble,
+        Self::ClickHouse,
+        Self::PostgresBrin,
+        Self::Iceberg,
     ];
 
     /// Its name on the command line.
@@ -57,6 +68,11 @@ impl System {
             Self::RocksDb => "rocksdb",
             Self::Cassandra => "cassandra",
             Self::Tempo => "tempo",
+            Self::Fjall => "fjall",
+            Self::Pebble => "pebble",
+            Self::ClickHouse => "clickhouse",
+            Self::PostgresBrin => "postgres-brin",
+            Self::Iceberg => "iceberg",
         }
     }
 
@@ -70,6 +86,16 @@ impl System {
         self == Self::RedisCuckoo
     }
 
+    /// The piece of a table that each filter lets a query skip, if that is what its filters are for.
+    pub fn skipped_unit(self) -> Option<&'static str> {
+        match self {
+            Self::Parquet | Self::ParquetBitset | Self::Iceberg => Some("row group"),
+            Self::ClickHouse => Some("granule"),
+            Self::PostgresBrin => Some("range"),
+            _ => None,
+        }
+    }
+
     /// What its filter can do there.
     pub fn abilities(self) -> Abilities {
         use Ability::{Grow, Insert, Merge, Remove};
@@ -80,10 +106,8 @@ impl System {
             Self::RedisBloom => [Insert, Grow].into(),
             Self::RedisCuckoo => [Insert, Remove].into(),
             Self::Bip158 => Abilities::NONE,
-            // A store builds a new filter for each file that it writes.
-            Self::Redis | Self::RocksDb | Self::Cassandra | Self::Tempo => {
-                [Insert, Remove, Grow].into()
-            }
+            // Redis has a filter for each, and a store builds a new one for each file that it writes.
+            _ => [Insert, Remove, Grow].into(),
         }
     }
 }

@@ -177,7 +177,7 @@ def size(
     bits_per_key: float | None = None,
 ) -> _Rows: ...
 def pick(
-    n: _Count,
+    n: _Count | None = None,
     fpr: _Rate | None = None,
     needs: str | Iterable[str] | None = None,
     *,
@@ -190,6 +190,11 @@ def pick(
     miss_cost: float | None = None,
     variants: str | Iterable[str] | None = None,
     system: str | None = None,
+    levels: int | None = None,
+    size_ratio: float | None = None,
+    level_keys: Sequence[_Count] | None = None,
+    values_per_query: _Count | None = None,
+    pages_per_range: int | None = None,
 ) -> _Rows: ...
 def sketch(
     keys: _Keys,

@@ -16,6 +16,8 @@ pub trait AnyDesign: Send + Sync {
     fn bits(&self, keys: u64) -> u64;
     /// See [`Design::most_bits`](bloomlab_core::Design::most_bits).
     fn most_bits(&self, keys: u64) -> u64;
+    /// See [`Design::surely_holds`](bloomlab_core::Design::surely_holds).
+    fn surely_holds(&self, keys: u64) -> bool;
     /// The bits expected in its saved contents, if it can be saved.
     fn wire_bits(&self, keys: u64) -> Option<u64>;
     /// How many of the latest inserts it is sure to hold, if it forgets older ones.

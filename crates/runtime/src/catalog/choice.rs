@@ -1,8 +1,11 @@
 //! From what someone asked for to a design.
 
+use std::fmt;
+
 use super::any::AnyDesign;
 use super::entry::{Entry, find_among};
-use bloomlab_core::{Error, Request, Result, Spec};
+use bloomlab_core::design::search::least;
+use bloomlab_core::{Error, Request, Result, Spec, text};
 
 /// What to size for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +47,12 @@ impl From<&Entry> for Choice {
     }
 }
 
+impl fmt::Debug for Choice {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}", self.spec)
+    }
+}
+
 impl Choice {
     /// The choice that `spec` names among these variants. A mistyped name or value is an error.
     pub fn among(entries: &[Entry], spec: Spec) -> Result<Self> {
@@ -78,5 +87,19 @@ impl Choice {
             Target::Unstated if !self.spec.is_bare() => self.entry.fit(&self.spec, request),
             _ => self.entry.sized(&self.spec, request),
         }
+    }
+
+    /// [`design`](Self::design), unless a table that was fixed by hand may well not take the keys.
+    pub fn sure_design(&self, keys: u64, target: Target) -> Result<Box<dyn AnyDesign>> {
+        let design = self.design(keys, target)?;
+        if design.surely_holds(keys) {
+            return Ok(design);
+        }
+        let most = least(1, keys, |keys| !design.surely_holds(keys)).map_or(0, |keys| keys - 1);
+        Err(Error::Unreachable(format!(
+            "{} is sure to hold only {}; make it larger, or leave its size out",
+            design.spec(),
+            text::counted(most, "key")
+        )))
     }
 }

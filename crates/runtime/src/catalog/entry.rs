@@ -17,6 +17,17 @@ pub fn find_among<'a>(entries: &'a [Entry], name: &str) -> Result<&'a Entry> {
     found.ok_or_else(|| unknown_name("variant", name, &names()))
 }
 
+/// What a variant is for, if another serves as well wherever that is not wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// This ability.
+    Ability(Ability),
+    /// Being small when it is sent.
+    Wire,
+    /// Denying a list of known non-members.
+    Exclusion,
+}
+
 /// One variant: it sizes designs and decodes saved filters.
 #[derive(Clone)]
 pub struct Entry {
@@ -27,8 +38,10 @@ pub struct Entry {
     keyed_type: Option<&'static str>,
     alternatives: fn(Request) -> Vec<Spec>,
     room_for: fn(u64) -> u64,
+    purpose: Option<Purpose>,
     rough_counts: bool,
     scratch_bytes: u64,
+    ignores_order: bool,
     variant: Arc<dyn Variant>,
 }
 
@@ -74,6 +87,17 @@ impl Entry {
         self.keyed_type
     }
 
+    /// Says what it is for.
+    #[must_use]
+    pub fn made_for(self, purpose: Purpose) -> Self {
+        Self { purpose: Some(purpose), ..self }
+    }
+
+    /// What it is for, unless it serves any need that it can meet.
+    pub fn purpose(&self) -> Option<Purpose> {
+        self.purpose
+    }
+
     /// Other settings that a search should try. See [`Design::alternatives`].
     pub fn alternatives(&self, request: Request) -> Vec<Spec> {
         (self.alternatives)(request)
@@ -94,10 +118,10 @@ impl Entry {
         self.rough_counts
     }
 
-    /// About the bytes for each distinct key that gathering the keys and building from them takes,
-    /// beside the filter.
-    pub fn gathering_bytes(&self) -> u64 {
-        self.scratch_bytes + if self.keeps_copies() { 24 } else { 8 }
+    /// The bytes for each key that building from gathered hashes takes, beside those and the filter.
+    pub(crate) fn scratch_bytes(&self) -> u64 {
+        let copies_the_hashes = self.keeps_copies() || !self.ignores_order;
+        self.scratch_bytes + if copies_the_hashes { 8 } else { 0 }
     }
 
     /// See [`Design::room_for`].
@@ -141,10 +165,12 @@ impl<D: Design<Filter: Send + Sync>> EntryBuilder<D> {
             parameters: D::PARAMETERS,
             abilities: self.abilities,
             keyed_type: None,
+            purpose: None,
             alternatives: D::alternatives,
             room_for: D::room_for,
             rough_counts: D::ROUGH_COUNTS,
             scratch_bytes: D::SCRATCH_BYTES,
+            ignores_order: D::IGNORES_ORDER,
             variant: Arc::new(self),
         }
     }

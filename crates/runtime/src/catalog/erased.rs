@@ -205,6 +205,10 @@ impl<D: Design<Filter: Send + Sync>> AnyDesign for ErasedDesign<D> {
         self.design.most_bits(keys)
     }
 
+    fn surely_holds(&self, keys: u64) -> bool {
+        self.design.surely_holds(keys)
+    }
+
     fn wire_bits(&self, keys: u64) -> Option<u64> {
         self.casts.saved.as_ref().map(|_| self.design.wire_bits(keys))
     }

@@ -24,7 +24,8 @@ pub use any::{AnyDesign, AnyFilter, AnyInsert, SavedFilter};
 use bloomlab_compressed::{CompressedDesign, GolombDesign};
 use bloomlab_core::format::Envelope;
 use bloomlab_core::{
-    BlockedDesign, Design, Error, PartitionedDesign, Result, SplitBlockDesign, StandardDesign,
+    Ability, BlockedDesign, Design, Error, PartitionedDesign, Result, SplitBlockDesign,
+    StandardDesign,
 };
 use bloomlab_counting::CountingDesign;
 use bloomlab_cuckoo::{CuckooDesign, SemiSortedDesign, WindowedDesign};
@@ -37,18 +38,19 @@ use bloomlab_spectral::{
 };
 use bloomlab_window::{AgePartitionedDesign, WindowDesign};
 pub use choice::{Choice, Target};
-pub use entry::{Entry, find_among};
+pub use entry::{Entry, Purpose, find_among};
 pub use erased::EntryBuilder;
 
 use crate::hashes::HashesDesign;
 
-/// Makes the entries and the decoders from one list: each design, with its abilities, its type and its summary.
+/// Makes the entries and the decoders from one list: each design, with its abilities, its type, its summary
+/// and any purpose.
 macro_rules! catalog {
-    ($($design:ty [$($ability:ident)*] $typed:literal $summary:literal,)*) => {
+    ($($design:ty [$($ability:ident)*] $typed:literal $summary:literal $(for $purpose:expr)?,)*) => {
         /// Every variant.
         pub fn entries() -> &'static [Entry] {
             static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-                vec![$(Entry::of::<$design>()$(.$ability())*.about($summary).typed($typed)),*]
+                vec![$(Entry::of::<$design>()$(.$ability())*.about($summary).typed($typed)$(.made_for($purpose))?),*]
             });
             &ENTRIES
         }
@@ -80,21 +82,21 @@ catalog! {
     PartitionedDesign [insert merge intersect] "PartitionedBloom" "one bit in each of k arrays",
     BlockedDesign [insert merge intersect] "BlockedBloom" "k bits in one cache line",
     SplitBlockDesign [insert merge intersect] "SplitBlockBloom" "8 bits in one SIMD register",
-    CountingDesign [insert remove merge] "CountingBloom" "small counters for bits",
-    ScalableDesign [grow] "ScalableBloom" "ever larger, stricter stages",
-    SpectralDesign [weighted remove merge] "SpectralBloom" "counts, by the least counter",
-    MinimalIncreaseDesign [weighted merge] "MinimalIncreaseBloom" "counts, by minimal increase",
-    RecurringMinimumDesign [count] "RecurringMinimumBloom" "counts, by recurring minimum",
-    BandedDesign [count] "BandedBloom" "counts, to a power of two",
+    CountingDesign [insert remove merge] "CountingBloom" "small counters for bits" for Purpose::Ability(Ability::Remove),
+    ScalableDesign [grow] "ScalableBloom" "ever larger, stricter stages" for Purpose::Ability(Ability::Grow),
+    SpectralDesign [weighted remove merge] "SpectralBloom" "counts, by the least counter" for Purpose::Ability(Ability::Count),
+    MinimalIncreaseDesign [weighted merge] "MinimalIncreaseBloom" "counts, by minimal increase" for Purpose::Ability(Ability::Count),
+    RecurringMinimumDesign [count] "RecurringMinimumBloom" "counts, by recurring minimum" for Purpose::Ability(Ability::Count),
+    BandedDesign [count] "BandedBloom" "counts, to a power of two" for Purpose::Ability(Ability::Count),
     GolombDesign [] "GolombSet" "sorted hashes, as coded gaps",
-    CompressedDesign [insert merge intersect] "CompressedBloom" "sparse, and small on the wire",
+    CompressedDesign [insert merge intersect] "CompressedBloom" "sparse, and small on the wire" for Purpose::Wire,
     CuckooDesign [insert remove count] "CuckooSet" "fingerprints in two buckets",
     SemiSortedDesign [insert remove count] "SemiSortedSet" "cuckoo, with sorted buckets",
     WindowedDesign [insert remove count] "WindowedSet" "cuckoo, with shared slots",
     QuotientDesign [insert remove count merge] "QuotientSet" "sorted hashes in a ring",
     FuseDesign [] "FuseSet" "3 or 4 slots XOR to a fingerprint",
     RibbonDesign [] "RibbonSet" "an equation for each key",
-    ExactDesign [] "ExactSet" "a ribbon, and a veto on known keys",
+    ExactDesign [] "ExactSet" "a ribbon, and a veto on known keys" for Purpose::Exclusion,
     WindowDesign [expire] "WindowBloom" "eight filters in rotation, interleaved",
     AgePartitionedDesign [expire] "AgePartitionedBloom" "k adjacent slices of a ring",
 }

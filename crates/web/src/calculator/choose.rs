@@ -4,10 +4,10 @@ use bloomlab::catalog::{self, Choice};
 use bloomlab::interop::systems::System;
 use bloomlab::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
 use bloomlab::text;
-use bloomlab::{Ability, Error, KeyHasher, KeyType, Result};
+use bloomlab::{Error, KeyHasher, KeyType, Result};
 use bloomlab_advisor::{
-    Aim, Answer, Building, COUNTS_OF_ONE, Candidate, Message, Needs, PickRow, Repeats, SettingRow,
-    Timings, Wishes,
+    Aim, Answer, Building, Candidate, Message, PickRow, Repeats, SettingRow, Settings, Timings,
+    Wishes,
 };
 use serde_json::{Value, json};
 
@@ -39,12 +39,19 @@ pub fn answer(mut inputs: Inputs) -> Result<Value, Faults> {
         wishes.price_ns = (wishes.aim == Some(Aim::Cost))
             .then(|| inputs.required("miss-cost", "100us", parse_nanoseconds));
     }
+    if system.and_then(System::skipped_unit).is_some() {
+        wishes.values_per_query = inputs.optional("values-per-query", up_to(u64::MAX));
+    }
+    if system == Some(System::PostgresBrin) {
+        wishes.pages_per_range = inputs.optional("pages-per-range", up_to(u64::MAX));
+    }
     inputs.check()?;
-    let choices = Vec::from_iter(catalog::entries().iter().map(Choice::from));
-    let needs = wishes.needs(&choices).map_err(|cause| Faults::advising("fpr", &cause))?;
+    wishes.needs(catalog::entries()).map_err(|cause| Faults::advising("fpr", &cause))?;
     match system {
-        Some(system) => settings(system, &needs).map_err(|cause| Faults::advising("for", &cause)),
-        None => Answer::new(&choices, &needs, &Repeats::default(), Timings::committed())
+        Some(system) => Settings::new(system, &wishes)
+            .map(|it| settings(&it))
+            .map_err(|cause| Faults::advising("for", &cause)),
+        None => Answer::new(catalog::entries(), &wishes, &Repeats::default(), Timings::committed())
             .map(|answer| ranking(&answer))
             .map_err(|cause| Faults::advising("fpr", &cause)),
     }
@@ -61,7 +68,8 @@ fn trade(answer: &Answer, other: &Candidate) -> String {
         Aim::Rate => Some(format!("a rate of {}", text::rate(other.fpr))),
         _ => None,
     };
-    let usual = [change("memory", &|it| it.bits as f64), change("time", &|it| answer.time_ns(it))];
+    let usual =
+        [change("memory", &|it| it.full_bits() as f64), change("time", &|it| answer.time_ns(it))];
     text::list(&Vec::from_iter(by_goal.into_iter().chain(usual)))
 }
 
@@ -81,7 +89,6 @@ fn ranking(answer: &Answer) -> Value {
     let (needs, roles, rows) = (&answer.needs, answer.roles(), answer.rows());
     let card = |&(role, place): &(&str, usize)| {
         let PickRow { ref size, time_ns, candidate: it, .. } = rows[place];
-        let counts = needs.has(Ability::Count).then(|| COUNTS_OF_ONE.into());
         json!({
             "role": role,
             "variant": size.variant,
@@ -92,7 +99,7 @@ fn ranking(answer: &Answer) -> Value {
             "fpr": size.predicted_fpr.map(rate),
             "ns": figure(time_ns, text::significant(time_ns, 2)),
             "trade": (place > 0).then(|| trade(answer, it)),
-            "cautions": Vec::from_iter(needs.cautions(it.cap, it.fpr).into_iter().chain(counts).map(|it| in_fields(&it))),
+            "cautions": Vec::from_iter(it.cautions(needs, &Repeats::default()).iter().map(in_fields)),
             "code": code(&Building::new(it, needs, &Repeats::default())),
         })
     };
@@ -114,8 +121,8 @@ fn ranking(answer: &Answer) -> Value {
     })
 }
 
-fn settings(system: System, needs: &Needs) -> Result<Value, Message> {
-    let (want, rows) = (needs.want_of(system)?, needs.settings(system)?);
+fn settings(settings: &Settings) -> Value {
+    let rows = settings.rows();
     let card = |row: &SettingRow| match &row.failure {
         Some(cause) => json!({ "role": row.role, "failure": cause }),
         None => json!({
@@ -123,14 +130,15 @@ fn settings(system: System, needs: &Needs) -> Result<Value, Message> {
             "setting": row.setting,
             "memory": row.bytes.map(|bytes| memory(bytes.saturating_mul(8))),
             "fpr": row.predicted_fpr.map(rate),
+            "shareRead": row.share_read.map(rate),
             "isBound": row.is_bound,
             "misses": row.misses,
         }),
     };
-    Ok(json!({
-        "system": system.name(),
-        "request": format!("{} at a rate of {}", text::counted(want.keys, "key"), text::round_rate(want.fpr)),
+    json!({
+        "system": settings.system.name(),
+        "request": format!("{} at a rate of {}", text::counted(settings.keys, "key"), text::round_rate(settings.target)),
         "settings": Vec::from_iter(rows.iter().map(card)),
         "notes": rows[0].notes,
-    }))
+    })
 }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use bloomlab::catalog::{self, Choice, Entry};
 use bloomlab::number::parse_count_up_to;
 use bloomlab::{Result, Spec};
-use bloomlab_advisor::{Message, Part};
+use bloomlab_advisor::{Message, Part, Remedy};
 use serde_json::{Value, json};
 
 /// Causes, each with the field that it is to be shown beside.
@@ -27,12 +27,14 @@ impl Faults {
 
 /// A message as the page takes it: text, fields to name by their labels, and values to offer for them.
 pub fn in_fields(message: &Message) -> Value {
+    let change = |&remedy: &Remedy| {
+        let switch = if remedy == Remedy::RoughCounts { "on" } else { "" };
+        (remedy.field().name("-"), remedy.value().unwrap_or(switch.into()))
+    };
     let piece = |part: &Part| match *part {
         Part::Text(ref text) => json!(text),
         Part::Field(field) => json!({ "field": field.name("-") }),
-        Part::Remedy(it) => {
-            json!({ "field": it.field().name("-"), "value": it.value().unwrap_or("on".into()) })
-        }
+        Part::Remedies(ref all) => json!({ "changes": Vec::from_iter(all.iter().map(change)) }),
     };
     message.0.iter().map(piece).collect()
 }

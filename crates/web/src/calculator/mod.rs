@@ -39,6 +39,7 @@ pub fn about() -> String {
         "variants": Vec::from_iter(catalog::entries().iter().map(variant)),
         "abilities": Ability::ALL.map(Ability::name),
         "systems": System::ALL.map(System::name),
+        "skipping": Vec::from_iter(System::ALL.iter().filter(|it| it.skipped_unit().is_some()).map(|it| it.name())),
         "machine": Timings::committed().machine,
     });
     about.to_string()

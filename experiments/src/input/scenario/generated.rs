@@ -16,7 +16,13 @@ use crate::input::{KeyList, KeySet, Pattern, generator, strangers};
 const EVENTS_PER_KEY: u32 = 10;
 const MOST_STRANGERS: u32 = 1_000_000;
 
-pub fn trace(field: Field, keys: u32, own: Option<KeySet>, seed: u64) -> Result<Trace> {
+pub fn trace(
+    field: Field,
+    keys: u32,
+    own: Option<KeySet>,
+    hit_rate: Option<f64>,
+    seed: u64,
+) -> Result<Trace> {
     let rng = &mut generator(seed, field.name());
     let generated = |pattern: Pattern, count: u32| Trace::new(pattern.keys(seed, 0..count.into()));
     let strangers = |members: usize| {
@@ -27,9 +33,12 @@ pub fn trace(field: Field, keys: u32, own: Option<KeySet>, seed: u64) -> Result<
         Field::Dedup => crawl(generated(Pattern::Url, keys), rng),
         Field::Traffic => packets(generated(Pattern::Random, keys), rng)?,
         Field::Stream => events(generated(Pattern::Url, EVENTS_PER_KEY * keys), keys as usize, rng),
-        Field::Database => {
-            lookups(generated(Pattern::Random, keys + strangers(keys as usize)), keys, 0.1, rng)
-        }
+        Field::Database => lookups(
+            generated(Pattern::Random, keys + strangers(keys as usize)),
+            keys,
+            hit_rate.unwrap_or(0.1),
+            rng,
+        ),
         // A twentieth of what each node holds is news to the other.
         Field::Sync => lookups(generated(Pattern::Url, keys + keys.div_ceil(20)), keys, 0.95, rng),
         Field::Spellcheck => {
@@ -147,7 +156,7 @@ mod tests {
 
     #[test]
     fn the_cache_stays_full_and_keeps_what_is_popular() {
-        let trace = trace(Field::Cache, 500, None, 1).unwrap();
+        let trace = trace(Field::Cache, 500, None, None, 1).unwrap();
         assert_eq!(trace.counts.iter().sum::<u64>(), 500);
         assert_eq!(trace.counts_at_peak().iter().sum::<u64>(), 500);
         assert!(trace.holds(0) && trace.count_of(&[Action::Leave]) > 2_000);

@@ -6,6 +6,7 @@ mod words;
 use anyhow::{Result, ensure};
 use bloomlab::Abilities;
 use bloomlab::Ability;
+use bloomlab_advisor::Shape;
 
 use super::trace::{Action, Trace};
 use super::{KeyFile, KeyList, KeySet, Workload, generator, strangers};
@@ -55,14 +56,17 @@ pub struct Scenario {
     pub trace: Trace,
     /// The abilities that a filter needs to follow the trace as it stands.
     pub needs: Abilities,
+    /// The levels of `database`.
+    pub shape: Shape,
 }
 
 impl Scenario {
-    /// A field's workload on about `keys` keys, or on the keys of a file.
+    /// A field's workload on about `keys` keys, or on the keys of a file. Only `database` takes a hit rate.
     pub fn generated(
         field: Field,
         keys: u64,
         files: &[KeyFile],
+        hit_rate: Option<f64>,
         seed: u64,
         say: &dyn Fn(&str),
     ) -> Result<Self> {
@@ -75,12 +79,18 @@ impl Scenario {
             keys <= 10_000_000,
             "a workload has at most 10M keys; compare with no --workload takes more"
         );
+        ensure!(hit_rate <= Some(0.9), "a workload's hit rate is at most 90%");
         let own = (!files.is_empty())
             .then(|| super::read_distinct(files, say).map(|(set, _)| set))
             .transpose()?;
         crate::machine::ensure_memory(keys * 1_500, "this workload")?;
-        let trace = generated::trace(field, keys as u32, own, seed)?;
-        Ok(Self { field: Some(field), trace, needs: field.needs() })
+        let trace = generated::trace(field, keys as u32, own, hit_rate, seed)?;
+        Ok(Self {
+            field: Some(field),
+            trace,
+            needs: field.needs(),
+            shape: Shape::geometric(keys.min(8), 2.0),
+        })
     }
 
     pub fn read(file: &KeyFile, say: &dyn Fn(&str)) -> Result<Self> {
@@ -93,6 +103,7 @@ impl Scenario {
         Ok(Self {
             field: None,
             trace,
+            shape: Shape::default(),
             needs: needs.into_iter().filter(|need| need.1).map(|need| need.0).collect(),
         })
     }

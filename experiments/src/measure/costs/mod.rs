@@ -16,6 +16,7 @@ use super::stats::{Sample, middle_nine_tenths};
 use super::{Choice, Plan, Point, Progress, Row, Seeding, Target, counts_freely};
 use crate::input::scenario::{Field, Scenario};
 use crate::input::trace::{Action, Trace};
+use database::Store;
 use replay::Replay;
 
 /// A flow is a heavy hitter from this share of all packets.
@@ -58,7 +59,7 @@ fn units(field: Option<Field>) -> [&'static str; 2] {
     match field {
         None => ["false positives", ""],
         Some(Field::Cache) => ["wasted fetches in 1,000 lookups", ""],
-        Some(Field::Database) => ["wasted disk reads a lookup", ""],
+        Some(Field::Database) => ["wasted disk reads a lookup", "with the memory shared best"],
         Some(Field::Dedup) => ["new pages wrongly dropped", ""],
         Some(Field::Spellcheck) => ["typos accepted in 1,000", ""],
         Some(Field::Blocklist) => ["bytes to download", "false alarms in 1M checks"],
@@ -92,25 +93,31 @@ pub fn compare(
     };
     let mut plans = Vec::from_iter(choices.iter().map(plan));
     let mut costs = Vec::from_iter(choices.iter().map(|_| Vec::new()));
+    let store = |choice| {
+        (scenario.field == Some(Field::Database)).then(|| Store::new(scenario, choice, target))
+    };
+    let stores: Vec<_> = choices.par_iter().map(store).collect();
     progress.begin(trials);
     for seeding in (0..trials).map(|trial| seeding.nth(trial)) {
         let hashes: Vec<u64> = scenario.trace.keys.hashes(&seeding.hasher()).collect();
-        (choices, &mut plans, &mut costs).into_par_iter().for_each(|(choice, plan, seeds)| {
-            let Some(design) = &plan.design else { return };
-            match under_seed(
-                scenario,
-                (&hashes, decoys),
-                (choice, &**design),
-                (keys, target),
-                seeding,
-            ) {
-                Ok(costs) => seeds.push(costs),
-                Err(reason) => {
-                    (plan.design, plan.row) = (None, plan.row.clone().skipped(reason));
-                    seeds.clear();
+        (choices, &stores, &mut plans, &mut costs).into_par_iter().for_each(
+            |(choice, store, plan, seeds)| {
+                let Some(design) = &plan.design else { return };
+                match under_seed(
+                    scenario,
+                    (&hashes, decoys),
+                    (choice, &**design, store.as_ref()),
+                    (keys, target),
+                    seeding,
+                ) {
+                    Ok(costs) => seeds.push(costs),
+                    Err(reason) => {
+                        (plan.design, plan.row) = (None, plan.row.clone().skipped(reason));
+                        seeds.clear();
+                    }
                 }
-            }
-        });
+            },
+        );
         progress.advance(1);
     }
     let sent = |(choice, seeds): (_, &Vec<Costs>)| Some((choice, seeds.first()?.first));
@@ -150,7 +157,7 @@ pub fn compare(
 fn under_seed(
     scenario: &Scenario,
     (hashes, decoys): (&[u64], u64),
-    (choice, design): (&Choice, &dyn AnyDesign),
+    (choice, design, store): (&Choice, &dyn AnyDesign, Option<&Result<Store>>),
     (keys, target): (u64, Target),
     seeding: Seeding,
 ) -> Result<Costs> {
@@ -166,11 +173,13 @@ fn under_seed(
         design.window().is_none() || scenario.needs.has(Ability::Expire),
         "it forgets keys, which this workload needs kept"
     );
+    if let Some(store) = store {
+        return store.as_ref().map_err(|cause| anyhow::anyhow!("{cause}"))?.costs(trace, hashes);
+    }
     match scenario.field {
         Some(Field::Blocklist) if choice.entry.name() == ExactDesign::NAME => {
             return blocklist::costs(trace, design, seeding);
         }
-        Some(Field::Database) => return database::costs(trace, hashes, choice, target),
         Some(Field::Sync) => return sync::costs(trace, choice, target, seeding),
         _ => {}
     }
@@ -239,7 +248,7 @@ fn of_exact_set(scenario: &Scenario) -> Costs {
     let (first, second) = match scenario.field {
         Some(Field::Blocklist) => (key_bytes(trace, 0..trace.opening()), Some(0.0)),
         Some(Field::Sync) => (sync::bytes_of_all_keys(trace), Some(1.0)),
-        Some(Field::Traffic | Field::Stream) => (0.0, Some(0.0)),
+        Some(Field::Traffic | Field::Stream | Field::Database) => (0.0, Some(0.0)),
         _ => (0.0, None),
     };
     Costs { first, second, ..Costs::default() }
