@@ -18,17 +18,15 @@ pub fn to_csv_keeping<T: Serialize>(
     rows: &[T],
     keep: impl Fn(&[String]) -> bool,
 ) -> Result<Vec<u8>> {
-    let cell = |name: &str, value: &Value| match value {
+    let cell = |value: &Value| match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
-        // A figure that is pure theory has no number of keys.
-        _ if name == "n" && *value == 0 => String::new(),
         _ => value.to_string(),
     };
     let objects = rows.iter().map(serde_json::to_value).collect::<Result<Vec<Value>, _>>()?;
     let names = objects.first().and_then(Value::as_object).context("there are no rows")?.keys();
-    let columns = names
-        .map(|name| (name, Vec::from_iter(objects.iter().map(|object| cell(name, &object[name])))));
+    let columns =
+        names.map(|name| (name, Vec::from_iter(objects.iter().map(|object| cell(&object[name])))));
     let columns: Vec<_> = columns.filter(|(_, cells)| keep(cells)).collect();
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(columns.iter().map(|(name, _)| name))?;

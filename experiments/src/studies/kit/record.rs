@@ -129,7 +129,10 @@ impl Record {
 
 /// Writes flat records, less the columns that are empty throughout.
 pub fn to_csv<T: Serialize>(records: &[T]) -> Result<Vec<u8>> {
-    rows::to_csv_keeping(records, |cells| cells.iter().any(|cell| !cell.is_empty()))
+    let mut records = records.iter().map(serde_json::to_value).collect::<Result<Vec<_>, _>>()?;
+    // A figure that is pure theory has no number of keys.
+    records.iter_mut().filter(|it| it["n"] == 0).for_each(|it| _ = it["n"].take());
+    rows::to_csv_keeping(&records, |cells| cells.iter().any(|cell| !cell.is_empty()))
 }
 
 pub fn from_csv(csv: &[u8]) -> Result<Vec<Record>> {
