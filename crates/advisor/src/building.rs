@@ -1,12 +1,13 @@
 //! How to build a candidate so that it carries its promise, and what that takes.
 
+use bloomlab::catalog::Entry;
 use bloomlab::text;
 use bloomlab::{Ability, Gathered, HashKind, KeyHasher, KeyType};
 
 use crate::{Candidate, Needs, Repeats};
 
 /// The way to build one design.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Building {
     /// The design's full text form.
     pub design: String,
@@ -16,11 +17,11 @@ pub struct Building {
     pub capacity: u64,
     /// Whether the keys stream into an empty filter, or are gathered first.
     pub streams: bool,
-    /// About the most memory that it takes.
-    pub bytes: u64,
     /// About the time that it takes, beside reading the keys.
     pub time_ns: f64,
-    keyed_type: Option<&'static str>,
+    entry: Entry,
+    keys: u64,
+    bits: u64,
 }
 
 impl Building {
@@ -35,15 +36,23 @@ impl Building {
         } else {
             times.build_ns.or(times.insert_ns)
         };
-        let gathering = || Gathered::peak_bytes(entry, needs.keys, candidate.bits);
         Self {
             design: candidate.design.spec().to_string(),
             fpr: needs.fpr.unwrap_or(text::rounded_up(candidate.fpr.max(needs.lowest_fpr()), 3)),
             capacity: needs.capacity,
             streams,
-            bytes: if streams { candidate.bits / 8 } else { gathering() },
             time_ns: needs.keys as f64 * (filling.unwrap_or(0.0) + times.hash_ns()),
-            keyed_type: entry.keyed_type(),
+            entry: entry.clone(),
+            keys: needs.keys,
+            bits: candidate.bits,
+        }
+    }
+
+    /// About the most memory that it takes on so many threads, beside reading the keys.
+    pub fn bytes(&self, threads: usize) -> u64 {
+        match self.streams {
+            true => self.bits / 8,
+            false => Gathered::peak_bytes(&self.entry, self.keys, self.bits, threads),
         }
     }
 
@@ -88,7 +97,7 @@ impl Building {
             fields => format!("({})", fields.join(", ")),
         };
         let Self { design, fpr, capacity, .. } = self;
-        let (filter_type, hasher) = (self.keyed_type?, Self::rust_hasher(hasher));
+        let (filter_type, hasher) = (self.entry.keyed_type()?, Self::rust_hasher(hasher));
         let making = match self.streams {
             true => format!(
                 "let mut filter = {filter_type}::empty(&design, {hasher})?.promising({capacity}, {fpr:?})?;

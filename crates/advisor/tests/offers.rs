@@ -144,12 +144,12 @@ fn size_offers_a_fixed_table_only_if_it_is_built_as_stated() {
 
 #[test]
 fn the_memory_to_build_covers_the_gathered_hashes() {
-    let ribbon = catalog::find("ribbon").unwrap();
+    let fuse = catalog::find("fuse").unwrap();
     let mut gathered = Gathered::new(Default::default(), false);
     for keys in (1..=60).map(|step| step * 10_000) {
         gathered.add(&integers(keys - 10_000..keys)).unwrap();
         let ratio =
-            Gathered::peak_bytes(ribbon, keys, 7 * keys) as f64 / gathered.reserved_bytes() as f64;
+            Gathered::peak_bytes(fuse, keys, 8 * keys, 2) as f64 / gathered.reserved_bytes() as f64;
         assert!((1.5..1.6).contains(&ratio), "{keys}: {ratio}");
     }
 }

@@ -31,8 +31,13 @@ fn bound(level_keys: &[u64], hit_rate: f64, bits: f64) -> f64 {
 
 #[test]
 fn our_filters_come_within_15_percent_of_the_bound_in_the_memory_given() {
-    let shapes =
-        [(2_000_000, 4, 10.0), (1_000_000_000, 7, 10.0), (50_000_000, 8, 2.0), (9_000_000, 3, 1.0)];
+    let shapes = [
+        (2_000_000, 4, 10.0),
+        (1_000_000_000, 7, 10.0),
+        (50_000_000, 8, 2.0),
+        (2_000_000, 8, 1.0),
+        (2_000_000, 8, 6.0),
+    ];
     shapes.into_par_iter().for_each(|(keys, levels, ratio)| {
         for (bits_per_key, hit_rate) in
             [(0.3, 0.0), (2.5, 0.5), (7.5, 0.0), (10.0, 0.95), (16.0, 0.0)]
@@ -94,4 +99,24 @@ fn dearer_reads_buy_more_memory_but_never_past_a_limit() {
         "{sizes:?}"
     );
     assert!(bits(1e7, Some(5_000_000)) <= 40_000_000);
+}
+
+#[test]
+fn a_tree_that_is_nearly_all_one_level_is_near_the_bound_at_round_budgets_too() {
+    (4..=40).into_par_iter().for_each(|quarters| {
+        let wishes =
+            Wishes { max_bytes: Some(10_000_000 * quarters / 32), ..tree(10_000_000, 2, 100.0) };
+        let Sharing { tree, best, .. } = share(&wishes, None);
+        assert!(
+            best.wasted_reads < 1.15 * tree.ideal_wasted_reads(2.5e6 * quarters as f64),
+            "{wishes:?}"
+        );
+    });
+}
+
+#[test]
+fn ample_memory_is_not_spent_past_the_floor_of_the_hash() {
+    let wishes = Wishes { max_bytes: Some(100_000_000_000), ..tree(100_000_000, 5, 10.0) };
+    let best = share(&wishes, None).best;
+    assert!(best.bits() < 40 * 100_000_000 && best.wasted_reads < 1e-10);
 }

@@ -7,6 +7,7 @@ use bloomlab_core::design::search::least;
 use bloomlab_core::memory::copy_of;
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
+use crate::solving::SHARD_BLOCKS;
 use crate::{RibbonFilter, layer};
 
 const LOWEST_FPR: f64 = 1.0 / (1u64 << 62) as f64;
@@ -44,6 +45,7 @@ impl Design for RibbonDesign {
     const PARAMETERS: &'static [&'static str] = &["fpr"];
     const IGNORES_ORDER: bool = true;
     const SCRATCH_BYTES: u64 = 2;
+    const SHARD: (u64, u64) = (19, 96 * SHARD_BLOCKS);
 
     fn fit(spec: &Spec, request: Request) -> Result<Self> {
         let keys = request.keys();

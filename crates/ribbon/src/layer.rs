@@ -45,8 +45,8 @@ pub fn blocks_for(keys: u64) -> u64 {
 pub fn most_bits_if_roomy(keys: u64, columns: u32) -> Option<u64> {
     let blocks = blocks_for(keys);
     let spare =
-        (64 * Some(blocks).filter(|&it| it <= 16)?).checked_sub(keys).filter(|&it| it >= 16)?;
-    let layers = if spare >= 6 * blocks + 12 { 1 } else { 2 };
+        (64 * Some(blocks).filter(|&it| it <= 16)?).checked_sub(keys).filter(|&it| it >= 10)?;
+    let layers = if spare >= 6 * blocks + 8 { 1 } else { 2 };
     Some(64 * ((blocks + layers - 1) * u64::from(columns) + layers))
 }
 

@@ -12,7 +12,7 @@ use bloomlab_core::{Result, threads};
 use crate::banding::{Band, Bumped};
 use crate::layer::{Layer, first_hash_from, start_of};
 
-const SHARD_BLOCKS: u64 = 1 << 14;
+pub const SHARD_BLOCKS: u64 = 1 << 14;
 /// The slots that stay empty between two shards, as a measured mean.
 const BORDER_SLOTS: f64 = 100.0;
 

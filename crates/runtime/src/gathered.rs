@@ -31,8 +31,8 @@ impl Gathered {
     }
 
     /// About the most memory that it takes to gather so many distinct keys, and build a filter of so many bits.
-    pub fn peak_bytes(entry: &Entry, keys: u64, bits: u64) -> u64 {
-        let building = keys.saturating_mul(entry.scratch_bytes()).saturating_add(bits / 8);
+    pub fn peak_bytes(entry: &Entry, keys: u64, bits: u64, threads: usize) -> u64 {
+        let building = entry.scratch_bytes(keys, threads as u64).saturating_add(bits / 8);
         if entry.keeps_copies() {
             return keys.saturating_mul(size_of::<(u64, u64)>() as u64).saturating_add(building);
         }

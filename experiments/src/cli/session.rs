@@ -157,6 +157,9 @@ impl Session {
 
     /// Prints rows in the chosen format. The section is their form for people.
     pub fn print<T: Serialize>(&self, rows: &[T], section: &Section) -> Result<()> {
+        if matches!(self.common.format, Format::Markdown | Format::Latex) {
+            section.parts.iter().flat_map(|part| &part.notes).for_each(|note| terminal::say(note));
+        }
         terminal::print(&match self.common.format {
             Format::Table => section.to_text().into_bytes(),
             Format::Markdown => markdown::tables(section).into_bytes(),

@@ -108,6 +108,12 @@ impl Answers {
         if self.false_negatives > 0 {
             return Some(format!("it denies {}", text::counted(self.false_negatives, "member")));
         }
+        let bound = -row.probed_high?.log2();
+        if let Some(bits) = row.bits_per_key.filter(|&bits| bits < bound / 2.0) {
+            return Some(format!(
+                "it reports {bits:.2} bits a key, where no filter of its rate has under {bound:.2}"
+            ));
+        }
         if let Some((budget, taken)) = row.target_bits_per_key.zip(row.bits_per_key) {
             let is_over = taken > budget * 1.01 + ROUNDING_BITS / row.n as f64;
             return is_over.then(|| {

@@ -84,8 +84,10 @@ fn row(candidate: &Candidate, size: &SizeRow, answer: &Answer, tried: &Tried) ->
     let modelled = Plan::of_design(&candidate.setting.entry, candidate.design.clone(), keys).row;
     let Row { variant, design, n, k, predicted_fpr, textbook_fpr, asymptotic_fpr, .. } =
         modelled.clone();
+    // A table with room for repeats was tried with distinct keys in their place, at a higher rate.
     let sampled =
-        tried.rates.get(&design).filter(|row| row.trials.is_some()).cloned().unwrap_or(modelled);
+        tried.rates.get(&design).filter(|row| row.trials.is_some() && candidate.load == keys);
+    let sampled = sampled.cloned().unwrap_or(modelled);
     let mut row = Row {
         variant,
         design,
@@ -141,7 +143,7 @@ pub fn rows(answer: &Answer, repeats: &Repeats, tried: &Tried) -> Vec<Ranked> {
                 count_ns: candidate.times.count_ns,
                 hashed_batch_ns: Some(candidate.times.hashed_batch_ns),
                 hashed_single_ns: Some(candidate.times.hashed_single_ns),
-                building_bytes: Some(building.bytes),
+                building_bytes: Some(building.bytes(rayon::current_num_threads())),
                 building_ns: Some(building.time_ns),
                 reference: Timings::committed().machine.clone(),
                 ..request.clone()

@@ -67,10 +67,11 @@ fn training(winner: &Ranked) -> Option<Part> {
         text::rate(plain),
         memory(row.bits)?,
     )];
+    let mut code = standing.trained_command.clone();
     if !standing.needs.is_empty() {
         findings.push("It is static, so it lacks the abilities that you need.".into());
+        code.clear();
     }
-    let code = standing.trained_command.clone();
     Some(Part { title: "Knowing the log's misses".into(), findings, code, ..Part::default() })
 }
 

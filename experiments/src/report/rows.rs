@@ -167,7 +167,9 @@ pub fn verdict(row: &Row) -> Option<String> {
 }
 
 /// How the verdicts of some rows came out, in a sentence with no full stop.
-pub fn verdicts(rows: &[&Row]) -> String {
+pub fn verdicts(all: &[&Row]) -> String {
+    let (failed, rows): (Vec<&Row>, Vec<&Row>) =
+        all.iter().partition(|row| row.is_contender() && row.verdict == Some(Verdict::Differs));
     let count = |verdict| rows.iter().filter(|row| row.verdict == Some(verdict)).count();
     let judged = rows.iter().filter(|row| row.verdict.is_some()).count();
     let mut differing: Vec<&str> = rows
@@ -178,7 +180,10 @@ pub fn verdicts(rows: &[&Row]) -> String {
     differing.dedup();
     let mut sentence = match (count(Verdict::Differs), count(Verdict::Agrees)) {
         (0, 1) if judged == 1 => "The rate agrees with theory".into(),
-        (0, agreeing) if agreeing == judged => format!("All {judged} rates agree with theory"),
+        (0, 2) if judged == 2 => "Both rates agree with theory".into(),
+        (0, agreeing @ 1..) if agreeing == judged => {
+            format!("All {judged} rates agree with theory")
+        }
         (0, _) => "No rate differs from theory".into(),
         (differs, _) => {
             format!("{differs} of {judged} rates differ from theory ({})", text::list(&differing))
@@ -191,6 +196,11 @@ pub fn verdicts(rows: &[&Row]) -> String {
         if count(verdict) > 0 {
             sentence += &format!("; {} of {judged} {meaning}", count(verdict));
         }
+    }
+    let mut failed = Vec::from_iter(failed.iter().map(|row| row.variant.as_str()));
+    failed.dedup();
+    if !failed.is_empty() {
+        sentence += &format!("; {} failed to do what was asked", text::list(&failed));
     }
     sentence
 }

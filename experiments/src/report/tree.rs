@@ -47,7 +47,9 @@ fn present(csv: &[u8]) -> Result<Section> {
     let table = Table::of(
         best.iter().copied(),
         &[
-            ("level", &|it| Some(it.level.to_string())),
+            ("level", &|it| {
+                Some(it.engine_level.map_or(it.level.to_string(), |level| format!("L{level}")))
+            }),
             ("keys", &|it| Some(text::count(it.n))),
             ("filter", &|it| Some(it.design.clone())),
             ("bits/key", &|it| rows::bits(bits_per_key(it))),
@@ -59,7 +61,7 @@ fn present(csv: &[u8]) -> Result<Section> {
     findings.extend(uniform.iter().max_by_key(|it| it.n).map(|largest| {
         let (summary, loss) = (summary(&uniform), loss(&best, &uniform));
         format!(
-            "One setting for every level wastes {summary}: {loss}. Its largest filter is {}.",
+            "One setting for every level wastes {summary}: {loss}. Its largest level has {}.",
             largest.design
         )
     }));
@@ -69,7 +71,9 @@ fn present(csv: &[u8]) -> Result<Section> {
     ));
     let lookups = match first.hit_rate {
         0.0 => "every lookup is for an absent key".into(),
-        share => format!("{} of lookups find their key", text::round_rate(share)),
+        share => {
+            format!("{} of lookups find their key", text::round_rate((1e3 * share).round() / 1e3))
+        }
     };
     let keys = text::counted(best.iter().map(|it| it.n).sum(), "key");
     let title = format!("{keys} in {}, where {lookups}", text::counted(best.len() as u64, "level"));

@@ -35,6 +35,7 @@ fn each_way_to_fail_is_reported_as_that_and_the_others_go_on() {
             "skipped_reason",
             "1 answer where",
         ),
+        ("understater", EXACT.replace("4000", "500"), "fault", "no filter of its rate"),
         ("honest", EXACT.into(), "verdict", "measured"),
     ];
     let flags = String::from_iter(cases.iter().map(|case| flag(&sandbox, case.0, &case.1)));

@@ -65,6 +65,8 @@ pub struct Sharing {
 pub struct LevelRow {
     pub plan: String,
     pub level: usize,
+    /// Its number in an engine, which has more levels above.
+    pub engine_level: Option<usize>,
     pub n: u64,
     pub design: String,
     pub bits: u64,
@@ -111,7 +113,12 @@ impl Sharing {
         if let Some(most) =
             engine.map(Engine::most_levels).filter(|&most| tree.level_keys.len() > most)
         {
-            return Err(format!("this engine has only {most} levels").into());
+            return Err(say!(
+                format!("this engine has only {most} levels; give no more in "),
+                Field::Levels,
+                " or ",
+                Field::LevelKeys
+            ));
         }
         or_refusal(wishes, |wishes| Self::attempt(entries, wishes, &tree, engine))
     }
@@ -185,6 +192,7 @@ impl Sharing {
             rows.extend(plan.filters.iter().enumerate().map(|(level, filter)| LevelRow {
                 plan: name.into(),
                 level: level + 1,
+                engine_level: self.engine.map(|_| Engine::levels_above(plan.filters.len()) + level),
                 n: self.tree.level_keys[level],
                 design: filter.name.clone(),
                 bits: filter.bits,
@@ -211,12 +219,16 @@ fn too_few_reads(
     let goal = format!("only {} of a read for each lookup", text::round_rate(reads));
     let cause = match bytes {
         Some(bytes) => format!("nothing fits. Wasting {goal} takes {}", text::bytes(bytes)),
-        None => format!("nothing fits. In no memory do these filters waste {goal}"),
+        None => format!(
+            "nothing fits. However much memory they have, these filters cannot waste {goal}"
+        ),
     };
-    // The search for a number of reads starts from whole bits, and may fall a little short.
-    let margin = if least_bits.is_some() { 1.02 } else { 2.0 };
-    let fewest =
-        search.best(Limit::Bits(most_bits)).map(|it| text::rounded_up(margin * it.wasted_reads, 2));
+    let fewest = match least_bits {
+        // A search for that many reads may fall a little short of one within the memory.
+        Some(_) => search.best(Limit::Bits(most_bits)).map(|it| 1.02 * it.wasted_reads),
+        None => Some(search.fewest_reads()),
+    };
+    let fewest = fewest.map(|reads| text::rounded_up(reads, 2));
     let remedies = [
         bytes.map(|it| Remedy::MaxMemory(it as u64)),
         fewest.filter(|&it| it < 1.0).map(Remedy::Fpr),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use bloomlab_core::design::hash_floor;
 use bloomlab_core::design::search::least;
 
 use super::allocation::{Menus, Offer};
@@ -12,6 +13,7 @@ use crate::candidates::cost_with_memory;
 
 /// The times that the menus are filled in around the best plan so far.
 const REFINEMENTS: usize = 3;
+const LOWEST_FPR: f64 = 1e-12;
 /// Mixing variants is not worth a smaller gain than this.
 const PRICE_OF_ONE_KIND: f64 = 1.01;
 
@@ -71,7 +73,9 @@ impl<'a> Search<'a> {
 
     /// Wasted reads a lookup, or if they have a price, nanoseconds with the filter's own.
     fn cost_at(&self, level: usize, filter: &LevelFilter) -> f64 {
-        let wasted = self.tree.misses_at(level) * filter.fpr;
+        // A rate near the floor that the hash sets is worth no more memory.
+        let floor = (4.0 * hash_floor(self.tree.level_keys[level] as f64)).max(LOWEST_FPR);
+        let wasted = self.tree.misses_at(level) * filter.fpr.max(floor);
         let time = self.tree.lookups_from(level) * filter.time_ns;
         self.price.map_or(wasted, |(price_ns, _)| wasted * price_ns + time)
     }
@@ -106,17 +110,23 @@ impl<'a> Search<'a> {
     /// The best plan within the limit, if there is one.
     pub fn best(&mut self, limit: Limit) -> Option<Levels> {
         let mut best = self.take(&self.menus(limit), limit)?;
+        let uniform = self.uniform(limit);
+        // A variant of any rate may lose at whole bits, and still win between them.
+        let favourite = uniform.as_ref().and_then(main_origin);
         for _ in 0..REFINEMENTS {
             for (level, filter) in best.iter().enumerate() {
-                let from_none = (0..self.kinds.len()).map(|kind| (kind, 0));
-                for (kind, step) in filter.origin.map_or(from_none.collect(), |it| vec![it]) {
-                    let (steps, stride) = (self.kinds[kind].steps(), self.kinds[kind].stride());
-                    self.offer(level, kind, step.saturating_sub(stride)..steps.min(step + stride));
+                let step = filter.origin.map_or(0, |it| it.1);
+                let kinds = [filter.origin, favourite].into_iter().flatten().map(|it| it.0);
+                for kind in
+                    filter.origin.map_or((0..self.kinds.len()).collect(), |_| Vec::from_iter(kinds))
+                {
+                    let (steps, reach) = (self.kinds[kind].steps(), 2 * self.kinds[kind].stride());
+                    self.offer(level, kind, step.saturating_sub(reach)..steps.min(step + reach));
                 }
             }
             best = self.take(&self.menus(limit), limit)?;
         }
-        let plans = [best].into_iter().chain(self.uniform(limit).map(|it| it.filters));
+        let plans = [best].into_iter().chain(uniform.map(|it| it.filters));
         let best = self.least_harmful(plans, limit)?;
         Some(self.of_one_kind(&best, limit).unwrap_or(best))
     }
@@ -133,6 +143,16 @@ impl<'a> Search<'a> {
             Search::new(self.tree, vec![self.kinds[kind].clone()], self.price).best(limit)?;
         let harm = |plan: &Levels| self.total(&plan.filters, limit).harm;
         (harm(&plain) <= PRICE_OF_ONE_KIND * harm(mixed)).then_some(plain)
+    }
+
+    /// The fewest wasted reads of any filters that have been sized.
+    pub fn fewest_reads(&self) -> f64 {
+        let lowest = |menu: &Vec<LevelFilter>| menu.iter().map(|it| it.fpr).fold(1.0, f64::min);
+        self.menus
+            .iter()
+            .enumerate()
+            .map(|(level, menu)| self.tree.misses_at(level) * lowest(menu))
+            .sum()
     }
 
     /// The best plan that gives every level one setting.
@@ -185,6 +205,11 @@ impl<'a> Search<'a> {
             budgets.map(|bits| bits.clamp(least_bits, most_bits)).map(|bits| (burden(&bits), bits));
         scored.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(least_bits, |it| it.1)
     }
+}
+
+/// The kind and the step of a plan's largest filter.
+fn main_origin(plan: &Levels) -> Option<(usize, u64)> {
+    plan.filters.iter().max_by_key(|it| it.bits)?.origin
 }
 
 impl Limit {

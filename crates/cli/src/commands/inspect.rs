@@ -80,7 +80,8 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
     let mend = loaded.foreign().and_then(|filter| filter.mend(fpr)).map(|mend| match mend {
         Ok(setting) => setting.text,
         Err(cause) => {
-            format!("no setting is known: {cause}; ask experiments pick --for its system")
+            let system = design.split(':').next().unwrap_or_default();
+            format!("{cause}; ask experiments pick --for {system} --n KEYS")
         }
     });
     let verdict = if mend.is_some() { "misses" } else { "keeps" };
@@ -97,7 +98,13 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
         lines.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
     };
     let Some(filter) = loaded.native() else {
-        lines.push(("verdict", format!("it {verdict} a rate of {}", text::round_rate(fpr))));
+        let nearly = if common.mend.is_empty() && implied_fpr > fpr {
+            ", to within how such filters vary"
+        } else {
+            ""
+        };
+        lines
+            .push(("verdict", format!("it {verdict} a rate of {}{nearly}", text::round_rate(fpr))));
         lines.extend((!common.mend.is_empty()).then(|| ("to mend it", common.mend.clone())));
         return terminal::print_rows(&[common], options.format, || listing(&lines));
     };

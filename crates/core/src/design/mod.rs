@@ -48,6 +48,9 @@ pub trait Design: Clone + Send + Sync + Sized + 'static {
     /// The bytes of working memory for each key that building takes, beside the hashes and the filter.
     const SCRATCH_BYTES: u64 = 0;
 
+    /// The further bytes for each key that a thread is working on, and the most keys that one has at a time.
+    const SHARD: (u64, u64) = (0, 0);
+
     /// Keeps the parameters that `spec` gives, and chooses the others to serve the request.
     ///
     /// The given ones may put the request out of reach. [`Model::sized`] checks for that.

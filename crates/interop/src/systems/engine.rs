@@ -83,11 +83,16 @@ impl Engine {
         ["ribbon", "standard", "blocked"][self as usize]
     }
 
+    /// The levels that an engine has above a tree of so many, since it fills them from the bottom.
+    pub fn levels_above(levels: usize) -> usize {
+        LEVELS.saturating_sub(levels)
+    }
+
     /// The code that gives each level its knob, or no filter. The top level comes first.
     ///
-    /// These engines fill their levels from the bottom, so any above those given are set as the first is.
+    /// Any levels above those given are set as the first is.
     pub fn code(self, knobs: &[Option<f64>]) -> String {
-        let above = knobs.first().into_iter().cycle().take(LEVELS.saturating_sub(knobs.len()));
+        let above = knobs.first().into_iter().cycle().take(Self::levels_above(knobs.len()));
         let levels = Vec::from_iter(above.chain(knobs).copied());
         match self {
             Self::RocksDb => rocksdb::code(&levels),
@@ -100,7 +105,7 @@ impl Engine {
     pub fn note(self) -> &'static str {
         match self {
             Self::RocksDb => {
-                "A ribbon filter's number is the size of the Bloom filter of equal rate. Levels fill from L6 up only under level_compaction_dynamic_level_bytes, the default since RocksDB 8.4; without it, list the keys of all seven."
+                "A ribbon filter's number is the size of the Bloom filter of equal rate. Levels fill from the last up only under level_compaction_dynamic_level_bytes, the default since RocksDB 8.4; without it, list the keys of every level."
             }
             Self::Fjall => {
                 "Pass the policy to KeyspaceCreateOptions::filter_policy when the keyspace is created."

@@ -6,9 +6,6 @@ use super::setting::{Setting, Want};
 use super::system::System;
 use crate::Foreign;
 
-/// Past this rate, the bits no longer tell how many keys set them.
-const SATURATED_FPR: f64 = 0.99;
-
 impl System {
     /// The setting that gives a rate to about so many keys, with some to spare for the estimate.
     pub(crate) fn setting_for_about(self, keys: u64, most: u64, fpr: f64) -> Result<Setting> {
@@ -22,7 +19,7 @@ impl System {
         let mended = || {
             let system: Self = filter.describe().split(':').take(1).collect::<String>().parse()?;
             let keys = filter.estimated_keys();
-            if !keys.is_finite() || filter.implied_fpr() > SATURATED_FPR {
+            if !keys.is_finite() {
                 return Err(Error::Unreachable(
                     "it is too full to tell how many keys it has".into(),
                 ));

@@ -94,10 +94,15 @@ pub fn advise_brin(want: Want, pages: u64) -> Advice {
     let asked = want.fpr.clamp(BRIN_RATES.0, BRIN_RATES.1);
     let laxer = [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.25].into_iter().filter(|&it| it > asked);
     let too_large = || {
-        let (rows, bytes) = (text::count(most_rows), text::count(BRIN_MOST_BYTES));
-        Error::Unreachable(format!(
-            "the filter of a range of {pages} pages is sized for at most {rows} values, in at most {bytes} bytes"
-        ))
+        let (rate, most) = (text::round_rate(asked), text::count(most_keys(asked)));
+        Error::Unreachable(match keys > most_rows {
+            true => {
+                format!("a range of {} has at most {most_rows} rows", text::counted(pages, "page"))
+            }
+            false => format!(
+                "a range's filter must fit a page, which holds under {most} values at {rate}. Fewer pages have fewer values, in proportion if the column is unique"
+            ),
+        })
     };
     let obvious = (keys <= most_keys(asked)).then(|| setting(keys.max(BRIN_LEAST_KEYS), asked));
     let default = Brin::new((most_rows / 10).max(BRIN_LEAST_KEYS), 0.01, keys);
@@ -108,7 +113,8 @@ pub fn advise_brin(want: Want, pages: u64) -> Advice {
         obvious: obvious.ok_or_else(too_large),
         others: Vec::from_iter(default),
         notes: vec![format!(
-            "Put your table and column in place of t and col, and its type's operator class, such as text_bloom_ops, in place of int8_bloom_ops. The count must be of the distinct values in {pages} pages. A query uses the index only if its value has the column's very type, as in col = 7::int8. New rows are indexed at the next VACUUM."
+            "Put your table and column in place of t and col, and its type's operator class, such as text_bloom_ops, in place of int8_bloom_ops. The count must be of the distinct values in {}. A query uses the index only if its value has the column's very type, as in col = 7::int8. New rows are indexed at the next VACUUM.",
+            text::counted(pages, "page")
         )],
     }
 }

@@ -41,6 +41,7 @@ pub struct Entry {
     purpose: Option<Purpose>,
     rough_counts: bool,
     scratch_bytes: u64,
+    shard: (u64, u64),
     ignores_order: bool,
     variant: Arc<dyn Variant>,
 }
@@ -118,10 +119,11 @@ impl Entry {
         self.rough_counts
     }
 
-    /// The bytes for each key that building from gathered hashes takes, beside those and the filter.
-    pub(crate) fn scratch_bytes(&self) -> u64 {
+    /// The bytes that building from so many gathered hashes takes, beside those and the filter.
+    pub(crate) fn scratch_bytes(&self, keys: u64, threads: u64) -> u64 {
         let copies_the_hashes = self.keeps_copies() || !self.ignores_order;
-        self.scratch_bytes + if copies_the_hashes { 8 } else { 0 }
+        let each = self.scratch_bytes + if copies_the_hashes { 8 } else { 0 };
+        keys.saturating_mul(each).saturating_add(self.shard.0 * keys.min(threads * self.shard.1))
     }
 
     /// See [`Design::room_for`].
@@ -170,6 +172,7 @@ impl<D: Design<Filter: Send + Sync>> EntryBuilder<D> {
             room_for: D::room_for,
             rough_counts: D::ROUGH_COUNTS,
             scratch_bytes: D::SCRATCH_BYTES,
+            shard: D::SHARD,
             ignores_order: D::IGNORES_ORDER,
             variant: Arc::new(self),
         }

@@ -24,7 +24,9 @@ fn fastest(ran: &[&Row]) -> String {
 
 /// Speed against whichever of size and rate was left free.
 pub fn trade_off(ran: &[&Row]) -> Chart {
-    let filters = filters_of(ran);
+    let mut filters = filters_of(ran);
+    // The title speaks only of what is drawn.
+    filters.retain(|row| row.miss_ns.is_some());
     let by_memory = ran[0].target_bits_per_key.is_some();
     let dot = |row: &&Row| {
         let x = if by_memory { row.best_known_fpr() } else { row.bits_per_key };
@@ -44,7 +46,7 @@ pub fn trade_off(ran: &[&Row]) -> Chart {
         )
     } else {
         let bound =
-            filters[0].target_fpr.map(|fpr| Series::upright(-fpr.log2(), "bound, log2(1/f) bits"));
+            ran[0].target_fpr.map(|fpr| Series::upright(-fpr.log2(), "bound, log2(1/f) bits"));
         series.splice(..0, bound);
         (
             Axis::log("bits a key", Unit::Plain),

@@ -117,11 +117,13 @@ fn part(group: &[&Row]) -> Part {
             part.findings.insert(0, finding);
         }
         let rivals = Vec::from_iter(costed.iter().copied().filter(|row| row.variant != Row::EXACT));
-        if let Some(cheapest) = Winners::cheapest(&rivals) {
+        let plain = Vec::from_iter(rivals.iter().copied().filter(|row| !row.is_trained()));
+        if let Some(cheapest) = Winners::cheapest(&plain) {
             part.findings.splice(..0, winners::cost_findings(&rivals));
             part.tables.push(costs(&costed));
             let (cost, unit) = (amount(cheapest.value), &filters[0].cost_unit);
-            let title = format!("{} cheapest over all seeds, at {cost} {unit}", cheapest.are());
+            let aside = if plain.len() < rivals.len() { ", the trained filter aside" } else { "" };
+            let title = format!("{} cheapest on average{aside}, at {cost} {unit}", cheapest.are());
             part.charts.insert(0, charts::cost(&costed, title));
         }
         part.findings.splice(..0, rows::faults(&filters));

@@ -15,26 +15,38 @@ fn plot(all: &[&Row], [x, y]: [Axis; 2], dot: impl Fn(&Row) -> Option<Dot>) -> O
         let style = overlay::style_of(&curves, index);
         if !dots.is_empty() {
             series.push(Series::new(Kind::Line, style.faded(), dots.clone()));
-            series.push(Series::new(Kind::Markers, style, dots).named(name(curve[0])));
+            series.push(Series::new(Kind::Markers, style, dots).named(name(curve[0], &y)));
         }
     }
     (!series.is_empty()).then(|| Plot::new("", x, y, series))
 }
 
-fn name(row: &Row) -> String {
-    format!("{}{}", row.curve(), if row.is_contender() { " (own times)" } else { "" })
+const TIME: &str = "ns a miss, in a batch";
+
+fn name(row: &Row, y: &Axis) -> String {
+    format!(
+        "{}{}",
+        row.curve(),
+        if row.is_contender() && y.label == TIME { " (own times)" } else { "" }
+    )
 }
 
 /// Who has the least of something in each request, as a title.
 fn least_in_each(all: &[&Row], what: &str, winners: fn(&[&Row]) -> Option<Winners>) -> String {
-    let each = Vec::from_iter(
-        rows::by_request(all.iter().copied()).iter().map(|it| winners(it).map(|it| it.are())),
-    );
-    match &each[..] {
-        [Some(first), rest @ ..] if rest.iter().all(|it| it.as_ref() == Some(first)) => {
-            format!("{first} {what} at all {} points measured", each.len())
+    let requests = rows::by_request(all.iter().copied().filter(|row| !row.is_trained()));
+    let each =
+        Vec::from_iter(requests.iter().map(|it| winners(it).map_or(Vec::new(), |it| it.curves)));
+    let mut always = each.first().cloned().unwrap_or_default();
+    always.retain(|name| each.iter().all(|winners| winners.contains(name)));
+    let tie = if each.iter().any(|it| it.len() > always.len()) { ", or tied for it," } else { "" };
+    let aside =
+        if all.iter().any(|row| row.is_trained()) { ", the trained filter aside" } else { "" };
+    match always.len() {
+        0 => format!("No variant is {what} at every point measured{aside}"),
+        1 => format!("{} is {what}{tie} at every point measured{aside}", always[0]),
+        _ => {
+            format!("{} are {what}{tie} at every point measured{aside}", crate::text::list(&always))
         }
-        _ => format!("Which is {what} differs between the {} points measured", each.len()),
     }
 }
 
@@ -46,7 +58,7 @@ fn against(
     axis: Axis,
     x: fn(&Row) -> Option<f64>,
 ) -> Vec<Chart> {
-    let time = Axis::log("ns a miss, in a batch", Unit::Plain);
+    let time = Axis::log(TIME, Unit::Plain);
     let speed =
         plot(all, [axis.clone(), time], |row| timed(x(row)?, row.miss_ns, row.miss_spread_ns));
     let cost = plot(all, [axis, Axis::log(&all[0].cost_unit, Unit::Count)], |row| {
@@ -59,7 +71,7 @@ fn against(
             chart("-speed", least_in_each(all, "fastest at misses", Winners::fastest_miss), it)
         }),
         cost.map(|it| {
-            chart("-cost", least_in_each(all, "cheapest over all seeds", Winners::cheapest), it)
+            chart("-cost", least_in_each(all, "cheapest on average", Winners::cheapest), it)
         }),
     ];
     charts.into_iter().flatten().collect()
@@ -120,4 +132,24 @@ pub fn charts(all: &[Row]) -> Vec<Chart> {
     let first = targets.iter().find(|same| same.iter().any(|row| row.n != same[0].n));
     charts.extend(first.into_iter().flat_map(|same_target| by_keys(same_target)));
     charts
+}
+
+#[test]
+fn a_title_names_only_who_wins_or_ties_at_every_point() {
+    let title = |sizes: [[f64; 2]; 2]| {
+        let row = |point: usize, variant: usize| Row {
+            variant: ["a", "b"][variant].into(),
+            n: 1 + point as u64,
+            bits_per_key: Some(sizes[point][variant]),
+            ..Row::default()
+        };
+        least_in_each(
+            &[&row(0, 0), &row(0, 1), &row(1, 0), &row(1, 1)],
+            "smallest",
+            Winners::smallest,
+        )
+    };
+    assert!(title([[1.0, 2.0], [1.0, 2.0]]).starts_with("a is smallest at"));
+    assert!(title([[1.0, 2.0], [2.0, 2.0]]).starts_with("a is smallest, or tied"));
+    assert!(title([[1.0, 2.0], [3.0, 2.0]]).starts_with("No variant"));
 }

@@ -13,6 +13,8 @@ const COST_SHARE: f64 = 0.005;
 pub struct Winners {
     names: String,
     tied: bool,
+    /// What each is called in every request of a sweep.
+    pub curves: Vec<String>,
     pub value: f64,
 }
 
@@ -30,7 +32,8 @@ impl Winners {
         let &(value, spread, _) = scored.first()?;
         scored.retain(|&(other, other_spread, _)| other - value <= spread + other_spread);
         let names: Vec<String> = scored.iter().map(|(.., row)| rows::label(row, filters)).collect();
-        Some(Self { names: text::list(&names), tied: names.len() > 1, value })
+        let curves = scored.iter().map(|(.., row)| row.curve().into()).collect();
+        Some(Self { names: text::list(&names), tied: names.len() > 1, curves, value })
     }
 
     /// A contender's times are its own, and are not ranked.
