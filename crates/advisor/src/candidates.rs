@@ -226,19 +226,17 @@ pub fn shortlist(
     let choice = able(choice, needs)?;
     let may_be_lavish = matches!((needs.aim, needs.max_bits), (Aim::Rate | Aim::Wire, Some(_)));
     let (mut all, mut specs, mut refusal) = (Vec::<Candidate>::new(), Vec::new(), String::new());
+    // Counts that are not known may be large, and narrow counters would spill them.
+    let keeps_width =
+        needs.has(Ability::Count) && !repeats.are_known && choice.spec.get("width").is_none();
+    let with_room =
+        |it: Choice| if keeps_width { Choice { spec: it.spec.without("width"), ..it } } else { it };
     for target in targets(needs) {
         let Ok(request) = target.request(needs.capacity) else { continue };
         let mut usual_bits = None;
-        // Counts that are not known may be large, and narrow counters would spill them.
-        let would_spill = |setting: &Choice| {
-            needs.has(Ability::Count)
-                && !repeats.are_known
-                && setting.spec.get("width") != choice.spec.get("width")
-        };
-        for (index, setting) in
-            choice.alternatives(request).iter().filter(|it| !would_spill(it)).enumerate()
+        for (index, setting) in choice.alternatives(request).into_iter().map(with_room).enumerate()
         {
-            match Candidate::fitted(setting, target, needs, repeats) {
+            match Candidate::fitted(&setting, target, needs, repeats) {
                 Ok(new) => {
                     let is_waste = new.bits > *usual_bits.get_or_insert(new.bits)
                         && new.is_lavish(needs)

@@ -102,8 +102,10 @@ fn audit(
     };
     let entries = Vec::from_iter(choices.iter().map(|it| it.entry.clone()));
     let (needs, start) = (wishes.needs(&entries).map_err(refusal)?, Instant::now());
-    let mut answer = Answer::new(&entries, &wishes, &Repeats::default(), Timings::committed())
-        .map_err(refusal)?;
+    // Each key comes once, as `--keys` would find.
+    let repeats = Repeats::of(&[(0, 1)], keys);
+    let mut answer =
+        Answer::new(&entries, &wishes, &repeats, Timings::committed()).map_err(refusal)?;
     let instant = answer.pick().design.clone();
     try_out(&mut answer, &OwnKeys::default(), seeding, &())?;
     let answer_ns = start.elapsed().as_nanos() as f64;

@@ -13,7 +13,7 @@ use crate::measure::{Progress, Seeding};
 
 const KILOBYTE: u64 = 8 << 10;
 const SHAPE_BITS: u64 = 128 * KILOBYTE;
-const SIZES: [u64; 6] = [8, 128, 1 << 10, 6 << 10, 24 << 10, 96 << 10];
+const SIZES: [u64; 9] = [8, 32, 128, 384, 1 << 10, 5 << 9, 6 << 10, 24 << 10, 96 << 10];
 /// Other work on the machine only ever adds time, so each design takes its best of several passes.
 const PASSES: usize = 3;
 
@@ -54,7 +54,10 @@ fn shapes(entry: &Entry) -> Vec<Case<'_>> {
     };
     let mut cases = Vec::<Case>::new();
     for case in strictnesses.into_iter().flat_map(at) {
-        if cases.iter().all(|known| known.design.spec() != case.design.spec()) {
+        if cases
+            .iter()
+            .all(|known| (known.design.spec(), known.keys) != (case.design.spec(), case.keys))
+        {
             cases.push(case);
         }
     }

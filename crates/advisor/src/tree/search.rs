@@ -133,12 +133,7 @@ impl<'a> Search<'a> {
 
     /// A plan with the largest filter's variant at every level, if that is nearly as good.
     fn of_one_kind(&self, mixed: &Levels, limit: Limit) -> Option<Levels> {
-        let (kind, _) = mixed
-            .filters
-            .iter()
-            .max_by_key(|it| it.bits)?
-            .origin
-            .filter(|_| self.kinds.len() > 1)?;
+        let (kind, _) = main_origin(mixed).filter(|_| self.kinds.len() > 1)?;
         let plain =
             Search::new(self.tree, vec![self.kinds[kind].clone()], self.price).best(limit)?;
         let harm = |plan: &Levels| self.total(&plan.filters, limit).harm;
