@@ -16,7 +16,7 @@ cargo test --quiet --locked --no-run --test cli
 
 cd crates/web
 npm run --silent lint
-npx prettier --stdin-filepath npm.mjs <../../scripts/libraries/npm.mjs | cmp - ../../scripts/libraries/npm.mjs
+npx prettier --log-level warn --config package.json --check ../../scripts/libraries/npm.mjs
 npx eslint --stdin --stdin-filename npm.mjs <../../scripts/libraries/npm.mjs
 BLOOMLAB_PAGE=$fresh npm test --silent
 if ! cmp --quiet "$fresh" ../../results/calculator.html; then

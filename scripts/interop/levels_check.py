@@ -34,7 +34,9 @@ def compile_fjall(code: str) -> Path:
 
 def check(system: str, levels: int) -> list[dict[str, object]]:
     memory = KEYS * BITS_PER_KEY // 8
-    rows = pick("--for", system, "--n", KEYS, "--levels", levels, "--max-memory", memory)
+    rows = pick(
+        "--for", system, "--n", KEYS, "--levels", levels, "--max-memory", memory
+    )
     found = []
     for plan in ["uniform", "best"]:
         own = [row for row in rows if row["plan"] == plan]
@@ -56,5 +58,7 @@ def check(system: str, levels: int) -> list[dict[str, object]]:
 
 
 if __name__ == "__main__":
-    cases = [(system, levels) for system in ["rocksdb", "fjall"] for levels in [2, 4, 5]]
+    cases = [
+        (system, levels) for system in ["rocksdb", "fjall"] for levels in [2, 4, 5]
+    ]
     record("levels.csv", [row for case in cases for row in check(*case)])

@@ -35,7 +35,9 @@ def postgres() -> Iterator[Run]:
             shutil.chown(folder, owner)
 
         def call(name: str, *arguments: str, **options: str) -> str:
-            return output(programs / name, *arguments, user=owner, cwd=folder, **options)
+            return output(
+                programs / name, *arguments, user=owner, cwd=folder, **options
+            )
 
         call("initdb", "--no-sync", "--auth=trust", "data")
         settings = f"-k {folder} -c listen_addresses= -c fsync=off"
@@ -62,7 +64,9 @@ def granules_read(run: Run, ddl: str, queries: list[str]) -> int:
     return sum(int(re.findall(r"Granules: (\d+)/", plan)[-1]) for plan in plans)
 
 
-def check(system: str, run: Run, count: Count, *unit: object) -> list[dict[str, object]]:
+def check(
+    system: str, run: Run, count: Count, *unit: object
+) -> list[dict[str, object]]:
     version = run("SELECT version()").removeprefix("PostgreSQL ").split()[0]
     found: list[dict[str, object]] = []
     for values in [1, 10, 100]:
@@ -72,14 +76,20 @@ def check(system: str, run: Run, count: Count, *unit: object) -> list[dict[str, 
             asked = max(4, round(2_000 / UNITS / row["share_read"]))
             starts = range(1, 2 * values * asked, 2 * values)
             lists = [range(start, start + 2 * values, 2) for start in starts]
-            listed = [", ".join(f"{value}::bigint" for value in absent) for absent in lists]
+            listed = [
+                ", ".join(f"{value}::bigint" for value in absent) for absent in lists
+            ]
             where = [f"col IN ({absent})" for absent in listed]
-            read = count(run, row["setting"], [f"SELECT * FROM t WHERE {it}" for it in where])
+            read = count(
+                run, row["setting"], [f"SELECT * FROM t WHERE {it}" for it in where]
+            )
             name = f"{system}, {values} values, {row['role']}"
             ensure_near(name, read / (UNITS * asked), row["share_read"])
             case = {"system": system, "version": version, "values_per_query": values}
             predicted = {"role": row["role"], "predicted": row["share_read"]}
-            found.append(case | predicted | {"units_read": read, "units": UNITS * asked})
+            found.append(
+                case | predicted | {"units_read": read, "units": UNITS * asked}
+            )
     return found
 
 
@@ -89,7 +99,9 @@ def check_clickhouse() -> list[dict[str, object]]:
     def run(sql: str) -> str:
         return str(session.query(sql, "TabSeparatedRaw"))
 
-    run("SET mutations_sync = 2, use_skip_indexes_on_data_read = 0, use_query_condition_cache = 0")
+    run(
+        "SET mutations_sync = 2, use_skip_indexes_on_data_read = 0, use_query_condition_cache = 0"
+    )
     layout = f"ENGINE MergeTree ORDER BY id SETTINGS index_granularity = {GRANULE}"
     run(f"CREATE TABLE t (id Int64, col Int64) {layout}")
     run(f"INSERT INTO t SELECT number, 2 * number FROM numbers({UNITS * GRANULE})")
@@ -101,12 +113,17 @@ def check_postgres() -> list[dict[str, object]]:
     with postgres() as run:
         numbers = f"generate_series(1::int8, {UNITS * keys}) AS id"
         run(f"CREATE TABLE t AS SELECT id, 2 * id AS col FROM {numbers};")
-        if json.loads(run("SELECT count(*) FROM t WHERE ctid < '(1,0)';")) != ROWS_IN_A_PAGE:
+        if (
+            json.loads(run("SELECT count(*) FROM t WHERE ctid < '(1,0)';"))
+            != ROWS_IN_A_PAGE
+        ):
             sys.exit("a page has another number of rows")
         # The largest filter that is advised must fit its page.
         largest = pick("--for", "postgres-brin", "--n", 6_760, "--pages-per-range", 36)
         run(f"BEGIN; {largest[0]['setting']} ROLLBACK;")
-        return check("postgres-brin", run, ranges_read, "--n", keys, "--pages-per-range", PAGES)
+        return check(
+            "postgres-brin", run, ranges_read, "--n", keys, "--pages-per-range", PAGES
+        )
 
 
 if __name__ == "__main__":
