@@ -15,7 +15,7 @@ done
 command -v node >/dev/null || { apt-get update -qq && apt-get install -y -qq --no-install-recommends nodejs; }
 rustup --quiet target add {aarch64,s390x}-unknown-linux-gnu wasm32-wasip1
 
-# These tests are short, even under emulation, and optimising would take most of the time.
+# Optimising would take most of the time. Only the two crates that size and probe other systems' filters need it.
 export CARGO_PROFILE_DEV_OPT_LEVEL=0
 
 for cpu in aarch64 s390x; do
@@ -23,6 +23,7 @@ for cpu in aarch64 s390x; do
   target=$cpu-unknown-linux-gnu
   emulated=(
     cargo test --quiet --locked --target "$target" -p bloomlab -p bloomlab-interop
+    --config profile.dev.package.bloomlab-core.opt-level=2 --config profile.dev.package.bloomlab-interop.opt-level=2
     --config "target.$target.linker='$cpu-linux-gnu-gcc'"
     --config "target.$target.runner=['qemu-$cpu', '-L', '/usr/$cpu-linux-gnu']"
   )

@@ -83,7 +83,7 @@ test("bad input gets its cause beside the field, and no figures", () =>
       [{ "standard.k": "99" }, "standard.k", /from 1 to 64/],
       [{ fix: "standard", "cuckoo.slots": "3" }, "cuckoo.slots", /one of/],
       [{ view: "choose", "max-memory": "1kB" }, "max-memory", /no filter can hold/],
-      [{ view: "choose", needs: "count,expire" }, "needs", /no variant has/],
+      [{ view: "choose", needs: "count,expire" }, "needs", /No variant can/],
       [{ view: "choose", capacity: "5" }, "capacity", /below today's/],
       [{ view: "choose", for: "guava", needs: "remove" }, "for", /lacks the ability/],
       [{ view: "see", variants: "" }, "variants", /at least one/],

@@ -30,6 +30,11 @@ impl Area {
         (x.clamp(self.left, self.right), y.clamp(self.top, self.bottom))
     }
 
+    pub fn distance_to(self, spot: Spot) -> f64 {
+        let nearest = self.nearest_to(spot);
+        (nearest.0 - spot.0).hypot(nearest.1 - spot.1)
+    }
+
     fn overlap(self, other: Self) -> f64 {
         let width = self.right.min(other.right) - self.left.max(other.left);
         width.max(0.0) * (self.bottom.min(other.bottom) - self.top.max(other.top)).max(0.0)
@@ -61,7 +66,13 @@ pub fn joined(labelled: Vec<(Dot, Spot)>) -> Vec<(Dot, Spot)> {
 }
 
 /// The nearest free place for a label, and whether it is far enough off to need a leader line.
-pub fn place(label: &str, spot: Spot, frame: Area, taken: &[Area]) -> (Area, bool) {
+pub fn place(
+    label: &str,
+    spot: Spot,
+    frame: Area,
+    taken: &[Area],
+    points: &[Spot],
+) -> (Area, bool) {
     let (half_width, half_height) = (Font::SMALL.width(label) / 2.0, Font::SMALL.size / 2.0 + 0.5);
     let sides = [
         (1.0, 0.0),
@@ -99,7 +110,11 @@ pub fn place(label: &str, spot: Spot, frame: Area, taken: &[Area]) -> (Area, boo
         let outside = 4.0 * half_width * half_height - area.overlap(frame);
         let covered = |area: Area| taken.iter().map(|other| other.overlap(area)).sum::<f64>();
         let crossed: f64 = along(spot, area.nearest_to(spot)).skip(2).map(covered).sum();
-        20.0 * (4.0 * outside + covered(area)) + 2.0 * crossed + distance
+        // A label that touches another point reads as that one's, whatever line it has.
+        let touches =
+            |other: &&Spot| **other != spot && area.distance_to(**other) < distance.min(14.0);
+        let mistaken = points.iter().filter(touches).count() as f64;
+        20.0 * (4.0 * outside + covered(area)) + 2.0 * crossed + 100.0 * mistaken + distance
     };
     let mut best: Option<(f64, (Area, f64))> = None;
     for candidate in candidates {

@@ -129,11 +129,8 @@ impl Panel<'_> {
                 )?;
                 continue;
             }
-            let (area, far) = labels::place(&dot.label, spot, self.frame, &taken);
-            let distance = |to: Spot| {
-                let nearest = area.nearest_to(to);
-                (nearest.0 - to.0).hypot(nearest.1 - to.1)
-            };
+            let (area, far) = labels::place(&dot.label, spot, self.frame, &taken, &spots);
+            let distance = |to| area.distance_to(to);
             // A label that could be taken for a neighbour's is tied to its own point.
             let is_unclear =
                 spots.iter().any(|&other| other != spot && distance(other) < distance(spot) + 6.0);
