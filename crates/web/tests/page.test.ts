@@ -85,7 +85,7 @@ test("bad input gets its cause beside the field, and no figures", () =>
       [{ view: "choose", "max-memory": "1kB" }, "max-memory", /no filter can hold/],
       [{ view: "choose", needs: "count,expire" }, "needs", /No variant can/],
       [{ view: "choose", capacity: "5" }, "capacity", /below today's/],
-      [{ view: "choose", for: "guava", needs: "remove" }, "for", /lacks the ability/],
+      [{ view: "choose", for: "guava", needs: "remove" }, "needs", /cannot remove/],
       [{ view: "see", variants: "" }, "variants", /at least one/],
       [{ view: "see", variants: "cukoo" }, "variants", /cuckoo/],
       [{ view: "learn", bits: "65" }, "bits", /at most 64/],
