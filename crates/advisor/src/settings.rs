@@ -142,7 +142,7 @@ impl Settings {
         };
         let chosen = needs.fpr.or_else(|| lowest(ADVISED, needs.highest_fpr()));
         let mut settings = Self::at(system, wishes, chosen.unwrap_or(needs.highest_fpr()))?;
-        if fitting(ADVISED, wishes, settings.target).is_none() {
+        if settings.setting(ADVISED).is_none_or(|it| it.bits() > most_bits) {
             let mut impasse =
                 settings.obstacle(wishes, |it| fitting(ADVISED, it, settings.target).is_some());
             let usual = (settings.target < Target::DEFAULT_FPR).then_some(Target::DEFAULT_FPR);
