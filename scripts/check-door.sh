@@ -18,7 +18,7 @@ forbid "the advisor must name no flag" '"[^"]*[ (]--[a-z]' --exclude building.rs
 forbid "an example must compile for someone who has only bloomlab" '^ *//[/!] (.*[ =<])?bloomlab_[a-z]+::' \
   --exclude-dir={advisor,keys} --include '*.rs' crates
 
-for features in '' counting scalable spectral compressed cuckoo quotient fuse ribbon window sync runtime mapping,serde; do
+for features in '' counting scalable spectral compressed cuckoo quotient fuse ribbon window range sync runtime mapping,serde; do
   cargo clippy --quiet --locked -p bloomlab --no-default-features --features "$features" -- -D warnings -D unnameable-types
 done
 

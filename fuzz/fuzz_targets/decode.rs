@@ -1,9 +1,10 @@
 //! Any header, design and contents, in any format, past the lengths and checksums. The input is
-//! laid out as a saved filter, so the golden files seed it. It is read as a `RibbonMap` too.
+//! laid out as a saved filter, so the golden files seed it. It is read as a `RibbonMap` and a `RangeSet` too.
 #![no_main]
 
 use std::io::Write;
 
+use bloomlab::range::RangeSet;
 use bloomlab::ribbon::RibbonMap;
 use bloomlab::{Ability, Batched, Integer, KeyList, KeyType, RuntimeFilter, Written};
 
@@ -48,6 +49,23 @@ fn exercise(bytes: &[u8]) -> Option<()> {
         let (keys, again) =
             (Vec::from_iter(0..40u64), RibbonMap::from_bytes(&map.to_bytes()).unwrap());
         assert!(keys.iter().map(|key| again.get(key)).eq(map.get_batch(&keys)));
+    }
+    if let Ok(filter) = RangeSet::from_bytes(&bytes) {
+        let (words, again) = (
+            bloomlab::hashing::random_words(1).take(60),
+            RangeSet::from_bytes(&filter.to_bytes()).unwrap(),
+        );
+        let starts = words.map(|word| i128::from(word as i64 >> (word % 64)));
+        let ranges = Vec::from_iter(
+            starts.zip(0..).map(|(start, shift)| start..start + (1 << (shift % 20))),
+        );
+        assert!(
+            ranges
+                .iter()
+                .map(|range| again.overlaps(range.clone()))
+                .eq(filter.overlaps_batch(&ranges))
+        );
+        assert!((0.0..=1.0).contains(&filter.implied_fpr()));
     }
     let mut filter = bloomlab::load::<Written>(&bytes).ok()?;
     assert!(filter.bits() <= 1024 * 8 * bytes.len() as u64);

@@ -30,6 +30,11 @@ pub(crate) fn cost_with_memory(cost: f64, bits: u64) -> f64 {
     cost * bits.max(FREE_BITS) as f64
 }
 
+/// A time, weighed so that half of it is worth a tenth more memory. Lower is better.
+pub(crate) fn balanced(time: f64, bits: u64) -> f64 {
+    time * (bits.max(FREE_BITS) as f64).powf(BALANCED_MEMORY_POWER)
+}
+
 /// One design that meets the needs.
 #[derive(Clone)]
 pub struct Candidate {
@@ -79,9 +84,7 @@ impl Candidate {
     pub fn burden(&self, needs: &Needs) -> f64 {
         let (time, bits) = (needs.time_ns(&self.times), self.full_bits());
         match needs.aim {
-            Aim::Balanced | Aim::Rate => {
-                time * (bits.max(FREE_BITS) as f64).powf(BALANCED_MEMORY_POWER)
-            }
+            Aim::Balanced | Aim::Rate => balanced(time, bits),
             Aim::Cost => cost_with_memory(self.score(needs) + HASHING_NS, bits),
             Aim::Space | Aim::Wire | Aim::Speed => time,
         }

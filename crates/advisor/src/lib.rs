@@ -4,7 +4,7 @@
 //! come from a table of [`Timings`]. This crate has no clock, thread or file: a caller that has them can
 //! time the [contenders](Answer::contenders), and rank them again.
 //!
-//! A [`Sharing`] answers for a tree of filters, and [`Settings`] for another system.
+//! A [`Sharing`] answers for a tree of filters, [`Settings`] for another system, and [`RangeRow`] for ranges.
 //!
 //! ```
 //! use bloomlab_advisor::{Answer, Repeats, Timings, Wishes};
@@ -22,6 +22,7 @@ mod candidates;
 mod impasse;
 mod message;
 mod needs;
+mod ranges;
 mod rates;
 mod remarks;
 mod repeats;
@@ -39,6 +40,7 @@ pub use building::Building;
 pub use candidates::{Candidate, shortlist};
 pub use message::{Field, Message, Part, Remedy};
 pub use needs::{Aim, HIGHEST_USEFUL_FPR, Needs};
+pub use ranges::RangeRow;
 pub use remarks::COUNTS_OF_ONE;
 pub use repeats::Repeats;
 pub use rows::{PickRow, SizeRow};

@@ -21,6 +21,7 @@ pub enum Field {
     LevelKeys,
     ValuesPerQuery,
     PagesPerRange,
+    Ranges,
 }
 
 impl Field {
@@ -42,6 +43,7 @@ impl Field {
             Self::LevelKeys => &["level", "keys"],
             Self::ValuesPerQuery => &["values", "per", "query"],
             Self::PagesPerRange => &["pages", "per", "range"],
+            Self::Ranges => &["ranges"],
         };
         words.join(joint)
     }

@@ -1,7 +1,7 @@
 //! From what someone asks for to what is needed.
 
 use bloomlab::catalog::{Choice, Entry, Target};
-use bloomlab::{Abilities, Ability, Request, text};
+use bloomlab::{Abilities, Ability, Goal, Request, text};
 
 use crate::message::say;
 use crate::needs::LEAST_GROWTH;
@@ -32,6 +32,17 @@ pub struct Wishes {
     /// For an index that skips data: the values that a query looks for, and the pages of a BRIN range.
     pub values_per_query: Option<u64>,
     pub pages_per_range: Option<u64>,
+}
+
+/// The wish for a static filter of so many keys, at a rate or within some memory.
+impl From<Request> for Wishes {
+    fn from(request: Request) -> Self {
+        let (fpr, max_bytes) = match request.goal() {
+            Goal::Fpr(fpr) => (Some(fpr), None),
+            Goal::Bits(bits) => (None, Some(bits / 8)),
+        };
+        Self { keys: request.keys(), fpr, max_bytes, ..Self::default() }
+    }
 }
 
 impl Wishes {

@@ -7,6 +7,7 @@ mod keys;
 mod ours;
 mod peers;
 mod race;
+mod ranges;
 mod rows;
 mod siblings;
 mod sketches;
@@ -26,7 +27,7 @@ use crate::rows::Row;
 /// Races our filters against other libraries, and prints the rows as CSV.
 #[derive(Parser)]
 struct Options {
-    /// Variants, or siblings, shared, threads, window, ribbon-exact or sketch [default: all]
+    /// Variants, or siblings, shared, threads, window, range, ribbon-exact or sketch [default: all]
     races: Vec<String>,
     /// Numbers of keys
     #[arg(long, value_delimiter = ',', default_value = "1k,100k,10M,100M", value_parser = count)]
@@ -97,6 +98,9 @@ impl Options {
         let numbers = |n| Vec::from_iter(random_words(1).take(n));
         for &size in &self.sizes {
             self.against_peers(size, report)?;
+            if self.wants("range") {
+                report(ranges::against_grafite(size)?)?;
+            }
             if self.wants("shared") && size >= 100_000 {
                 report(threads::shared(&numbers(size))?)?;
             }

@@ -21,6 +21,7 @@
 //! | Hold a set that never changes | [`RibbonSet`](ribbon::RibbonSet), or [`FuseSet`](fuse::FuseSet) for speed |
 //! | Remove keys | [`cuckoo`], or [`QuotientSet`](quotient::QuotientSet) to merge as well |
 //! | Hold the latest keys of a stream | [`WindowBloom`](window::WindowBloom), or [`window::by_clock`] |
+//! | Ask whether any key lies between two | [`RangeSet`](range::RangeSet) |
 //! | Never pass a known non-member | [`Exactly`](ribbon::Exactly) |
 //! | Map each key to a few bits | [`RibbonMap`](ribbon::RibbonMap) |
 //! | Find what differs between two sets | [`sync`] |
@@ -36,7 +37,7 @@
 //!
 //! | Feature | Adds | By default |
 //! |---|---|---|
-//! | `counting`, `scalable`, `spectral`, `compressed`, `cuckoo`, `quotient`, `fuse`, `ribbon`, `window`, `sync` | The module of that name | On |
+//! | `counting`, `scalable`, `spectral`, `compressed`, `cuckoo`, `quotient`, `fuse`, `ribbon`, `window`, `range`, `sync` | The module of that name | On |
 //! | `runtime` | [`RuntimeFilter`], [`Seen`], [`catalog`] and [`interop`], with every filter | On |
 //! | `files` | `save` and `open` | On |
 //! | `mapping` | `map` | Off |
@@ -78,6 +79,9 @@ pub use bloomlab_fuse as fuse;
 #[cfg(feature = "quotient")]
 #[doc(inline)]
 pub use bloomlab_quotient as quotient;
+#[cfg(feature = "range")]
+#[doc(inline)]
+pub use bloomlab_range as range;
 #[cfg(feature = "ribbon")]
 #[doc(inline)]
 pub use bloomlab_ribbon as ribbon;
@@ -129,6 +133,9 @@ pub mod prelude {
     #[cfg(feature = "quotient")]
     #[doc(no_inline)]
     pub use crate::quotient::QuotientSet;
+    #[cfg(feature = "range")]
+    #[doc(no_inline)]
+    pub use crate::range::RangeSet;
     #[cfg(feature = "ribbon")]
     #[doc(no_inline)]
     pub use crate::ribbon::{ExactSet, Exactly, RibbonMap, RibbonSet};
@@ -162,4 +169,6 @@ mod manual {
     struct Library;
     #[doc = include_str!("../../../docs/beyond-sets.md")]
     struct BeyondSets;
+    #[doc = include_str!("../../../docs/ranges.md")]
+    struct Ranges;
 }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bloomlab::catalog::{self, Entry, Target};
+use bloomlab::range::RangeSet;
 use bloomlab::ribbon::{Exactly, RibbonMap};
 use bloomlab::sync::{Digests, SketchReader};
 use bloomlab::{
@@ -182,6 +183,17 @@ fn what_no_plain_build_makes_is_rebuilt_byte_for_byte_too() {
     for counted in in_both_formats("packed-counts", &counted.to_bytes()) {
         let counted = bloomlab::load(&counted).unwrap();
         assert!((0..KEYS).all(|key| counted.count(key) == Ok(9)));
+    }
+}
+
+#[test]
+fn range_filters_are_rebuilt_byte_for_byte() {
+    for (name, count, step) in [("range", 9_000, 1_000_003), ("range-exact", 200, 10)] {
+        let keys = Vec::from_iter((0..count).map(|key: i64| key * step + key % 3 * 2 - 500));
+        let built = RangeSet::from_keys(&keys, 32, 0.01).unwrap().to_bytes();
+        let filter = RangeSet::from_bytes(&committed(name, &built)).unwrap();
+        assert!(keys.iter().all(|&key| filter.overlaps(key - 9..=key)) && !filter.contains(-498));
+        assert_eq!(filter.is_exact(), name == "range-exact");
     }
 }
 

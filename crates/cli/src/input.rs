@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use bloomlab::catalog::{Entry, Target};
 use bloomlab::format::Envelope;
+use bloomlab::range::{RangeDesign, RangeSet};
 use bloomlab::{
-    Ability, Batched, Clock, KeyType, RuntimeFilter, Seen, Spec, SystemFilter, SystemRecipe,
+    Ability, Batched, Clock, KeyType, Label, RuntimeFilter, Seen, Spec, SystemFilter, SystemRecipe,
     Written, text,
 };
 use bloomlab_keys::{KeyFile, KeyFormat};
@@ -73,19 +74,17 @@ impl<'a> Loader<'a> {
             let recipe = SystemRecipe { system, fpr: self.fpr, extras, has_own_sizing: false };
             return Self::load_foreign(path, &recipe).with_context(name);
         }
-        let (filter, version) = self.load_native(path).with_context(name)?;
-        let mut filter = filter.following(Clock::system());
-        filter.now();
-        hashing.ensure_agrees(filter.label().hasher)?;
+        let loaded = self.load_ours(path).with_context(name)?;
+        let (own, label) = loaded.ours().expect("it is ours");
+        hashing.ensure_agrees(label.hasher)?;
         ensure!(
-            variant.iter().all(|spec| spec.variant() == filter.variant()),
-            "the filter is {}, which it remembers; leave out --variant",
-            filter.variant()
+            variant.iter().all(|spec| spec.variant() == own),
+            "the filter is {own}, which it remembers; leave out --variant"
         );
-        Ok(Loaded { filter: Box::new(filter), version })
+        Ok(loaded)
     }
 
-    fn load_native(&self, path: &Path) -> Result<(Native, u16)> {
+    fn load_ours(&self, path: &Path) -> Result<Loaded> {
         let envelope = match (is_standard_stream(path), self.mapped) {
             (true, true) => anyhow::bail!("only a file can be mapped; leave out --mmap"),
             (true, false) => Envelope::read(io::stdin().lock(), None)?,
@@ -103,7 +102,12 @@ impl<'a> Loader<'a> {
             }
         };
         let version = envelope.version();
-        Ok((Native::decode_among(envelope, self.entries)?, version))
+        if RangeSet::is_in(&envelope) {
+            return Ok(Loaded { filter: Box::new(RangeSet::decode(envelope)?), version });
+        }
+        let mut filter = Native::decode_among(envelope, self.entries)?.following(Clock::system());
+        filter.now();
+        Ok(Loaded { filter: Box::new(filter), version })
     }
 
     fn load_foreign(path: &Path, recipe: &SystemRecipe) -> Result<Loaded> {
@@ -139,6 +143,24 @@ impl Loaded {
 
     pub fn native(&self) -> Option<&Native> {
         (&*self.filter as &dyn Any).downcast_ref()
+    }
+
+    pub fn ranges(&self) -> Option<&RangeSet> {
+        (&*self.filter as &dyn Any).downcast_ref()
+    }
+
+    /// Its variant and label, unless it is another system's.
+    pub fn ours(&self) -> Option<(&'static str, &Label)> {
+        let native = self.native().map(|it| (it.variant(), it.label()));
+        native.or(self.ranges().map(|it| (RangeDesign::NAME, it.label())))
+    }
+
+    /// Fails if it is ours, and lacks this ability.
+    pub fn require(&self, ability: Ability) -> Result<(), bloomlab::Error> {
+        match self.ranges() {
+            Some(_) => Err(bloomlab::Error::Unable { variant: RangeDesign::NAME, ability }),
+            None => self.native().map_or(Ok(()), |filter| filter.require(ability)),
+        }
     }
 
     pub fn foreign(&self) -> Option<&SystemFilter> {

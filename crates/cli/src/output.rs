@@ -5,8 +5,9 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bloomlab::Batched;
 use bloomlab::interop::systems::System;
+use bloomlab::range::RangeSet;
+use bloomlab::{Batched, SystemFilter};
 use bloomlab::{file, text};
 
 use crate::input::{Native, is_standard_stream};
@@ -68,7 +69,7 @@ impl<'a> Output<'a> {
 
     /// Writes the filter, and says so.
     pub fn write(self, filter: &dyn Batched) -> Result<()> {
-        let native = (filter as &dyn std::any::Any).downcast_ref::<Native>();
+        let any: &dyn std::any::Any = filter;
         let place = if is_standard_stream(self.path) {
             let mut out = BufWriter::new(io::stdout().lock());
             filter.write(&mut out).and_then(|()| out.flush()).context(terminal::UNWRITABLE)?;
@@ -80,16 +81,17 @@ impl<'a> Output<'a> {
             {
                 terminal::say("The file has another hard link, which will keep the old filter.");
             }
-            let saved = match native {
-                Some(native) => native.save(self.path),
-                None => file::replace(self.path, |out| filter.write(out)),
+            let saved = match (any.downcast_ref::<Native>(), any.downcast_ref::<RangeSet>()) {
+                (Some(native), _) => native.save(self.path),
+                (_, Some(ranges)) => ranges.save(self.path),
+                _ => file::replace(self.path, |out| filter.write(out)),
             };
             saved.with_context(|| format!("cannot write {}", text::path(self.path)))?;
             let size = fs::metadata(self.path).map_or(0, |file| file.len());
             format!("{} ({})", text::path(self.path), text::bytes(size as f64))
         };
-        let (summary, proviso) =
-            (filter.summary(), native.map_or(" if its hashing were ideal", |_| ""));
+        let summary = filter.summary();
+        let proviso = if any.is::<SystemFilter>() { " if its hashing were ideal" } else { "" };
         let rate = text::rate(summary.implied_fpr);
         terminal::say(&format!(
             "Wrote {place}: {}, with a rate of {rate}{proviso}.",

@@ -37,6 +37,10 @@ fn for_filter(error: &Error) -> Option<String> {
         Error::SizesItself => "leave out --variant",
         Error::SharedHash => "give files and not a pipe, or another --seed",
         Error::SketchTooSmall { .. } => "make one with a larger --differences, or with none",
+        Error::IsARangeFilter => "name a new file as --state",
+        Error::ReversedRange => "write it as LOW..HIGH",
+        Error::Unordered(_) => "give one --column, with --key-type int, date or timestamp",
+        Error::Misspelt(_) => "write a key or LOW..HIGH, or give --column NAME if it is a heading",
         Error::IsASketch => "compare it with keys by bloomlab diff",
         Error::IsAState => "to forget keys, start a new state, or use --window",
         Error::NotAState => {
@@ -138,6 +142,11 @@ fn for_key(misspelling: Misspelling, key_type: KeyTypeIs) -> Option<String> {
             "mend it, or give --column NAME if it is a heading",
             "for any number, --key-type decimal; or to take keys as typed, --key-type text",
         ),
+        Misspelling::NotADate | Misspelling::NotATimestamp => (
+            "write it so, or give --column NAME if it is a heading",
+            "give the keys' own --key-type, such as date, timestamp or int",
+        ),
+        Misspelling::TimeOutOfRange => ("leave that row out", ""),
         Misspelling::Unwritable => return None,
         _ => (
             "mend it, or give --column NAME if it is a heading",

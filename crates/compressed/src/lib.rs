@@ -1,7 +1,7 @@
 //! Filters for sending: they spend time or memory to be small on the wire.
 //!
 //! [`GolombSet`] is a sorted list of hashes, stored as Rice-coded gaps. It takes about 1.5 bits a
-//! key over the bound log2(1/f), and is queried in place through a small index. It is static.
+//! key over the bound log2(1/f) when it is sent, and 2.1 in memory. It is static.
 //!
 //! [`CompressedBloom`] is a sparse standard filter that travels as Golomb-coded run lengths. It is
 //! smaller on the wire than a standard filter of the same rate, and up to four times as large in
@@ -16,8 +16,6 @@
 //! assert!(GolombSet::from_bytes(&bytes)?.contains(42));
 //! # Ok::<(), bloomlab::Error>(())
 //! ```
-//!
-//! If the filter never leaves its machine, use another: a Golomb lookup decodes some 30 gaps.
 //!
 //! Putze, Sanders and Singler, "Cache-, Hash- and Space-Efficient Bloom Filters", 2007, and
 //! Mitzenmacher, "Compressed Bloom Filters", 2002.

@@ -101,6 +101,15 @@ pub enum Error {
     /// The bytes are a sketch's.
     #[error("this is a sketch, and not a filter")]
     IsASketch,
+    /// The bytes are a range filter's, which has a type of its own.
+    #[error("this is a range filter, which opens as a RangeSet")]
+    IsARangeFilter,
+    /// A range ends before it starts.
+    #[error("the range is reversed")]
+    ReversedRange,
+    /// A range filter was given keys that have no order.
+    #[error("a range filter holds integers, dates or timestamps, and not {0} keys")]
+    Unordered(KeyType),
     /// A removal from a state was refused, since it could make other keys test absent.
     #[error("this is a state of dedup, whose keys may share an entry, so none can be removed")]
     IsAState,

@@ -4,8 +4,8 @@ use bloomlab::catalog::{self, Choice, Target};
 use bloomlab::number::parse_bytes;
 use bloomlab::{Ability, Recipe};
 use bloomlab_advisor::{
-    Answer, Building, Field, Message, Remedy, Repeats, SettingRow, Settings, Shape, Sharing,
-    SizeRow, Timings, Wishes,
+    Answer, Building, Field, Message, RangeRow, Remedy, Repeats, SettingRow, Settings, Shape,
+    Sharing, SizeRow, Timings, Wishes,
 };
 use pyo3::prelude::*;
 use serde_json::{Value, json};
@@ -91,17 +91,24 @@ pub fn variants(py: Python) -> PyResult<Bound<PyAny>> {
 /// A row for each variant, sized for `n` keys at a rate of `fpr` or in `bits_per_key`.
 ///
 /// One that cannot meet the request has a `skipped_reason`. Those that count are sized for counts of 1.
+/// With `ranges`, the rows are those of `pick`.
 #[pyfunction]
-#[pyo3(signature = (n, fpr=None, variants=None, *, bits_per_key=None))]
+#[pyo3(signature = (n, fpr=None, variants=None, *, bits_per_key=None, ranges=None))]
 pub fn size<'py>(
     py: Python<'py>,
     n: Count,
     fpr: Option<Rate>,
     variants: Option<&Bound<'py, PyAny>>,
     bits_per_key: Option<f64>,
+    ranges: Option<Count>,
 ) -> Outcome<Bound<'py, PyAny>> {
     let (target, choices, keys) = (target(fpr, bits_per_key)?, choices(variants)?, n.0);
-    target.request(keys)?;
+    let request = target.request(keys)?;
+    if let Some(length) = ranges {
+        let wishes =
+            Wishes { variants: variants.map_or(Vec::new(), |_| choices), ..request.into() };
+        return for_ranges(py, &wishes, length);
+    }
     let row = |choice: &Choice| match SizeRow::sized(choice, keys, target) {
         Ok(row) => in_columns(SIZE_COLUMNS, [json!(row)]),
         Err(reason) => skipped(SIZE_COLUMNS, choice, reason.to_string()),
@@ -118,8 +125,10 @@ pub fn size<'py>(
 /// With `levels` and `size_ratio`, or `level_keys` in place of `n`, the rows are a filter for each level of an
 /// LSM tree, and `fpr` is the wasted reads for each lookup. With `values_per_query`, `fpr` is the share of the
 /// data that an index reads for so many absent values. `pages_per_range` is that of a BRIN index.
+///
+/// With `ranges`, the rows are a range filter for ranges of so many values, and a plain filter that is asked for each.
 #[pyfunction]
-#[pyo3(signature = (n=None, fpr=None, needs=None, *, optimize=None, max_memory=None, capacity=None, grow_to=None, rough_counts=false, hit_rate=None, miss_cost=None, variants=None, system=None, levels=None, size_ratio=None, level_keys=None, values_per_query=None, pages_per_range=None))]
+#[pyo3(signature = (n=None, fpr=None, needs=None, *, optimize=None, max_memory=None, capacity=None, grow_to=None, rough_counts=false, hit_rate=None, miss_cost=None, variants=None, system=None, levels=None, size_ratio=None, level_keys=None, values_per_query=None, pages_per_range=None, ranges=None))]
 #[allow(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn pick<'py>(
     py: Python<'py>,
@@ -140,6 +149,7 @@ pub fn pick<'py>(
     level_keys: Option<Vec<Count>>,
     values_per_query: Option<Count>,
     pages_per_range: Option<Count>,
+    ranges: Option<Count>,
 ) -> Outcome<Bound<'py, PyAny>> {
     if n.is_some() == level_keys.is_some() {
         return Err(bad_value("give n or level_keys, and not both"));
@@ -179,6 +189,13 @@ pub fn pick<'py>(
         values_per_query: values_per_query.map(|it| it.0),
         pages_per_range: pages_per_range.map(|it| it.0),
     };
+    match (ranges, system) {
+        (Some(length), None) => return for_ranges(py, &wishes, length),
+        (Some(_), _) => {
+            return Err(bad_value("no other system has a range filter; leave out system"));
+        }
+        _ => {}
+    }
     let (entries, system) = (catalog::entries(), system.map(str::parse).transpose()?);
     let advise = || {
         if wishes.shape.is_given() {
@@ -202,6 +219,14 @@ pub fn pick<'py>(
         Ok(settings.map(row).collect())
     };
     Ok(rows(py, py.detach(advise).map_err(|refusal| bad_value(in_keywords(&refusal)))?)?)
+}
+
+fn for_ranges<'py>(py: Python<'py>, wishes: &Wishes, length: Count) -> Outcome<Bound<'py, PyAny>> {
+    let ways = py.detach(|| RangeRow::ranked(catalog::entries(), wishes, length.0));
+    Ok(rows(
+        py,
+        ways.map_err(|refusal| bad_value(in_keywords(&refusal)))?.iter().map(|it| json!(it)),
+    )?)
 }
 
 fn ranked(answer: Answer) -> Vec<Value> {

@@ -45,6 +45,8 @@ fn described(key_type: KeyType) -> String {
         KeyType::Text => "strings",
         KeyType::Caseless => "strings without case",
         KeyType::Decimal => "decimal numbers",
+        KeyType::Date => "dates",
+        KeyType::Timestamp => "timestamps",
         KeyType::Bytes => "bytes",
         KeyType::Hex => "digests",
         KeyType::Uuid => "UUIDs",
@@ -97,7 +99,11 @@ impl From<Error> for Failure {
             }
             &Error::WrongKeyType { held, asked } => PyTypeError::new_err(format!(
                 "these keys are {}, but the filter holds {} and would deny them; convert them first",
-                if asked == KeyType::Text {
+                if asked == KeyType::Text && held == KeyType::Date {
+                    "timestamps or booleans".into()
+                } else if asked == KeyType::Text && held == KeyType::Timestamp {
+                    "dates or booleans".into()
+                } else if asked == KeyType::Text {
                     "strings, dates or booleans".into()
                 } else {
                     described(asked)
@@ -116,6 +122,9 @@ impl From<Error> for Failure {
             Error::ClosedWithRate => PyTypeError::new_err(with("leave out fpr")),
             Error::SharedHash => {
                 PyValueError::new_err(with("give a list and not an iterator, or another seed"))
+            }
+            Error::Unordered(_) => {
+                PyTypeError::new_err(with("convert them first, or give their key_type"))
             }
             Error::IsAState => PyTypeError::new_err(error.to_string()),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
+use bloomlab::format::Envelope;
+use bloomlab::range::RangeSet;
 use bloomlab::{Ability, Clock, Error, KeyHasher, Keys, Value, text};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -15,6 +17,7 @@ use crate::guarded::Guarded;
 use crate::keys::objects::with_fields;
 use crate::keys::{Piece, Wanted, each_piece, usual};
 use crate::making::{self, Count, Counts, Inner, Options, Rate, Seconds};
+use crate::ranges::{self, Length, RangeFilter};
 
 /// A set that may wrongly say yes, at a rate that you choose, and never wrongly says no.
 ///
@@ -34,6 +37,23 @@ pub struct Filter {
 impl From<Inner> for Filter {
     fn from(filter: Inner) -> Self {
         Self { hasher: filter.label().hasher, state: Guarded::new(filter) }
+    }
+}
+
+/// What is made or loaded.
+#[derive(IntoPyObject)]
+#[allow(clippy::large_enum_variant, reason = "it is only handed to Python")]
+pub enum AnyFilter {
+    Keys(Filter),
+    Ranges(RangeFilter),
+}
+
+impl AnyFilter {
+    fn decode(envelope: Envelope) -> Result<Self, Error> {
+        Ok(match RangeSet::is_in(&envelope) {
+            true => Self::Ranges(RangeFilter(RangeSet::decode(envelope)?)),
+            false => Self::Keys(Filter::on_clock(Inner::decode(envelope)?)),
+        })
     }
 }
 
@@ -181,10 +201,13 @@ impl Filter {
     /// `counts`, or a Counter, says how many copies there are of each. No key in `exclude` will ever pass; if every key
     /// that will be asked about is in one of the two, `closed=True` takes the least memory.
     ///
+    /// With `ranges`, the result is a RangeFilter, which keeps its rate for ranges of up to so many integers or
+    /// days, or of up to a timedelta.
+    ///
     /// Ctrl-C cannot stop the last step of a large build. The call returns at once and that step runs to its
     /// end in the background, except with `exclude`, where the call waits for it.
     #[staticmethod]
-    #[pyo3(signature = (keys, fpr=None, variant=None, *, bits_per_key=None, counts=None, exclude=None, closed=false, key_type=None, hash=None, seed=None))]
+    #[pyo3(signature = (keys, fpr=None, variant=None, *, bits_per_key=None, counts=None, exclude=None, closed=false, ranges=None, key_type=None, hash=None, seed=None))]
     fn from_keys(
         keys: &Bound<PyAny>,
         fpr: Option<Rate>,
@@ -193,11 +216,20 @@ impl Filter {
         counts: Option<&Bound<PyAny>>,
         exclude: Option<&Bound<PyAny>>,
         closed: bool,
+        ranges: Option<Length>,
         key_type: Option<&str>,
         hash: Option<&str>,
         seed: Option<u128>,
-    ) -> Outcome<Self> {
+    ) -> Outcome<AnyFilter> {
         let options = Options { fpr, variant, bits_per_key, key_type, hash, seed };
+        if let Some(length) = ranges {
+            if variant.is_some() || counts.is_some() || exclude.is_some() || closed {
+                return Err(bad_type(
+                    "ranges makes its own variant; leave out variant, counts and exclude",
+                ));
+            }
+            return ranges::build(keys, length, options).map(AnyFilter::Ranges);
+        }
         let filter = match (exclude, closed, counts) {
             (Some(excluded), _, None) => making::exact(keys, excluded, closed, options)?,
             (Some(_), ..) => return Err(bad_type("a filter with exclude keeps no counts")),
@@ -207,13 +239,13 @@ impl Filter {
         let mut filter = filter.following(Clock::system());
         // Its keys start to age at once.
         filter.now();
-        Ok(filter.into())
+        Ok(AnyFilter::Keys(filter.into()))
     }
 
     /// The filter that `to_bytes` gave, here or in Rust.
     #[staticmethod]
-    pub fn from_bytes(py: Python, data: Cow<[u8]>) -> Outcome<Self> {
-        Ok(Self::on_clock(py.detach(|| Inner::from_bytes(&data))?))
+    pub fn from_bytes(py: Python, data: Cow<[u8]>) -> Outcome<AnyFilter> {
+        Ok(py.detach(|| AnyFilter::decode(Envelope::open(&data)?))?)
     }
 
     /// Adds a key, and returns whether it was new.
@@ -470,10 +502,10 @@ impl Filter {
 #[pyfunction]
 #[pyo3(signature = (path, *, mmap=false))]
 #[allow(unsafe_code)]
-pub fn load(py: Python, path: PathBuf, mmap: bool) -> Outcome<Filter> {
+pub fn load(py: Python, path: PathBuf, mmap: bool) -> Outcome<AnyFilter> {
     // SAFETY: the caller is told to leave the file alone, as with any of Python's own mappings.
-    let open = || if mmap { unsafe { Inner::map(&path) } } else { Inner::open(&path) };
-    Ok(Filter::on_clock(py.detach(open).map_err(|error| of_file(&path, error))?))
+    let open = || if mmap { unsafe { Envelope::map(&path) } } else { Envelope::of_file(&path) };
+    py.detach(|| Ok(AnyFilter::decode(open()?)?)).map_err(|error| of_file(&path, error))
 }
 
 #[pyfunction]

@@ -7,6 +7,7 @@ mod filter;
 mod guarded;
 mod keys;
 mod making;
+mod ranges;
 mod sketches;
 mod systems;
 
@@ -25,6 +26,8 @@ mod _native {
     use crate::filter::Filter;
     #[pymodule_export]
     use crate::filter::{_unpickle, load};
+    #[pymodule_export]
+    use crate::ranges::RangeFilter;
     #[pymodule_export]
     use crate::sketches::{_diff, sketch};
     #[pymodule_export]

@@ -55,6 +55,7 @@ pub trait Batched: Any + Send + Sync {
 
 /// The other filter of a merge or an intersection, which must be of the same type.
 pub(crate) fn like<F: Batched>(other: &dyn Batched) -> Result<&F> {
-    let refusal = || Error::Mismatch("only one of the filters is another system's".into());
+    let refusal =
+        || Error::Mismatch("only one of the filters is a range filter or another system's".into());
     (other as &dyn Any).downcast_ref().ok_or_else(refusal)
 }

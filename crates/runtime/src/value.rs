@@ -101,20 +101,45 @@ impl Value<'_> {
         }
     }
 
+    /// The type of a new range filter of values like this one.
+    pub fn ordered_type(self) -> KeyType {
+        match self {
+            Self::Date(_) => KeyType::Date,
+            Self::Timestamp(_) => KeyType::Timestamp,
+            _ => KeyType::Int,
+        }
+    }
+
+    /// The integer that holds it as a key of a type that [is ordered](KeyType::is_ordered).
+    #[inline]
+    pub fn ordinal(self, key_type: KeyType) -> Result<i128, Misspelling> {
+        match (self, key_type) {
+            (Self::Text(written) | Self::Bytes(written), _) => key_type.parse_integer(written),
+            (Self::Date(days), KeyType::Date) => Ok(days.into()),
+            (Self::Timestamp(time), KeyType::Timestamp) => KeyList::time_of(time),
+            (_, KeyType::Date) => Err(Misspelling::NotADate),
+            (_, KeyType::Timestamp) => Err(Misspelling::NotATimestamp),
+            _ => self.integer(),
+        }
+    }
+
     /// Whether a program may give values like this one for keys of that type. A file may give any, since
     /// its reader can see how they are written.
     #[inline]
     fn suits(self, held: KeyType) -> bool {
-        use KeyType::{Bytes, Caseless, Decimal, Hex, Int, Ip, Text, Uuid};
+        use KeyType::{Bytes, Caseless, Date, Decimal, Hex, Int, Ip, Text, Timestamp, Uuid};
         match self {
             Self::Null => true,
             Self::Integer(_) | Self::Float { .. } | Self::Decimal { .. } => {
                 matches!(held, Int | Decimal)
             }
-            Self::Boolean(_) | Self::Date(_) | Self::Timestamp(_) => {
-                matches!(held, Text | Bytes | Caseless)
-            }
-            Self::Text(_) => matches!(held, Text | Bytes | Caseless | Decimal | Hex | Uuid | Ip),
+            Self::Boolean(_) => matches!(held, Text | Bytes | Caseless),
+            Self::Date(_) => matches!(held, Text | Bytes | Caseless | Date),
+            Self::Timestamp(_) => matches!(held, Text | Bytes | Caseless | Timestamp),
+            Self::Text(_) => matches!(
+                held,
+                Text | Bytes | Caseless | Decimal | Hex | Uuid | Ip | Date | Timestamp
+            ),
             Self::Bytes(_) => matches!(held, Text | Bytes | Caseless | Hex | Uuid),
             Self::Uuid(_) => matches!(held, Uuid | Hex),
             Self::Address(_) => held == Ip,
@@ -234,8 +259,8 @@ impl Value<'_> {
             return Ok(());
         }
         match (self, key_type) {
-            (Self::Integer(_) | Self::Float { .. } | Self::Decimal { .. }, KeyType::Int) => {
-                self.integer().map(|whole| KeyList::integer_key(whole, key))
+            _ if key_type.is_ordered() => {
+                self.ordinal(key_type).map(|whole| KeyList::integer_key(whole, key))
             }
             (Self::Bytes(_), KeyType::Hex) => Err(Misspelling::SpelledBytes),
             (Self::Text(written) | Self::Bytes(written), _) => key_type.parse_into(written, key),

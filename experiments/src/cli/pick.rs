@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bloomlab::interop::systems::System;
 use bloomlab::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
-use bloomlab::{Abilities, Ability, Gathered, KeyList, KeyType};
-use bloomlab_advisor::{Aim, Answer, Building, Repeats, Settings, Sharing, Timings, Wishes};
+use bloomlab::{Abilities, Ability, Gathered, KeyList, KeyType, Value};
+use bloomlab_advisor::{
+    Aim, Answer, Building, RangeRow, Repeats, Settings, Sharing, Timings, Wishes,
+};
 use bloomlab_cli::reading;
 use bloomlab_cli::terminal::shell_command;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -23,7 +25,7 @@ use crate::measure::log::{self, Demand};
 use crate::measure::{Target, downstream};
 use crate::pick::{self, OwnKeys, Tried, programs};
 use crate::report::pick::KIND;
-use crate::report::{advice, rows, tree};
+use crate::report::{advice, ranges, rows, tree};
 
 const PROBES_OF_A_SETTING: u64 = 2_000_000;
 
@@ -87,6 +89,9 @@ pub struct Options {
     /// For postgres-brin, the pages whose distinct values --n counts [default: 128]
     #[arg(long, value_name = "P", value_parser = up_to(u64::MAX))]
     pages_per_range: Option<u64>,
+    /// Pick for ranges of up to so many integers: a range filter, or a plain one that is asked for each
+    #[arg(long, value_name = "L", value_parser = up_to(u64::MAX), conflicts_with_all = ["system", "workload", "trace", "queries"])]
+    ranges: Option<u64>,
     #[command(flatten)]
     levels: Levels,
     #[command(flatten)]
@@ -123,7 +128,12 @@ struct Source {
 impl Options {
     fn source(&self, session: &Session, say: &dyn Fn(&str)) -> Result<Source> {
         let (hasher, seed) = (session.seeding.hasher(), session.seeding.seed);
-        let files = self.reading.new_files(&self.keys, KeyType::Text)?;
+        let files = match self.ranges {
+            Some(_) => {
+                self.reading.new_files_typed(&self.keys, KeyType::Int, Value::ordered_type)?
+            }
+            None => self.reading.new_files(&self.keys, KeyType::Text)?,
+        };
         let trace = self.reading.new_files(self.trace.as_slice(), KeyType::Text)?.pop();
         let scenario = match (self.workload, trace) {
             (Some(field), _) => Some(Scenario::generated(
@@ -203,11 +213,7 @@ impl Options {
             aim: self.optimize,
             hit_rate: self.hit_rate.or(source.hit_rate),
             price_ns: self.miss_cost,
-            variants: if session.common.variant.is_empty() {
-                Vec::new()
-            } else {
-                session.choices()?
-            },
+            variants: session.named_choices()?,
             shape: self.levels.shape(),
             values_per_query: self.values_per_query,
             pages_per_range: self.pages_per_range,
@@ -228,6 +234,9 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
     let wishes = options.wishes(&source, session)?;
     if let Some(system) = options.system {
         session.common.hashing.ensure_no_design(system, &session.common.variant)?;
+    }
+    if let Some(length) = options.ranges {
+        return for_ranges(length, &wishes, &source, (options, session), inputs);
     }
     if wishes.shape.is_given() {
         session.folder().prepare(tree::KIND)?;
@@ -273,6 +282,37 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         section.parts.retain(|part| !part.is_detail);
     }
     session.print(&rows, &section)
+}
+
+fn for_ranges(
+    length: u64,
+    wishes: &Wishes,
+    source: &Source,
+    (options, session): (&Options, &Session),
+    inputs: Inputs,
+) -> Result<()> {
+    let key_type = source
+        .files
+        .first()
+        .map(|it| it.format.key_type)
+        .or(options.reading.key_type)
+        .unwrap_or(KeyType::Int);
+    ensure!(
+        matches!(key_type, KeyType::Int | KeyType::Date),
+        "--ranges counts integers or days, and these keys are {key_type}; give --n alone, with the seconds or other steps in a range as --ranges"
+    );
+    session.folder().prepare(ranges::KIND)?;
+    let typed = options.reading.key_type.is_none().then(|| format!("--key-type={key_type}"));
+    let picked = |row: RangeRow| {
+        let flags = row.flags.split(' ').map(String::from).chain(typed.clone());
+        Ok(ranges::Picked { command: command(flags.collect(), options, session)?, row })
+    };
+    let rows = RangeRow::ranked(&session.entries, wishes, length).map_err(refusal)?;
+    session.publish(
+        ranges::KIND,
+        &rows.into_iter().map(picked).collect::<Result<Vec<_>>>()?,
+        inputs,
+    )
 }
 
 fn advise(

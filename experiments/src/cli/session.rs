@@ -56,6 +56,7 @@ impl Session {
             report::pick::KIND,
             report::advice::KIND,
             report::tree::KIND,
+            report::ranges::KIND,
             report::compare::KIND,
             report::fpr::KIND,
         ]
@@ -79,6 +80,11 @@ impl Session {
         if self.common.variant.is_empty() {
             return Ok(self.entries.iter().map(Choice::from).collect());
         }
+        self.named_choices()
+    }
+
+    /// The variants that were named, if any were.
+    pub fn named_choices(&self) -> Result<Vec<Choice>> {
         self.expanded(|spec, _| spec.clone())
     }
 

@@ -1,14 +1,16 @@
 //! `size`.
 
 use anyhow::Result;
+use bloomlab_advisor::{RangeRow, Wishes};
 use clap::Args;
 
-use super::options::{Format, Targets, key_counts};
+use super::options::{Format, Targets, key_counts, up_to};
 use super::ranges::{Values, flatten};
 use super::session::ensure_any_ran;
 use super::{Session, terminal};
+use crate::flags::refusal;
 use crate::measure::{Plan, Row};
-use crate::report::size;
+use crate::report::{ranges, size};
 
 #[derive(Args)]
 pub struct Options {
@@ -17,9 +19,24 @@ pub struct Options {
     n: Vec<Values<u64>>,
     #[command(flatten)]
     targets: Targets,
+    /// Size a range filter for ranges of up to so many values, beside a plain filter that is asked for each
+    #[arg(long, value_name = "L", value_parser = up_to(u64::MAX))]
+    ranges: Option<u64>,
+}
+
+fn for_ranges(length: u64, options: &Options, session: &Session) -> Result<()> {
+    let mut rows = Vec::new();
+    for (keys, target) in options.targets.with_each(&flatten(&options.n))? {
+        let wishes = Wishes { variants: session.named_choices()?, ..target.request(keys)?.into() };
+        rows.extend(RangeRow::ranked(&session.entries, &wishes, length).map_err(refusal)?);
+    }
+    session.print(&rows, &ranges::present(&rows))
 }
 
 pub fn run(options: &Options, session: &Session) -> Result<()> {
+    if let Some(length) = options.ranges {
+        return for_ranges(length, options, session);
+    }
     let mut rows: Vec<Row> = Vec::new();
     for (keys, target) in options.targets.with_each(&flatten(&options.n))? {
         let choices = session.choices_for(keys, target)?;

@@ -51,7 +51,9 @@ fn vary(model: &[u8], key_type: KeyType, changes: u32, rng: &mut impl Rng, key: 
     // The empty string has no character to change.
     let model = if model.is_empty() { b"a" } else { model };
     match key_type {
-        KeyType::Int => KeyList::integer_key(near(KeyList::integer_of(model), changes, rng), key),
+        _ if key_type.is_ordered() => {
+            KeyList::integer_key(near(KeyList::integer_of(model), changes, rng), key)
+        }
         KeyType::Text | KeyType::Caseless | KeyType::Decimal => {
             let letters = String::from_utf8_lossy(model).chars().collect();
             key.extend(String::from_iter(altered(letters, changes, rng, same_class)).as_bytes());

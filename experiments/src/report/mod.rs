@@ -14,6 +14,7 @@ mod overlay;
 mod page;
 mod parameters;
 pub mod pick;
+pub mod ranges;
 pub mod rate_charts;
 pub mod rows;
 pub mod shell;

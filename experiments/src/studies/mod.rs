@@ -44,6 +44,7 @@ mod frontier;
 mod hashing;
 mod levels;
 mod libraries;
+mod ranges;
 mod reconciliation;
 mod scalable;
 mod scaling;
@@ -70,6 +71,7 @@ studies! {
     "exclusion" => exclusion,
     "skew" => skew,
     "reconciliation" => reconciliation,
+    "ranges" => ranges,
     "scaling" => scaling,
     "frontier" => frontier,
     "levels" => levels,

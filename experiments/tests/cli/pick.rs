@@ -132,3 +132,22 @@ fn mistakes_are_named() {
         Sandbox::new().fails(arguments, cause);
     }
 }
+
+#[test]
+fn for_ranges_the_printed_command_builds_the_pick() {
+    let sandbox = Sandbox::new();
+    let keys = bloomlab::hashing::random_words(1).take(20_000).map(|key| format!("{key}\n"));
+    sandbox.write("ids", String::from_iter(keys));
+    for (length, is_range) in [(1, false), (500, true)] {
+        let pick = &sandbox.rows(&format!("pick --keys ids --ranges {length}"))[0];
+        assert_eq!(pick["variant"] == "range", is_range);
+        assert_eq!(
+            pick["design"],
+            sandbox.rows(&format!("size --n 20k --ranges {length}"))[0]["design"]
+        );
+        sandbox.run(&pick["command"].replacen("bloomlab", "filter", 1));
+        let built = &sandbox.rows("filter inspect keys.bloom")[0];
+        assert_eq!([&built["design"], &built["key_type"]], [&pick["design"], "int"]);
+        assert!((number(built, "bits") / 8.0 / number(pick, "bytes") - 1.0).abs() < 0.01);
+    }
+}

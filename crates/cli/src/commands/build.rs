@@ -9,12 +9,15 @@ use bloomlab::interop::systems::{Setting, System};
 use bloomlab::number::parse_rate;
 use bloomlab::ribbon::ExactDesign;
 use bloomlab::text;
-use bloomlab::{Ability, Clock, Design, KeyType, Recipe, Spec, SystemKeys, SystemRecipe};
+use bloomlab::{
+    Ability, Clock, Design, KeyType, RangeLength, RangeRecipe, Recipe, Spec, SystemKeys,
+    SystemRecipe, Value, Window,
+};
 use bloomlab_keys::{Batch, KeyFile};
 use clap::Args;
 
 use super::change::insert_all;
-use crate::flags::{Destination, Hashing, Reading, above_zero, one_choice, up_to};
+use crate::flags::{Destination, Hashing, Reading, above_zero, count_or_time, one_choice, up_to};
 use crate::input::Native;
 use crate::machine::{self, Growth};
 use crate::output::Output;
@@ -41,6 +44,9 @@ pub struct Options {
     /// Leave room for this many keys, or in a window keep the last so many, and stream them in [default: these keys, with no room]
     #[arg(long, value_name = "N", value_parser = up_to(u64::MAX))]
     capacity: Option<u64>,
+    /// Build a range filter, which keeps the rate for ranges of up to so many integers, or of a time such as 1h
+    #[arg(long, value_name = "L", value_parser = count_or_time, conflicts_with_all = ["variant", "capacity", "system", "exclude", "queries", "weight_column"])]
+    ranges: Option<Window>,
     /// Files of keys that must never pass, read as the others are; this builds a ribbon-exact filter
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["bits_per_key", "capacity", "system"])]
     exclude: Vec<PathBuf>,
@@ -66,6 +72,7 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
     );
     match options.destination.system {
         Some(system) => build_foreign(options, system),
+        None if let Some(length) = options.ranges => build_ranges(options, length),
         None if !options.exclude.is_empty() || !options.queries.is_empty() => {
             build_exact(options, entries)
         }
@@ -74,11 +81,15 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
 }
 
 impl Options {
+    fn target(&self) -> Target {
+        let stated = self.fpr.map(Target::Fpr).or(self.bits_per_key.map(Target::BitsPerKey));
+        stated.unwrap_or(Target::Unstated)
+    }
+
     fn recipe(&self, variant: &[Spec], entries: &[Entry]) -> Result<Recipe> {
-        let target = self.fpr.map(Target::Fpr).or(self.bits_per_key.map(Target::BitsPerKey));
         Ok(Recipe {
             choice: one_choice(variant, entries)?,
-            target: target.unwrap_or(Target::Unstated),
+            target: self.target(),
             hasher: self.hashing.hasher()?,
             key_type: None,
         })
@@ -89,6 +100,30 @@ impl Options {
         files.iter_mut().for_each(|file| file.format.counted = counted);
         Ok(files)
     }
+}
+
+fn build_ranges(options: &Options, length: Window) -> Result<()> {
+    let length = match length {
+        Window::Keys(values) => RangeLength::Values(values),
+        Window::Time(time) => RangeLength::Time(time),
+    };
+    let recipe =
+        RangeRecipe { length, target: options.target(), hasher: options.hashing.hasher()? };
+    let type_of = |sample: Value| {
+        if let Value::Text(_) = sample { recipe.usual_type() } else { sample.ordered_type() }
+    };
+    let files = options.reading.new_files_typed(&options.keys, recipe.usual_type(), type_of)?;
+    let (output, filter) =
+        (Output::new(&options.output, None)?, super::ranges::build(recipe, &files)?);
+    output.write(&filter)?;
+    terminal::say(&match filter.is_exact() {
+        true => {
+            "These keys lie so close together that it holds them exactly, and can give them away."
+                .into()
+        }
+        false => format!("That rate is for ranges of {}.", super::inspect::longest_range(&filter)),
+    });
+    Ok(())
 }
 
 fn build_exact(options: &Options, entries: &[Entry]) -> Result<()> {

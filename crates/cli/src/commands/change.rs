@@ -49,7 +49,7 @@ fn change(
     ensure!(!both_piped, "standard input can be read only once");
     let output = Output::replacing_input(&options.filter)?;
     let mut loaded = Loader::new(entries, &options.remembered, None).load(&options.filter)?;
-    loaded.native().map_or(Ok(()), |filter| filter.require(ability))?;
+    loaded.require(ability)?;
     let mut files = loaded.key_files(&options.keys, &options.reading)?;
     // Whatever an old filter's first keys were read by, none of these is left out.
     files.iter_mut().for_each(|file| file.format.skips_empty_strings &= ability != Ability::Insert);

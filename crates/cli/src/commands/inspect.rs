@@ -1,12 +1,14 @@
 //! `inspect`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bloomlab::catalog::{Entry, Target};
 use bloomlab::number::parse_rate;
+use bloomlab::range::RangeSet;
 use bloomlab::text;
-use bloomlab::{HashKind, Label, Summary};
+use bloomlab::{HashKind, KeyType, Label, Summary};
 use clap::Args;
 use serde::Serialize;
 
@@ -87,7 +89,7 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
     let verdict = if mend.is_some() { "misses" } else { "keeps" };
     let mend = mend.unwrap_or_default();
     let common = ForeignFacts { design: &design, bits, estimated_keys, implied_fpr, verdict, mend };
-    let proviso = loaded.native().map_or(", if its hashing were ideal", |_| "");
+    let proviso = loaded.ours().map_or(", if its hashing were ideal", |_| "");
     let mut lines = vec![
         ("design", design.clone()),
         ("size", format!("{} in memory", text::bytes(bits as f64 / 8.0))),
@@ -97,7 +99,7 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
     let listing = |lines: &[(&str, String)]| {
         lines.iter().map(|(name, value)| format!("{name:16}{value}\n")).collect()
     };
-    let Some(filter) = loaded.native() else {
+    let Some((variant, label)) = loaded.ours() else {
         let nearly = if common.mend.is_empty() && implied_fpr > fpr {
             ", to within how such filters vary"
         } else {
@@ -108,16 +110,35 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
         lines.extend((!common.mend.is_empty()).then(|| ("to mend it", common.mend.clone())));
         return terminal::print_rows(&[common], options.format, || listing(&lines));
     };
+    let (native, ranges) = (loaded.native(), loaded.ranges());
     let on_disk = std::fs::metadata(&options.filter).ok().filter(|file| file.is_file());
-    let file_bytes = on_disk.map_or_else(|| filter.saved_bytes(), |file| file.len());
-    let facts = native_facts(filter, &common, (loaded.version, file_bytes));
-    let promised = filter.label().promise.map_or("nothing".into(), |it| {
+    let saved_bytes = || native.map(Native::saved_bytes).or(ranges.map(RangeSet::saved_bytes));
+    let file_bytes = on_disk.map(|file| file.len()).or_else(saved_bytes).unwrap_or_default();
+    let Label { hasher, key_type, promise, .. } = *label;
+    let facts = Facts {
+        variant,
+        design: &design,
+        bits,
+        file_bytes,
+        fill: native.map(Native::fill).or(ranges.map(RangeSet::fill)).unwrap_or_default(),
+        estimated_keys,
+        capacity: promise.map(|promise| promise.capacity),
+        promised_fpr: promise.map(|promise| promise.fpr),
+        implied_fpr,
+        key_type: key_type.to_string(),
+        hash: hasher.kind().name(),
+        seed: hasher.seed().try_into().ok().filter(|_| hasher.kind() != HashKind::SipHash),
+        abilities: loaded.filter.abilities().to_string(),
+        format_version: loaded.version,
+    };
+    let promised = promise.map_or("nothing".into(), |it| {
         format!("{} with {}", text::rate(it.fpr), text::counted(it.capacity, "key"))
     });
+    lines.extend(ranges.map(|filter| ("for ranges of", longest_range(filter))));
     lines.extend([
         ("promised rate", promised),
         ("fill", format!("{:.1}%", 100.0 * facts.fill)),
-        ("keys", format!("{}, hashed by {:?}", facts.key_type, filter.label().hasher)),
+        ("keys", format!("{}, hashed by {:?}", facts.key_type, hasher)),
         (
             "abilities",
             if facts.abilities.is_empty() { "static".into() } else { facts.abilities.clone() },
@@ -127,26 +148,14 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
     terminal::print_rows(&[facts], options.format, || listing(&lines))
 }
 
-fn native_facts<'a>(
-    filter: &Native,
-    common: &ForeignFacts<'a>,
-    (format_version, file_bytes): (u16, u64),
-) -> Facts<'a> {
-    let Label { hasher, key_type, promise, .. } = *filter.label();
-    Facts {
-        variant: filter.variant(),
-        design: common.design,
-        bits: common.bits,
-        file_bytes,
-        fill: filter.fill(),
-        estimated_keys: common.estimated_keys,
-        capacity: promise.map(|promise| promise.capacity),
-        promised_fpr: promise.map(|promise| promise.fpr),
-        implied_fpr: common.implied_fpr,
-        key_type: key_type.to_string(),
-        hash: hasher.kind().name(),
-        seed: hasher.seed().try_into().ok().filter(|_| hasher.kind() != HashKind::SipHash),
-        abilities: filter.abilities().to_string(),
-        format_version,
-    }
+pub fn longest_range(filter: &RangeSet) -> String {
+    let length = filter.design().length();
+    let longest = match filter.label().key_type {
+        KeyType::Timestamp => {
+            humantime::format_duration(Duration::from_nanos(length - 1)).to_string()
+        }
+        KeyType::Date => text::counted(length, "day"),
+        _ => text::counted(length, "value"),
+    };
+    format!("up to {longest}")
 }

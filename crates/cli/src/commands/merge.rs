@@ -62,9 +62,10 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
 }
 
 fn remedy(error: &Error, parts: [(&Path, &Loaded); 2]) -> String {
-    let labels: [Option<Label>; 2] = parts.map(|(_, loaded)| loaded.native().map(|it| *it.label()));
+    let labels: [Option<Label>; 2] = parts.map(|(_, loaded)| loaded.ours().map(|it| *it.1));
     let [first, second] = parts.map(|(path, _)| text::path(path));
     match (error, labels) {
+        _ if parts.iter().any(|it| it.1.ranges().is_some()) => "build one filter from all the keys".into(),
         (Error::Unable { .. }, _) => "build one filter from all the keys".into(),
         (Error::Unreachable(_), _) => {
             "make each part for the keys of all, as build --for does with --capacity, or give a --fpr that will do".into()

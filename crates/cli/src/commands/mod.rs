@@ -7,6 +7,7 @@ mod exact;
 mod inspect;
 mod merge;
 mod query;
+mod ranges;
 mod reconcile;
 
 use std::process::ExitCode;
@@ -70,6 +71,9 @@ pub enum Command {
     )]
     Remove(change::Options),
     /// Print the keys that may be present, like grep; exits 1 if there are none
+    ///
+    /// A filter that was built with --ranges also takes lines like 100..200, with both ends included,
+    /// or the two ends from two --column flags.
     #[command(
         mut_args(saved_key_type),
         after_help = "Example:\n  bloomlab query users.bloom candidates.txt --absent"

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bloomlab::Ability;
 use bloomlab::catalog::Entry;
 use bloomlab::text;
+use bloomlab::{Ability, Refused, overlaps_list};
 use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 use clap::Args;
 
@@ -126,8 +126,12 @@ impl Options {
         }
         let loader = Loader::new(entries, &self.remembered, Some(&self.origin));
         let loaded = Loader { mapped: self.mmap, ..loader }.load(&self.filter)?;
-        if let Some(filter) = loaded.native().filter(|_| self.frequency) {
-            filter.require(Ability::Count)?;
+        if self.frequency {
+            loaded.require(Ability::Count)?;
+        }
+        if let Some(filter) = loaded.ranges() {
+            let files = super::ranges::files(filter, &self.keys, &self.reading)?;
+            return Ok((Asked::Filter(loaded.into()), files));
         }
         let mut files = loaded.key_files(&self.keys, &self.reading)?;
         // An old filter may have been given the empty string since.
@@ -174,7 +178,7 @@ impl Options {
             // Reading all of a mapped filter would undo the point of mapping it.
             Asked::Filter(loaded) => {
                 let loaded = current(loaded);
-                match loaded.native().and_then(|it| it.label().promise) {
+                match loaded.ours().and_then(|it| it.1.promise) {
                     Some(promise) if self.mmap => promise.fpr,
                     _ => loaded.filter.summary().implied_fpr,
                 }
@@ -210,7 +214,16 @@ impl Options {
                     ..reply
                 });
             }
-            Asked::Filter(loaded) => current(loaded).filter.contains_list(batch.keys())?,
+            Asked::Filter(loaded) => {
+                let loaded = current(loaded);
+                match loaded.ranges().map(|filter| overlaps_list(filter, batch.keys())) {
+                    None => loaded.filter.contains_list(batch.keys())?,
+                    Some(Ok(answers)) => answers,
+                    Some(Err(Refused { accepted, cause })) => {
+                        return Err(cause).context(reading::place(file, batch, accepted));
+                    }
+                }
+            }
             Asked::Table(filters) => filters
                 .answer(batch)
                 .map_err(|(key, fault)| anyhow!("{}: {fault}", reading::place(file, batch, key)))?,

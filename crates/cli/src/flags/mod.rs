@@ -5,9 +5,9 @@ mod reading;
 mod system;
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::Spec;
 use bloomlab::catalog::{Choice, Entry};
-use bloomlab::number::parse_count_up_to;
+use bloomlab::number::{parse_count, parse_count_up_to};
+use bloomlab::{Spec, Window};
 use clap::ValueEnum;
 pub use hashing::Hashing;
 pub use reading::Reading;
@@ -49,4 +49,19 @@ pub fn up_to(most: u64) -> impl Fn(&str) -> Result<u64> + Clone {
 pub fn above_zero(text: &str) -> Result<f64> {
     let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite() && *value > 0.0);
     value.context("it must be a number above 0, such as 10 or 9.6")
+}
+
+pub(crate) fn count_or_time(text: &str) -> Result<Window> {
+    if parse_count(text).is_ok() {
+        let number = text.trim().strip_suffix('m');
+        ensure!(
+            number.is_none(),
+            "write {0}min for minutes, or {0}M for millions",
+            number.unwrap_or_default()
+        );
+        return up_to(u64::MAX)(text).map(Window::Keys);
+    }
+    let span = humantime::parse_duration(text).ok().filter(|span| span.as_millis() > 0);
+    span.map(Window::Time)
+        .context("give a number, as in 1000 or 10M, or a time, as in 90s, 30min, 1h or 7d")
 }

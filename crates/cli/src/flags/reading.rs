@@ -11,7 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Key files", group(clap::ArgGroup::new("columns").multiple(true)))]
 pub struct Reading {
-    /// text, caseless, int, decimal, hex, uuid, ip or bytes; for several columns, one type or a list such as
+    /// text, caseless, int, decimal, date, timestamp, hex, uuid, ip or bytes; for several columns, one type or a list such as
     /// text,int [default: text, or a Parquet column's own]
     #[arg(long, value_name = "TYPE")]
     pub key_type: Option<KeyType>,

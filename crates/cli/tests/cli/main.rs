@@ -6,6 +6,7 @@ mod files;
 mod filters;
 mod histories;
 mod key_types;
+mod ranges;
 mod reconcile;
 mod released;
 mod sandbox;

@@ -2,14 +2,13 @@
 
 use bloomlab_core::bloom::theory::at_least_once;
 use bloomlab_core::design::search::least;
-use bloomlab_core::memory::{PackedArray, copy_of, whole_words};
+use bloomlab_core::memory::{SortedTable, copy_of};
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
 use super::GolombFilter;
 use crate::{gaps, theory};
 
 const MAX_RICE: u32 = 62;
-const INDEX_BITS_PER_VALUE: f64 = 0.32;
 
 /// `golomb:range=R,rice=P`: values below `R`, and gaps with `P` low bits. Its model is exact.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,15 +18,6 @@ pub struct GolombDesign {
 }
 
 bloomlab_core::text_form!(GolombDesign);
-
-/// The shape of the index over some number of values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct IndexShape {
-    /// How much of the range each entry covers.
-    pub span: u64,
-    pub spans: u64,
-    pub offset_bits: u32,
-}
 
 impl GolombDesign {
     fn new(range: u64, rice: Option<u32>, keys: u64) -> Self {
@@ -48,13 +38,12 @@ impl GolombDesign {
         density * self.range as f64 * theory::bits_per_gap(density, 1 << self.rice)
     }
 
-    pub(super) fn index_shape(self, values: u64) -> IndexShape {
-        let longest_code =
-            values.saturating_mul(u64::from(self.rice) + 1).saturating_add(self.range >> self.rice);
-        let offset_bits = (longest_code.max(1).ilog2() + 1).min(PackedArray::MAX_WIDTH);
-        let wanted = (values as f64 * INDEX_BITS_PER_VALUE / f64::from(offset_bits)) as u64;
-        let span = self.range.div_ceil(wanted.max(1));
-        IndexShape { span, spans: self.range.div_ceil(span), offset_bits }
+    /// The size in memory, if the values are so many standard deviations more than expected.
+    fn table_bits(self, keys: u64, deviations: f64) -> u64 {
+        let values = self.density(keys) * self.range as f64;
+        let shared = (keys as f64 - values).clamp(0.0, values);
+        let values = (values + deviations * (shared + 1.0).sqrt()).round() as u64;
+        SortedTable::bits_for(values.min(keys), self.range - 1)
     }
 }
 
@@ -87,14 +76,11 @@ impl Design for GolombDesign {
     }
 
     fn bits(&self, keys: u64) -> u64 {
-        let index = self.index_shape((self.density(keys) * self.range as f64) as u64);
-        let index_bits = whole_words((index.spans + 1) * u64::from(index.offset_bits));
-        whole_words(self.code_bits(keys) as u64).saturating_add(index_bits)
+        self.table_bits(keys, 0.0)
     }
 
-    /// The code's length varies with the keys, so this leaves room for many standard deviations.
     fn most_bits(&self, keys: u64) -> u64 {
-        self.bits(keys).saturating_add(64 + (6.0 * (keys as f64).sqrt()) as u64)
+        self.table_bits(keys, 6.0).max(self.bits(keys))
     }
 
     fn wire_bits(&self, keys: u64) -> u64 {

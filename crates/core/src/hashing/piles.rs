@@ -139,6 +139,15 @@ impl<'a, T: Hashed> Piles<'a, T> {
         })
     }
 
+    /// Passes each pile's items to `visit`, all in the order of their hashes.
+    pub fn each_sorted(&self, mut visit: impl FnMut(&[T])) -> Result<()> {
+        let (mut sorted, mut scratch) = (Vec::new(), Sorting::default());
+        self.piles().try_for_each(|pile| {
+            sorted.clear();
+            self.push_sorted(pile, &mut sorted, &mut scratch).map(|()| visit(&sorted))
+        })
+    }
+
     /// `work` of each pile, whose items it is given in order.
     pub fn map_sorted<R: Send>(
         &self,

@@ -30,6 +30,10 @@ pub enum KeyType {
     Caseless,
     /// A number of any length, compared by its value: `12.50` is `12.5`.
     Decimal,
+    /// A day of the calendar. It is held as an integer is, in days since 1970.
+    Date,
+    /// A moment. It is held as an integer is, in nanoseconds since 1970 in UTC.
+    Timestamp,
     /// Several columns as one key. It is the key that a Rust tuple of their values is.
     Tuple(FieldTypes),
 }
@@ -45,7 +49,7 @@ impl FieldTypes {
 }
 
 /// Every type but the tuples, in the order of their codes in a saved filter.
-const BY_CODE: [(KeyType, &str); 9] = [
+const BY_CODE: [(KeyType, &str); 11] = [
     (KeyType::Text, "text"),
     (KeyType::Int, "int"),
     (KeyType::Hex, "hex"),
@@ -55,6 +59,8 @@ const BY_CODE: [(KeyType, &str); 9] = [
     (KeyType::Fields, "fields"),
     (KeyType::Caseless, "caseless"),
     (KeyType::Decimal, "decimal"),
+    (KeyType::Date, "date"),
+    (KeyType::Timestamp, "timestamp"),
 ];
 
 impl KeyType {
@@ -143,6 +149,25 @@ impl KeyType {
         matches!(self, Self::Text | Self::Bytes)
     }
 
+    /// Whether its keys are held as integers, and so have ranges.
+    #[inline]
+    pub fn is_ordered(self) -> bool {
+        matches!(self, Self::Int | Self::Date | Self::Timestamp)
+    }
+
+    /// The integer that holds the key which this spells, in a type that [is ordered](Self::is_ordered).
+    #[inline]
+    pub fn parse_integer(self, written: &[u8]) -> Result<i128, Misspelling> {
+        match self {
+            Self::Int => spelling::integer(written),
+            #[cfg(feature = "times")]
+            Self::Date => super::times::days(written),
+            #[cfg(feature = "times")]
+            Self::Timestamp => super::times::nanoseconds(written),
+            _ => Err(Misspelling::Unwritable),
+        }
+    }
+
     /// Whether the empty string is one of its keys.
     pub fn has_empty_key(self) -> bool {
         self.is_verbatim() || self == Self::Caseless
@@ -166,7 +191,9 @@ impl KeyType {
         match self {
             Self::Text => Self::check_text(written).map(|()| key.extend_from_slice(written))?,
             Self::Bytes => key.extend_from_slice(written),
-            Self::Int => super::list::push_integer(spelling::integer(written)?, key),
+            Self::Int | Self::Date | Self::Timestamp => {
+                super::list::push_integer(self.parse_integer(written)?, key)
+            }
             Self::Hex => key.extend(spelling::hexadecimal(written)?),
             Self::Uuid => key.extend(spelling::uuid(written)?),
             Self::Ip => key.extend(spelling::address(written)?),
@@ -267,7 +294,7 @@ mod tests {
         }
         assert!("int,int,int,int,int,int,int".parse::<KeyType>().is_err());
         for (code, first_fields) in
-            [(9, [0, 0]), (0, [1, 1]), (6, [1, 0]), (6, [0, 1]), (6, [7, 1])]
+            [(11, [0, 0]), (0, [1, 1]), (6, [1, 0]), (6, [0, 1]), (6, [7, 1])]
         {
             let [first, second] = first_fields;
             assert_eq!(KeyType::from_codes(code, [first, second, 0, 0, 0, 0]), None);

@@ -150,6 +150,13 @@ impl KeyList {
         push_integer(value, key);
     }
 
+    /// These nanoseconds since 1970, if a key of the type `timestamp` can hold them.
+    #[inline]
+    pub fn time_of(nanoseconds: i128) -> Result<i128, Misspelling> {
+        let fits = (i64::MIN.into()..=u64::MAX.into()).contains(&nanoseconds);
+        if fits { Ok(nanoseconds) } else { Err(Misspelling::TimeOutOfRange) }
+    }
+
     /// The value of an integer key.
     #[inline]
     pub fn integer_of(key: &[u8]) -> i128 {

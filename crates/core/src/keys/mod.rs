@@ -6,6 +6,8 @@ mod key_type;
 mod kind;
 mod list;
 mod spelling;
+#[cfg(feature = "times")]
+mod times;
 
 pub use by_hash::{ByHash, Hashed};
 pub use key::{Caseless, Decimal, Hex, Key};

@@ -30,6 +30,12 @@ pub enum Misspelling {
     NotAnAddress,
     #[error("is a date outside the calendar")]
     OutOfRange,
+    #[error("is not a date like 2024-01-31")]
+    NotADate,
+    #[error("is not a time like 2024-01-31 23:59:00")]
+    NotATimestamp,
+    #[error("is a time outside the years 1678 to 2553")]
+    TimeOutOfRange,
     #[error("is not a decimal number")]
     NotANumber,
     #[error(

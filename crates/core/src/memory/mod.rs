@@ -10,6 +10,7 @@ mod gather;
 mod mapping;
 mod packed_array;
 mod side_table;
+mod sorted;
 
 pub use allocation::{copy_of, zeroed_vec};
 pub(crate) use atomic_words::AtomicWords;
@@ -21,6 +22,7 @@ pub use copies::Copies;
 pub(crate) use mapping::Mapping;
 pub use packed_array::PackedArray;
 pub use side_table::SideTable;
+pub use sorted::{Filling, SortedTable};
 
 /// The most bits that a design may have. It keeps sums and byte counts clear of overflow.
 pub const MAX_BITS: u64 = 1 << 60;

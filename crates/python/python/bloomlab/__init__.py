@@ -15,6 +15,7 @@ from . import _columns
 from ._native import (
     Filter,
     FullError,
+    RangeFilter,
     SystemFilter,
     __version__,
     _diff,
@@ -29,6 +30,7 @@ __all__ = [
     "Difference",
     "Filter",
     "FullError",
+    "RangeFilter",
     "SystemFilter",
     "__version__",
     "diff",

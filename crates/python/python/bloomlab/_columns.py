@@ -234,6 +234,24 @@ def lazily(filter: Any, method: str, keys: Any) -> Any:
     )
 
 
+def lazily_between(filter: Any, low: Any, high: Any) -> Any:
+    """If either end is an expression of Polars, the one that asks for those ranges."""
+    lazy = [end for end in (low, high) if _is(end, "polars", "Expr")]
+    if not lazy:
+        return None
+    polars = sys.modules["polars"]
+
+    def ask(rows: Any) -> Any:
+        columns = iter(rows.struct.unnest())
+        ends = [next(columns) if _is(it, "polars", "Expr") else it for it in (low, high)]
+        return filter.overlaps(*ends)
+
+    both = polars.struct(end.alias(str(place)) for place, end in enumerate(lazy))
+    return both.map_batches(ask, return_dtype=polars.Boolean, is_elementwise=True).alias(
+        "overlaps"
+    )
+
+
 def listed_counts(keys: Any, counts: Any) -> list[int]:
     """The counts as plain integers, one for each key."""
     listed = [operator.index(count) for count in counts]

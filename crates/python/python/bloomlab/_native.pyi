@@ -3,7 +3,16 @@ from datetime import date, timedelta
 from decimal import Decimal
 from ipaddress import IPv4Address, IPv6Address
 from os import PathLike
-from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, final
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    Self,
+    SupportsIndex,
+    TypeAlias,
+    final,
+    overload,
+)
 from uuid import UUID
 
 _Number: TypeAlias = SupportsIndex | float | Decimal
@@ -15,16 +24,19 @@ _Keys: TypeAlias = Any
 _Count: TypeAlias = SupportsIndex | float | str
 _Rate: TypeAlias = float | str
 _Path: TypeAlias = str | PathLike[str]
-# "text", "caseless", "int", "decimal", "hex", "bytes", "uuid" or "ip", or one for each
-# field of a tuple, as in "text,int".
+# "text", "caseless", "int", "decimal", "date", "timestamp", "hex", "bytes", "uuid" or
+# "ip", or one for each field of a tuple, as in "text,int".
 _KeyType: TypeAlias = str
 _Hash: TypeAlias = Literal["xxh3", "murmur3", "siphash"]
+# A file may also hold a RangeFilter, which isinstance tells apart.
+_Loaded: TypeAlias = Filter | Any
 _Rows: TypeAlias = list[dict[str, Any]]
 
 __all__ = [
     "Answers",
     "Filter",
     "FullError",
+    "RangeFilter",
     "SystemFilter",
     "__version__",
     "_capacity_for",
@@ -56,6 +68,7 @@ class Filter:
         hash: _Hash | None = None,
         seed: int | None = None,
     ) -> Self: ...
+    @overload
     @staticmethod
     def from_keys(
         keys: _Keys,
@@ -66,12 +79,25 @@ class Filter:
         counts: Iterable[SupportsIndex] | None = None,
         exclude: _Keys = None,
         closed: bool = False,
+        ranges: None = None,
         key_type: _KeyType | None = None,
         hash: _Hash | None = None,
         seed: int | None = None,
     ) -> Filter: ...
+    @overload
     @staticmethod
-    def from_bytes(data: bytes | bytearray) -> Filter: ...
+    def from_keys(
+        keys: _Keys,
+        fpr: _Rate | None = None,
+        *,
+        ranges: _Count | timedelta,
+        bits_per_key: float | None = None,
+        key_type: _KeyType | None = None,
+        hash: _Hash | None = None,
+        seed: int | None = None,
+    ) -> RangeFilter: ...
+    @staticmethod
+    def from_bytes(data: bytes | bytearray) -> _Loaded: ...
     def add(self, key: _Key, /) -> bool: ...
     def update(
         self, keys: _Keys, counts: Iterable[SupportsIndex] | None = None
@@ -112,6 +138,29 @@ class Filter:
     def capacity(self) -> int | None: ...
     @property
     def fpr(self) -> float | None: ...
+    @property
+    def nbytes(self) -> int: ...
+
+@final
+class RangeFilter:
+    def overlaps(self, low: _Keys, high: _Keys) -> Any: ...
+    def __contains__(self, key: _Key, /) -> bool: ...
+    def contains(self, keys: _Keys) -> Any: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    __hash__: ClassVar[None]  # type: ignore[assignment]
+    def to_bytes(self) -> bytes: ...
+    def save(self, path: _Path) -> None: ...
+    def implied_fpr(self) -> float: ...
+    @property
+    def variant(self) -> str: ...
+    @property
+    def ranges(self) -> int: ...
+    @property
+    def key_type(self) -> str: ...
+    @property
+    def capacity(self) -> int: ...
+    @property
+    def fpr(self) -> float: ...
     @property
     def nbytes(self) -> int: ...
 
@@ -167,7 +216,7 @@ class Answers:
         self, requested_schema: object = None
     ) -> tuple[object, object]: ...
 
-def load(path: _Path, *, mmap: bool = False) -> Filter: ...
+def load(path: _Path, *, mmap: bool = False) -> _Loaded: ...
 def variants() -> _Rows: ...
 def size(
     n: _Count,
@@ -175,6 +224,7 @@ def size(
     variants: str | Iterable[str] | None = None,
     *,
     bits_per_key: float | None = None,
+    ranges: _Count | None = None,
 ) -> _Rows: ...
 def pick(
     n: _Count | None = None,
@@ -195,6 +245,7 @@ def pick(
     level_keys: Sequence[_Count] | None = None,
     values_per_query: _Count | None = None,
     pages_per_range: int | None = None,
+    ranges: _Count | None = None,
 ) -> _Rows: ...
 def sketch(
     keys: _Keys,

@@ -104,6 +104,8 @@ pub struct Wanted {
     pub hasher: Option<KeyHasher>,
     /// They are for another system, which has its own ways to hash a date, a decimal or a truth value.
     pub is_foreign: bool,
+    /// They are for a new range filter, to which a date or a time is no text.
+    pub is_ordered: bool,
 }
 
 impl Wanted {
@@ -126,6 +128,11 @@ impl Wanted {
             return Err(bad_type(
                 "another system's keys are integers, strings, bytes or UUIDs; convert these first",
             ));
+        }
+        if let (true, None, &[value @ (Value::Date(_) | Value::Timestamp(_))]) =
+            (self.is_ordered, self.key_type, fields)
+        {
+            self.key_type = Some(value.ordered_type());
         }
         Ok(*self.key_type.insert(Value::read_as(fields, self.key_type)?))
     }

@@ -112,6 +112,9 @@ pub(crate) fn whole_hashes() -> EntryBuilder<HashesDesign> {
 }
 
 fn unknown_variant(name: &str) -> Error {
+    if name == bloomlab_range::RangeDesign::NAME {
+        return Error::IsARangeFilter;
+    }
     Error::Mismatch(match name {
         RibbonMap::NAME => "this is a RibbonMap, and not a filter".into(),
         _ => format!("this release has no variant {name:?}; upgrade bloomlab"),

@@ -6,7 +6,7 @@ mod run;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use bloomlab::number::{parse_count, parse_rate};
+use bloomlab::number::parse_rate;
 use bloomlab::text;
 use bloomlab::{Error, KeyType, Label, Loss, RuntimeFilter, Seen, Value, Window};
 use bloomlab_keys::{Container, KeyFile};
@@ -39,7 +39,7 @@ pub struct Options {
     capacity: Option<u64>,
     /// With --fpr, drop a line only if it came within so many lines (10M) or so much time (30min, 1h),
     /// in fixed memory. A time needs --capacity, as the most lines within it
-    #[arg(long, value_name = "N|TIME", value_parser = window)]
+    #[arg(long, value_name = "N|TIME", value_parser = crate::flags::count_or_time)]
     window: Option<Window>,
     /// Carry on from this file, and save to it once the output is written
     #[arg(long, value_name = "FILE")]
@@ -48,21 +48,6 @@ pub struct Options {
     hashing: Hashing,
     #[command(flatten)]
     reading: Reading,
-}
-
-fn window(text: &str) -> Result<Window> {
-    if parse_count(text).is_ok() {
-        let number = text.trim().strip_suffix('m');
-        ensure!(
-            number.is_none(),
-            "write {0}min for minutes, or {0}M for millions of lines",
-            number.unwrap_or_default()
-        );
-        return up_to(u64::MAX)(text).map(Window::Keys);
-    }
-    let span = humantime::parse_duration(text).ok().filter(|span| span.as_millis() > 0);
-    span.map(Window::Time)
-        .context("give a number of lines, as in 10M, or a time, as in 90s, 30min, 1h or 7d")
 }
 
 impl Options {
