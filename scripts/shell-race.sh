@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Races the bloomlab command against huniq, DCSO's bloom and DuckDB, and rewrites results/shell.csv and the
+# Races the bloomlab command against huniq, DCSO's bloom, DuckDB and Polars, and rewrites results/shell.csv and the
 # figures in the manual. It installs them with cargo, apt-get and pip, takes about five minutes and 4 GB of
 # disk, and wants an otherwise idle machine.
 set -euo pipefail
@@ -13,7 +13,7 @@ if ! { command -v bloom && type -P time; } >/dev/null; then
 fi
 cargo install --quiet --root "$tools" huniq
 python3 -m venv "$tools"
-"$tools/bin/pip" install --quiet --disable-pip-version-check duckdb
+"$tools/bin/pip" install --quiet --disable-pip-version-check duckdb polars
 cargo build --quiet --release --locked
 
 scratch=$(mktemp -d)

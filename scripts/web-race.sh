@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Races the JavaScript package against npm's bloomfilter, and times the calculator's answers in Chromium.
+# Races the JavaScript package against npm's bloomfilter and bloom-filters, and times the calculator's answers in Chromium.
 # It rewrites results/javascript.csv and the figures in the manual, and wants an otherwise idle machine.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -17,6 +17,7 @@ LINES = 10_000_000
 IDS = 8_000_000
 MEMBERS = 5_000_000
 DISTINCT = "5750k"
+HEADER = "job,input,peer,ours_ns,peer_ns,speedup,ours_bytes,peer_bytes"
 
 # One round of one side: its seconds, and its peak memory in bytes if that is known.
 Side = Callable[[], tuple[float, int | None]]
@@ -50,6 +51,48 @@ def semi_join(path: str, column: str) -> Side:
     return run
 
 
+def in_python(code: str) -> Side:
+    """A process of its own, so that its memory shows. Its start and its import are not timed."""
+    module, work = code.split("; ", 1)
+    clock = "time.perf_counter()"
+    script = f"import time; {module}; start = {clock}; {work}; open('took.txt', 'w').write(str({clock} - start))"
+
+    def run() -> tuple[float, int | None]:
+        Path("peer.py").write_text(script, encoding="utf-8")
+        peak = command(f"{sys.executable} peer.py")()[1]
+        return float(Path("took.txt").read_text(encoding="utf-8")), peak
+
+    return run
+
+
+def copies() -> list[tuple[str, str, str, Side, Side]]:
+    """Parquet to Parquet. Each peer keeps the rows in their order, where it can."""
+    polars = "import polars as pl; pl.scan_parquet('rows.parquet').{}.sink_parquet('o.parquet', compression='snappy')"
+    duck = "import duckdb; duckdb.execute(\"copy ({}) to 'o.parquet'\")"
+    members = "pl.scan_parquet('members.parquet').select('id')"
+    jobs = {
+        "dedup": (
+            "bloomlab dedup rows.parquet --column id",
+            "unique('id', keep='first', maintain_order=True)",
+            "select distinct on (id) * from 'rows.parquet'",
+        ),
+        "query --rows": (
+            "bloomlab query id.bloom rows.parquet --column id --rows",
+            f"join({members}, on='id', how='semi', maintain_order='left')",
+            "from 'rows.parquet' semi join 'members.parquet' using (id)",
+        ),
+    }
+    name = "10M rows, Parquet to Parquet"
+    return [
+        (job, name, peer, command(f"{ours} -o o.parquet"), in_python(code))
+        for job, (ours, step, query) in jobs.items()
+        for peer, code in [
+            ("Polars", polars.format(step)),
+            ("DuckDB", duck.format(query)),
+        ]
+    ]
+
+
 def make_inputs() -> None:
     url = "'https://shop' || id % 1000 || '.example.org/catalog/item?id=' || id"
     spread = "(hash(number) % 10000000000000000)::bigint as id"
@@ -62,7 +105,7 @@ def make_inputs() -> None:
     }
     for name, query in tables.items():
         database.execute(f"create table {name} as {query}")
-    copies = {
+    files = {
         "rows.parquet": "from rows",
         "rows.csv": "from rows",
         "rows.jsonl": "from rows",
@@ -71,7 +114,7 @@ def make_inputs() -> None:
         "few.txt": "select url from rows limit 1000",
         "long.txt": "select repeat(url, 160) from rows limit 60000",
     }
-    for path, query in copies.items():
+    for path, query in files.items():
         bare = "(format csv, header false)" if path.endswith(".txt") else ""
         database.execute(f"copy ({query}) to '{path}' {bare}")
     database.execute("drop table rows")
@@ -112,22 +155,24 @@ def races() -> list[tuple[str, str, str, Side, Side]]:
             name = f"10M rows of {path.removeprefix('rows.')}, by {kind}"
             sides = command(line), semi_join(path, column)
             found.append(("query --rows --count", name, "DuckDB", *sides))
-    return found
+    return found + copies()
+
+
+def report(names: list[str], ours: Side, theirs: Side, count: int = ROUNDS) -> None:
+    rounds = [(ours(), theirs()) for _ in range(count)]
+    times = [statistics.median(it[side][0] for it in rounds) for side in (0, 1)]
+    speedup = statistics.median(it[1][0] / it[0][0] for it in rounds)
+    peaks = [side[1] for side in rounds[-1]]
+    figures = [*(round(1e9 * seconds) for seconds in times), round(speedup, 3), *peaks]
+    csv.writer(sys.stdout, lineterminator="\n").writerow([*names, *figures])
+    sys.stdout.flush()
 
 
 def main() -> None:
     make_inputs()
-    out = csv.writer(sys.stdout, lineterminator="\n")
-    figures = ["ours_ns", "peer_ns", "speedup", "ours_bytes", "peer_bytes"]
-    out.writerow(["job", "input", "peer", *figures])
+    print(HEADER)
     for job, name, peer, ours, theirs in races():
-        rounds = [(ours(), theirs()) for _ in range(ROUNDS)]
-        times = [statistics.median(it[side][0] for it in rounds) for side in (0, 1)]
-        speedup = statistics.median(it[1][0] / it[0][0] for it in rounds)
-        peaks = [side[1] for side in rounds[-1]]
-        nanoseconds = [round(1e9 * seconds) for seconds in times]
-        out.writerow([job, name, peer, *nanoseconds, round(speedup, 2), *peaks])
-        sys.stdout.flush()
+        report([job, name, peer], ours, theirs)
 
 
 if __name__ == "__main__":

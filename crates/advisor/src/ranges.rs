@@ -4,7 +4,10 @@ use bloomlab::bloom::theory::at_least_once;
 use bloomlab::catalog::{self, Entry, Target};
 use bloomlab::compressed::GolombDesign;
 use bloomlab::range::RangeDesign;
-use bloomlab::{Abilities, Design, Request, Spec, text};
+use bloomlab::{
+    Abilities, Design, Error, KeyHasher, KeyType, RangeKeys, RangeLength, RangeRecipe, Request,
+    Spec, text,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::candidates::balanced;
@@ -40,8 +43,14 @@ pub struct RangeRow {
 }
 
 impl RangeRow {
-    /// The ways that meet the wishes, best first.
-    pub fn ranked(entries: &[Entry], wishes: &Wishes, length: u64) -> Result<Vec<Self>, Message> {
+    /// The ways that meet the wishes, best first. With the keys themselves, the range filter's size is that
+    /// of building it. Without, they are taken to be scattered, and timestamps to be whole seconds.
+    pub fn ranked(
+        entries: &[Entry],
+        wishes: &Wishes,
+        length: RangeLength,
+        keys: Option<(&RangeKeys, KeyType)>,
+    ) -> Result<Vec<Self>, Message> {
         wishes.ensure_no_index()?;
         let needs = wishes.needs(entries)?;
         let odd =
@@ -49,21 +58,34 @@ impl RangeRow {
         if let Some((_, field)) = odd.into_iter().find(|it| it.0) {
             return Err(say!(Field::Ranges, " does not go with ", field, "; leave out one"));
         }
-        let design = range_design(&needs, length);
-        let fpr = needs.fpr.or(design.as_ref().ok().map(|it| it.fpr()));
-        let plain = Self::plain(entries, wishes, length, fpr);
-        let mut rows = match (design, plain) {
-            (Ok(design), Some(plain)) => weighed([Self::range(design)?, plain], needs.aim).into(),
-            (Ok(design), None) => {
-                let reason =
-                    "No plain filter can keep this rate for so many values within the limits.";
-                vec![Self { reason: reason.into(), ..Self::range(design)? }]
+        let range = Self::range(&needs, length, keys);
+        let fpr = needs.fpr.or(range.as_ref().ok().map(|it| it.1));
+        let plain = match length {
+            RangeLength::Values(values) => Self::plain(entries, wishes, values, fpr),
+            RangeLength::Time(_) => None,
+        };
+        let alone = |row, reason: String| vec![Self { reason, ..row }];
+        let mut rows = match (range, plain) {
+            (Ok((range, _)), Some(plain)) => weighed([range, plain], needs.aim).into(),
+            (Ok((range, _)), None) if matches!(length, RangeLength::Time(_)) => {
+                let size = if keys.is_none() {
+                    " This size is for timestamps in whole seconds."
+                } else {
+                    ""
+                };
+                alone(
+                    range,
+                    format!("No plain filter can be asked for each moment of a range.{size}"),
+                )
             }
-            (Err(cause), Some(plain)) => {
-                let reason =
-                    format!("A plain filter, asked for each value, is the only way: {cause}.");
-                vec![Self { reason, ..plain }]
-            }
+            (Ok((range, _)), None) => alone(
+                range,
+                "No plain filter can keep this rate for so many values within the limits.".into(),
+            ),
+            (Err(cause), Some(plain)) => alone(
+                plain,
+                format!("A plain filter, asked for each value, is the only way: {cause}."),
+            ),
             (Err(cause), None) => {
                 let limit = if needs.abilities == Abilities::NONE {
                     Field::MaxMemory
@@ -88,23 +110,64 @@ impl RangeRow {
         }
     }
 
-    fn range(design: RangeDesign) -> bloomlab::Result<Self> {
-        let (keys, length, fpr) = (design.keys(), design.length(), design.fpr());
+    /// The range filter that meets the needs, with the rate that it promises, or why none does.
+    fn range(
+        needs: &Needs,
+        length: RangeLength,
+        keys: Option<(&RangeKeys, KeyType)>,
+    ) -> bloomlab::Result<(Self, f64)> {
+        if needs.abilities != Abilities::NONE {
+            return Err(Error::Unreachable(
+                "a range filter is built once, and can only be asked".into(),
+            ));
+        }
+        let (values, flag, argument) = match length {
+            RangeLength::Values(values) => (values, values.to_string(), values.to_string()),
+            RangeLength::Time(time) => {
+                let seconds = time.as_secs_f64();
+                (
+                    time.as_secs().saturating_add(1),
+                    format!("{seconds}s"),
+                    format!("datetime.timedelta(seconds={seconds})"),
+                )
+            }
+        };
+        let (count, budget) = (needs.capacity, needs.max_bits.unwrap_or(u64::MAX));
+        let sized = |target: Target| match keys {
+            None => RangeDesign::new(values, target.request(count)?)
+                .map(|it| (it, it.bits(), it.predict(values))),
+            Some((keys, key_type)) => {
+                let built = RangeRecipe { length, target, hasher: KeyHasher::default() }
+                    .build(keys, key_type)?;
+                Ok((built.design(), built.bits(), built.implied_fpr()))
+            }
+        };
+        let lowest =
+            || sized(Target::BitsPerKey(budget as f64 / count as f64)).map_or(1.0, |it| it.0.fpr());
+        let fpr = needs.fpr.unwrap_or_else(|| {
+            text::rounded_up(lowest().max(needs.lowest_fpr()), 3).min(HIGHEST_USEFUL_FPR)
+        });
+        let (design, bits, predicted_fpr) = sized(Target::Fpr(fpr))?;
+        if bits > budget {
+            let (memory, rate) = (text::bytes(bits as f64 / 8.0), text::round_rate(fpr));
+            return Err(Error::Unreachable(format!(
+                "a range filter takes {memory} at a rate of {rate}"
+            )));
+        }
         // In memory, a Golomb set is the same table.
-        let request = Request::bits(keys, design.bits())?;
-        let twin =
-            catalog::find(GolombDesign::NAME)?.fit(&Spec::new(GolombDesign::NAME), request)?;
-        let times = Timings::committed().estimate(&*twin, keys);
-        Ok(Self {
+        let twin = catalog::find(GolombDesign::NAME)?
+            .fit(&Spec::new(GolombDesign::NAME), Request::bits(count, bits)?)?;
+        let row = Self {
             variant: RangeDesign::NAME.into(),
             design: design.to_string(),
-            predicted_fpr: design.predict(length),
+            predicted_fpr,
             lookups: 1,
-            time_ns: LOOKUPS_A_RANGE * times.miss_ns,
-            flags: format!("--ranges {length} --fpr {fpr:?}"),
-            python: format!("bloomlab.Filter.from_keys(keys, fpr={fpr:?}, ranges={length})"),
-            ..Self::sized(keys, length, design.bits())
-        })
+            time_ns: LOOKUPS_A_RANGE * Timings::committed().estimate(&*twin, count).miss_ns,
+            flags: format!("--ranges {flag} --fpr {fpr:?}"),
+            python: format!("bloomlab.Filter.from_keys(keys, fpr={fpr:?}, ranges={argument})"),
+            ..Self::sized(count, values, bits)
+        };
+        Ok((row, fpr))
     }
 
     fn plain(entries: &[Entry], wishes: &Wishes, length: u64, fpr: Option<f64>) -> Option<Self> {
@@ -127,26 +190,6 @@ impl RangeRow {
             ..Self::sized(needs.capacity, length, pick.bits)
         })
     }
-}
-
-/// The range filter that meets the needs, or why none does.
-fn range_design(needs: &Needs, length: u64) -> Result<RangeDesign, String> {
-    if needs.abilities != Abilities::NONE {
-        return Err("a range filter is built once, and can only be asked".into());
-    }
-    let (keys, budget) = (needs.capacity, needs.max_bits.unwrap_or(u64::MAX));
-    let at = |request: bloomlab::Result<Request>| RangeDesign::new(length, request?);
-    let lowest = || {
-        at(Request::bits(keys, budget))
-            .map(|it| text::rounded_up(it.fpr().max(needs.lowest_fpr()), 3))
-    };
-    let fpr = needs.fpr.unwrap_or_else(|| lowest().unwrap_or(1.0).min(HIGHEST_USEFUL_FPR));
-    let design = at(Target::Fpr(fpr).request(keys)).map_err(|cause| cause.to_string())?;
-    if design.bits() > budget {
-        let (memory, rate) = (text::bytes(design.bits() as f64 / 8.0), text::round_rate(fpr));
-        return Err(format!("a range filter takes {memory} at a rate of {rate}"));
-    }
-    Ok(design)
 }
 
 /// The better of a range filter and a plain one first, with the reason.
@@ -176,7 +219,8 @@ fn weighed([range, plain]: [RangeRow; 2], aim: Aim) -> [RangeRow; 2] {
 fn a_plain_filter_wins_only_short_ranges_and_what_a_range_filter_cannot_do() {
     let wishes = Wishes { keys: 1_000_000, ..Wishes::default() };
     let pick = |wishes: &Wishes, length| {
-        let rows = RangeRow::ranked(catalog::entries(), wishes, length).unwrap();
+        let rows = RangeRow::ranked(catalog::entries(), wishes, RangeLength::Values(length), None)
+            .unwrap();
         assert!(rows.iter().all(|it| it.predicted_fpr <= wishes.fpr.unwrap_or(0.25)), "{rows:?}");
         assert!(rows.iter().all(|it| it.bytes <= wishes.max_bytes.unwrap_or(u64::MAX)), "{rows:?}");
         rows[0].variant == RangeDesign::NAME
@@ -186,5 +230,8 @@ fn a_plain_filter_wins_only_short_ranges_and_what_a_range_filter_cannot_do() {
     assert!(!pick(&Wishes { aim: Some(Aim::Space), ..wishes.clone() }, 32));
     let within = |bytes, fpr| Wishes { max_bytes: Some(bytes), fpr, ..wishes.clone() };
     assert!(pick(&within(2_000_000, None), 32) && !pick(&within(1_600_000, Some(0.01)), 32));
-    assert!(RangeRow::ranked(catalog::entries(), &within(100_000, None), 32).is_err());
+    assert!(
+        RangeRow::ranked(catalog::entries(), &within(100_000, None), RangeLength::Values(32), None)
+            .is_err()
+    );
 }

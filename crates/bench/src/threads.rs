@@ -40,7 +40,7 @@ fn sharing<D: Shareable>(keys: &[u64]) -> Result<Vec<Row>> {
         let shared = empty.to_shared()?;
         let time = on_two_threads(keys, |part| match batched {
             true => assert!(shared.insert_batch(part).is_ok()),
-            false => assert!(part.iter().all(|key| shared.insert(key).is_ok())),
+            false => assert!(part.iter().all(|key| shared.put(key).is_ok())),
         });
         ensure!(shared.into_unshared()? == serial, "the threads built another filter");
         Ok(time)

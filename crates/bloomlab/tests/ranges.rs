@@ -146,6 +146,24 @@ fn the_size_is_within_the_bound_whatever_the_keys() {
 }
 
 #[test]
+fn a_budget_is_kept_and_buys_exact_keys_if_it_can() {
+    let within = |keys: &[i128], bits| {
+        RangeSet::build(
+            keys,
+            1_000,
+            |keys| Request::bits_per_key(keys, bits),
+            KeyHasher::default(),
+            KeyType::Int,
+        )
+    };
+    let run = Vec::from_iter((0..9_000).chain([1 << 62]));
+    assert!(
+        within(&run, 17.5).unwrap().bits() as f64 <= 17.5 * 9_001.0 && within(&run, 8.0).is_err()
+    );
+    assert!(within(&run[..9_000], 8.0).unwrap().is_exact());
+}
+
+#[test]
 fn a_common_step_costs_nothing() {
     let seconds = Vec::from_iter(random_words(1).take(9_000).map(|word| word >> 32));
     let in_units = |unit: u64| {

@@ -27,6 +27,8 @@ pub struct Pass {
     pub hasher: Option<KeyHasher>,
     /// Whether it prints as it goes, which on a terminal is progress enough.
     pub prints: bool,
+    /// Whether the files have been read once, and the user told about them.
+    pub is_repeat: bool,
 }
 
 impl Pass {
@@ -58,7 +60,7 @@ impl Pass {
         let tally = file.open()?.for_each(prepare, visit);
         drop(bar);
         let tally = tally?;
-        if tally.keys > 0 && file.format.lines == LineKeys::Usual {
+        if !self.is_repeat && tally.keys > 0 && file.format.lines == LineKeys::Usual {
             terminal::confide(&format!("The first key of {} is {}", file.name(), tally.first));
         }
         Ok(tally)
@@ -74,7 +76,9 @@ impl Pass {
         files.iter().try_fold(0, |keys, file| {
             let tally =
                 self.over(file, &prepare, |batch, prepared| visit(file, batch, prepared))?;
-            terminal::say(&format!("Read {}", file.describe(&tally, None)));
+            if !self.is_repeat {
+                terminal::say(&format!("Read {}", file.describe(&tally, None)));
+            }
             Ok(keys + tally.keys)
         })
     }
@@ -96,7 +100,7 @@ pub fn gather(
     say: &dyn Fn(&str),
 ) -> Result<()> {
     let (pass, mut growth) =
-        (Pass { hasher: Some(gathered.hasher()), prints: false }, Growth::default());
+        (Pass { hasher: Some(gathered.hasher()), ..Pass::default() }, Growth::default());
     for file in files {
         let add = |batch: &Batch, ()| {
             see(batch.keys());

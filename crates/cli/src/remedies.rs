@@ -12,6 +12,9 @@ pub enum KeyTypeIs {
 
 pub fn for_error(error: &anyhow::Error, key_type: KeyTypeIs) -> Option<String> {
     match error.downcast_ref::<bloomlab_keys::Error>() {
+        Some(error) if key_type == KeyTypeIs::Fixed && matches!(error.fault, Fault::Misspelt(_)) && error.excerpt.as_ref().is_some_and(|it| it.contains("..")) => {
+            Some("only a filter that was built with --ranges takes LOW..HIGH, so ask this one for each value".into())
+        }
         Some(error) => for_key_file(&error.fault, key_type),
         None => for_filter(error.downcast_ref()?),
     }
@@ -38,8 +41,14 @@ fn for_filter(error: &Error) -> Option<String> {
         Error::SharedHash => "give files and not a pipe, or another --seed",
         Error::SketchTooSmall { .. } => "make one with a larger --differences, or with none",
         Error::IsARangeFilter => "name a new file as --state",
-        Error::ReversedRange => "write it as LOW..HIGH",
+        Error::ReversedRange => "put the low end first",
+        Error::RangeLength(KeyType::Int) => "give --ranges in the keys' own unit, as in 3600",
+        Error::RangeLength(_) => "give one, as in --ranges 1h",
+        Error::Misspelt(Misspelling::NotATimestamp) => {
+            "write each end of a range with its time of day, or give --column NAME if it is a heading"
+        }
         Error::Unordered(_) => "give one --column, with --key-type int, date or timestamp",
+        Error::Misspelt(Misspelling::TimeOutOfRange) => "leave that row out",
         Error::Misspelt(_) => "write a key or LOW..HIGH, or give --column NAME if it is a heading",
         Error::IsASketch => "compare it with keys by bloomlab diff",
         Error::IsAState => "to forget keys, start a new state, or use --window",
@@ -146,7 +155,6 @@ fn for_key(misspelling: Misspelling, key_type: KeyTypeIs) -> Option<String> {
             "write it so, or give --column NAME if it is a heading",
             "give the keys' own --key-type, such as date, timestamp or int",
         ),
-        Misspelling::TimeOutOfRange => ("leave that row out", ""),
         Misspelling::Unwritable => return None,
         _ => (
             "mend it, or give --column NAME if it is a heading",

@@ -19,25 +19,36 @@ enum Level {
 
 /// An instruction set. Holding one proves that this CPU has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Kernel(Level);
+pub struct Kernel(Level, FastDeposit);
+
+/// Whether `pdep` may be used. Before Zen 3, AMD's takes hundreds of cycles.
+type FastDeposit = bool;
+
+#[cfg(target_arch = "x86_64")]
+fn deposits_fast() -> bool {
+    use std::arch::x86_64::__cpuid;
+    const ZEN_3: u32 = 0x19;
+    let (is_intel, version) = (__cpuid(0).ebx.to_le_bytes() == *b"Genu", __cpuid(1).eax);
+    is_intel || (version >> 8 & 0xf) + (version >> 20 & 0xff) >= ZEN_3
+}
 
 impl Kernel {
     /// Every kernel that this CPU can run, the portable one first and the best last.
     pub fn available() -> Vec<Self> {
         #[allow(unused_mut)]
-        let mut kernels = vec![Self(Level::Portable)];
+        let mut kernels = vec![Self(Level::Portable, false)];
         #[cfg(target_arch = "x86_64")]
         {
             use std::arch::is_x86_feature_detected as has;
             if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
-                kernels.push(Self(Level::Avx2));
+                kernels.push(Self(Level::Avx2, deposits_fast()));
                 if has!("avx512f") && has!("avx512dq") && has!("avx512vl") && has!("avx512bw") {
-                    kernels.push(Self(Level::Avx512));
+                    kernels.push(Self(Level::Avx512, true));
                 }
             }
         }
         #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
-        kernels.push(Self(Level::Neon));
+        kernels.push(Self(Level::Neon, false));
         kernels
     }
 
@@ -48,7 +59,10 @@ impl Kernel {
         *ACTIVE.get_or_init(|| {
             let forced = std::env::var("BLOOMLAB_KERNEL").unwrap_or_default();
             let preference = |kernel: &Self| (kernel.name() == forced, kernel.0);
-            Self::available().into_iter().max_by_key(preference).unwrap_or(Self(Level::Portable))
+            Self::available()
+                .into_iter()
+                .max_by_key(preference)
+                .unwrap_or(Self(Level::Portable, false))
         })
     }
 
@@ -99,8 +113,8 @@ impl Kernel {
     #[inline(always)]
     pub fn without_lowest(self, word: u64, count: u32) -> u64 {
         #[cfg(target_arch = "x86_64")]
-        if self.has_avx2() {
-            // SAFETY: that level includes BMI2.
+        if self.1 {
+            // SAFETY: only the levels that include BMI2 have that.
             return unsafe { std::arch::x86_64::_pdep_u64(u64::MAX << (count % 64), word) };
         }
         let (mut position, mut count) = (0, count);
@@ -128,29 +142,29 @@ impl Kernel {
     #[inline(always)]
     pub fn run_knowing<T>(self, work: impl FnOnce(Self) -> T) -> T {
         match self.0 {
-            Level::Portable => work(Self(Level::Portable)),
+            Level::Portable => work(Self(Level::Portable, false)),
             #[cfg(target_arch = "x86_64")]
             // SAFETY: `available` makes this level only once it has detected these features.
-            Level::Avx2 => unsafe { with_avx2(work) },
+            Level::Avx2 => unsafe { with_avx2(work, self.1) },
             #[cfg(target_arch = "x86_64")]
             // SAFETY: as above.
             Level::Avx512 => unsafe { with_avx512(work) },
             #[cfg(all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"))]
-            Level::Neon => work(Self(Level::Neon)),
+            Level::Neon => work(Self(Level::Neon, false)),
         }
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn with_avx2<T>(work: impl FnOnce(Kernel) -> T) -> T {
-    work(Kernel(Level::Avx2))
+fn with_avx2<T>(work: impl FnOnce(Kernel) -> T, deposits: FastDeposit) -> T {
+    work(Kernel(Level::Avx2, deposits))
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt,avx512f,avx512dq,avx512vl,avx512bw")]
 fn with_avx512<T>(work: impl FnOnce(Kernel) -> T) -> T {
-    work(Kernel(Level::Avx512))
+    work(Kernel(Level::Avx512, true))
 }
 
 /// Asks the CPU to start loading a cache line. Any address will do.

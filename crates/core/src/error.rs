@@ -104,6 +104,9 @@ pub enum Error {
     /// The bytes are a range filter's, which has a type of its own.
     #[error("this is a range filter, which opens as a RangeSet")]
     IsARangeFilter,
+    /// The length of a range was a number where the keys are timestamps, or a time where they are integers.
+    #[error("{}", range_length(*.0))]
+    RangeLength(KeyType),
     /// A range ends before it starts.
     #[error("the range is reversed")]
     ReversedRange,
@@ -141,6 +144,13 @@ fn window_capacity(is_needed: bool) -> &'static str {
     match is_needed {
         true => "a window of time needs the most keys that can come within it",
         false => "a window of a number of keys is its own capacity",
+    }
+}
+
+fn range_length(key_type: KeyType) -> &'static str {
+    match key_type {
+        KeyType::Int => "the keys are integers, so the length of a range must be a number",
+        _ => "the keys are timestamps, so the length of a range must be a time",
     }
 }
 

@@ -4,10 +4,10 @@
 //! four bits are enough unless keys are inserted many times.
 
 use bloomlab_core::bloom::scatter::Scatter;
-use bloomlab_core::design::every_copy;
+use bloomlab_core::design::each_copy;
 use bloomlab_core::design::search::each_k;
 use bloomlab_core::memory::whole_words;
-use bloomlab_core::{Design, Model, Prediction, Request, Result, Spec};
+use bloomlab_core::{Design, Insert, Model, Prediction, Request, Result, Spec};
 
 use crate::CountingFilter;
 
@@ -63,7 +63,13 @@ impl Design for CountingDesign {
 
     fn build_counted(&self, counts: &[(u64, u64)]) -> Result<CountingFilter> {
         // Further copies would find their counters stuck.
-        self.build(&every_copy(counts, 1 << self.width)?)
+        let mut filter = self.build(&[])?;
+        each_copy(
+            counts,
+            |count| count.min(1 << self.width),
+            |hashes| filter.insert_hashes(hashes),
+        )?;
+        Ok(filter)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::io;
 
+use bloomlab_core::batch::CHUNK;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::memory::PackedArray;
 use bloomlab_core::{
@@ -167,9 +168,15 @@ impl Remove for CountingFilter {
     fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
         let mut removed = 0;
         let (design, table) = (self.design, self.counters.buffer().prefetcher());
-        design.scatter.each(hashes, table, design.width.into(), |_, hash| {
-            removed += usize::from(self.remove_hash(hash))
-        });
+        for chunk in hashes.chunks(CHUNK) {
+            if design.scatter.rounds(design.width).try_lowering(self.counters.buffer_mut(), chunk) {
+                removed += chunk.len();
+                continue;
+            }
+            design.scatter.each(chunk, table, design.width.into(), |_, hash| {
+                removed += usize::from(self.remove_hash(hash))
+            });
+        }
         removed
     }
 }

@@ -2,10 +2,10 @@
 
 use std::marker::PhantomData;
 
-use bloomlab_core::design::every_copy;
 use bloomlab_core::design::search::least;
+use bloomlab_core::design::{each_copy, every_copy};
 use bloomlab_core::memory::{MAX_BITS, whole_words};
-use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
+use bloomlab_core::{Design, Error, Goal, Insert, Model, Prediction, Request, Result, Spec};
 
 use crate::CuckooFilter;
 use crate::layout::{Buckets, Layout, SemiSorted, Shape, Windows};
@@ -146,9 +146,15 @@ impl<L: Layout> Design for CuckooDesign<L> {
 
     fn build_counted(&self, counts: &[(u64, u64)]) -> Result<CuckooFilter<L>> {
         let mut filter = self.build(&every_copy(counts, 1)?)?;
-        for &(hash, copies) in counts.iter().filter(|&&(_, copies)| copies > 1) {
-            filter.add_copies(hash, copies - 1, Self::room_for(copies) == 1)?;
+        for &(hash, copies) in counts.iter().filter(|&&(_, copies)| copies > Self::room_for(copies))
+        {
+            filter.add_copies(hash, copies - 1)?;
         }
+        each_copy(
+            counts,
+            |copies| Self::room_for(copies).saturating_sub(1),
+            |hashes| filter.insert_hashes(hashes),
+        )?;
         Ok(filter)
     }
 

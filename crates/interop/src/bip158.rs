@@ -5,11 +5,10 @@ use std::io::{self, Write};
 use bloomlab_core::hashing::reduce;
 use bloomlab_core::{Ability, Error, Result};
 use dsi_bitstream::prelude::{BE, BitRead, BitWrite, BufBitReader, BufBitWriter, WordAdapter};
-use siphasher::sip::SipHasher24;
 
-use crate::Foreign;
 use crate::input::{Input, malformed};
 use crate::one_array::missed;
+use crate::{Digest, Digester, Foreign};
 
 /// The inverse of the rate.
 pub const M: u64 = 784_931;
@@ -27,13 +26,15 @@ pub struct Bip158 {
 impl Bip158 {
     /// A filter of these elements. Repeats count once, and empty ones are left out.
     pub fn build<'a>(key: [u8; 16], elements: impl IntoIterator<Item = &'a [u8]>) -> Self {
-        let mut elements: Vec<&[u8]> =
-            elements.into_iter().filter(|element| !element.is_empty()).collect();
-        elements.sort_unstable();
-        elements.dedup();
-        let mut values: Vec<u64> =
-            elements.iter().map(|element| value_of(&key, element, elements.len())).collect();
+        Self::of_digests(key, &Digester::Bip158 { key }.members(elements.into_iter()))
+    }
+
+    pub(crate) fn of_digests(key: [u8; 16], digests: &[Digest]) -> Self {
+        let mut values = Vec::from_iter(digests.iter().map(|digest| digest[0]));
         values.sort_unstable();
+        values.dedup();
+        let range = values.len() as u64 * M;
+        values.iter_mut().for_each(|value| *value = reduce(*value, range));
         Self { key, values }
     }
 
@@ -67,16 +68,28 @@ impl Bip158 {
     }
 }
 
-fn value_of(key: &[u8; 16], element: &[u8], count: usize) -> u64 {
-    reduce(SipHasher24::new_with_key(key).hash(element), count as u64 * M)
-}
-
 impl Foreign for Bip158 {
-    fn contains(&self, key: &[u8]) -> bool {
-        self.values.binary_search(&value_of(&self.key, key, self.values.len())).is_ok()
+    fn digester(&self) -> Digester {
+        Digester::Bip158 { key: self.key }
     }
 
-    fn insert(&mut self, _key: &[u8]) -> Result<()> {
+    /// The values are uniform, so the one wanted is near where its hash would put it.
+    fn holds(&self, [hash, _]: Digest) -> bool {
+        let count = self.values.len();
+        let (wanted, guess) = (reduce(hash, count as u64 * M), reduce(hash, count as u64) as usize);
+        let mut near = &self.values
+            [guess.saturating_sub(3 * count.isqrt())..count.min(guess + 3 * count.isqrt())];
+        if !near
+            .first()
+            .zip(near.last())
+            .is_some_and(|(&low, &high)| (low..=high).contains(&wanted))
+        {
+            near = &self.values;
+        }
+        near.binary_search(&wanted).is_ok()
+    }
+
+    fn store(&mut self, _digest: Digest) -> Result<()> {
         Err(Error::Unable { variant: "bip158", ability: Ability::Insert })
     }
 

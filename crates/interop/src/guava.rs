@@ -3,13 +3,12 @@
 use std::io::{self, Write};
 
 use bloomlab_core::Result;
-use bloomlab_core::hashing::murmur3;
 use bloomlab_core::memory::BitArray;
 
-use crate::Foreign;
 use crate::bits::{Bits, java_sizing};
 use crate::input::Input;
 use crate::one_array::{OneArray, by_one_array};
+use crate::{Digest, Digester, Foreign};
 
 /// The ordinal of `MURMUR128_MITZ_64`, which Guava has written since version 13.
 const STRATEGY: u8 = 1;
@@ -62,8 +61,8 @@ impl OneArray for Guava {
         self.0.rate_with(keys)
     }
 
-    fn bits_of(&self, key: &[u8]) -> impl Iterator<Item = u64> {
-        let ([start, step], len) = (murmur3(key, 0), self.0.len());
+    fn bits_of(&self, [start, step]: Digest) -> impl Iterator<Item = u64> {
+        let len = self.0.len();
         (0..self.0.probes.into()).map(move |probe| {
             (start.wrapping_add(step.wrapping_mul(probe)) & i64::MAX as u64) % len
         })
@@ -72,6 +71,10 @@ impl OneArray for Guava {
 
 impl Foreign for Guava {
     by_one_array!();
+
+    fn digester(&self) -> Digester {
+        Digester::Guava
+    }
 
     fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         self.0.write_java(&[STRATEGY, self.0.probes as u8], out)

@@ -19,6 +19,7 @@
 
 pub mod bip158;
 mod bits;
+mod digest;
 mod double_hashing;
 pub mod guava;
 mod input;
@@ -33,26 +34,60 @@ pub mod systems;
 use std::io::{self, Write};
 
 use bloomlab_core::{Error, KeyList, Refused, Result};
+pub use digest::{Digest, Digester};
 pub use spelling::Evidence;
+
+const KEYS_AHEAD: usize = 8;
 
 /// A filter in another system's format.
 pub trait Foreign: std::any::Any + Send + Sync {
-    /// Whether the system would say that the key may be present.
-    fn contains(&self, key: &[u8]) -> bool;
+    /// Its hash function.
+    fn digester(&self) -> Digester;
+
+    /// Whether the system would say that the key with this digest may be present.
+    fn holds(&self, digest: Digest) -> bool;
+
+    /// Adds the key with this digest as the system would, whatever that does to the rate.
+    fn store(&mut self, digest: Digest) -> Result<()>;
+
+    /// Starts loading the memory that those two will touch.
+    fn fetch(&self, _digest: Digest) {}
+
+    /// [`holds`](Self::holds) for each.
+    fn holds_all(&self, digests: &[Digest]) -> Vec<bool> {
+        let ask = |(place, &digest)| {
+            digests.get(place + KEYS_AHEAD).inspect(|&&coming| self.fetch(coming));
+            self.holds(digest)
+        };
+        digests.iter().enumerate().map(ask).collect()
+    }
+
+    /// [`store`](Self::store) for each in order, up to the first refusal.
+    fn store_all(&mut self, digests: &[Digest]) -> Result<(), Refused> {
+        digests.iter().enumerate().try_for_each(|(accepted, &digest)| {
+            digests.get(accepted + KEYS_AHEAD).inspect(|&&coming| self.fetch(coming));
+            self.store(digest).map_err(|cause| Refused { accepted, cause })
+        })
+    }
+
+    /// [`holds`](Self::holds), for a key.
+    fn contains(&self, key: &[u8]) -> bool {
+        self.holds(self.digester().digest(key))
+    }
 
     /// [`contains`](Self::contains) for each key, taken as the bytes that the list holds.
     fn contains_all(&self, keys: &KeyList) -> Vec<bool> {
-        keys.iter().map(|key| self.contains(key)).collect()
+        self.holds_all(&self.digester().digests(keys))
     }
 
-    /// Adds a key as the system would, whatever that does to the rate.
-    fn insert(&mut self, key: &[u8]) -> Result<()>;
+    /// [`store`](Self::store), for a key.
+    fn insert(&mut self, key: &[u8]) -> Result<()> {
+        self.store(self.digester().digest(key))
+    }
 
     /// [`insert`](Self::insert) for each key in order, up to the first refusal.
     fn insert_all(&mut self, keys: &KeyList) -> Result<(), Refused> {
-        let insert =
-            |(accepted, key)| self.insert(key).map_err(|cause| Refused { accepted, cause });
-        keys.iter().enumerate().try_for_each(insert)
+        self.store_all(&self.digester().digests(keys))
     }
 
     /// Adds the keys of a filter of the same format and size, unless the result would clearly miss

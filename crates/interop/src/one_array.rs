@@ -2,17 +2,19 @@
 
 use bloomlab_core::bloom::theory::{key_spread, keys_behind};
 use bloomlab_core::memory::BitArray;
-use bloomlab_core::{ALLOWED_DEVIATIONS, Error, KeyList, Result, text};
+use bloomlab_core::{ALLOWED_DEVIATIONS, Error, Result, text};
+
+use crate::Digest;
 
 /// Keys whose bits are fetched together before any is waited on.
-const STEP: usize = 16;
+const STEP: usize = 32;
 
 pub trait OneArray {
     fn array(&self) -> &BitArray;
 
     fn array_mut(&mut self) -> &mut BitArray;
 
-    fn bits_of(&self, key: &[u8]) -> impl Iterator<Item = u64>;
+    fn bits_of(&self, digest: Digest) -> impl Iterator<Item = u64>;
 
     /// Checks that the other sets the same bits for a key.
     fn ensure_like(&self, other: &Self) -> Result<()>;
@@ -49,31 +51,36 @@ pub trait OneArray {
         Ok(())
     }
 
-    /// Fills `bits` with those of a step of keys, the same number for each, and fetches them.
-    fn fetch_step(&self, keys: &KeyList, start: usize, bits: &mut Vec<u64>) {
-        bits.clear();
-        (start..keys.len().min(start + STEP))
-            .for_each(|key| bits.extend(self.bits_of(keys.get(key))));
-        bits.iter().for_each(|&bit| self.array().buffer().prefetcher().fetch_bit(bit));
+    /// Fills `bits` with those of a step of keys, so many for each, and fetches them.
+    #[inline(always)]
+    fn fetch_step(&self, digests: &[Digest], probes: usize, bits: &mut [u64]) {
+        let table = self.array().buffer().prefetcher();
+        for (&digest, own) in digests.iter().zip(bits.chunks_exact_mut(probes)) {
+            for (bit, place) in self.bits_of(digest).zip(own) {
+                table.fetch_bit(bit);
+                *place = bit;
+            }
+        }
     }
 
-    fn test_all(&self, keys: &KeyList) -> Vec<bool> {
-        let (mut answers, mut bits) = (Vec::with_capacity(keys.len()), Vec::new());
-        let probes = self.bits_of(&[]).count();
-        for start in (0..keys.len()).step_by(STEP) {
-            self.fetch_step(keys, start, &mut bits);
+    fn test_all(&self, digests: &[Digest]) -> Vec<bool> {
+        let probes = self.bits_of([0; 2]).count();
+        let (mut answers, mut bits) = (Vec::with_capacity(digests.len()), vec![0; STEP * probes]);
+        for step in digests.chunks(STEP) {
+            self.fetch_step(step, probes, &mut bits);
             let all_set =
                 |bits: &[u64]| bits.iter().fold(true, |all, &bit| all & self.array().get(bit));
-            answers.extend(bits.chunks(probes).map(all_set));
+            answers.extend(bits.chunks_exact(probes).take(step.len()).map(all_set));
         }
         answers
     }
 
-    fn set_all(&mut self, keys: &KeyList) {
-        let mut bits = Vec::new();
-        for start in (0..keys.len()).step_by(STEP) {
-            self.fetch_step(keys, start, &mut bits);
-            self.array_mut().set_all(bits.iter().copied());
+    fn set_all(&mut self, digests: &[Digest]) {
+        let probes = self.bits_of([0; 2]).count();
+        let mut bits = vec![0; STEP * probes];
+        for step in digests.chunks(STEP) {
+            self.fetch_step(step, probes, &mut bits);
+            self.array_mut().set_all(bits[..step.len() * probes].iter().copied());
         }
     }
 }
@@ -86,25 +93,20 @@ pub fn missed(rate: f64, fpr: f64) -> Error {
 /// The methods of [`Foreign`](crate::Foreign) that follow from [`OneArray`].
 macro_rules! by_one_array {
     () => {
-        fn contains(&self, key: &[u8]) -> bool {
-            self.bits_of(key).all(|bit| self.array().get(bit))
+        fn holds(&self, digest: Digest) -> bool {
+            self.bits_of(digest).all(|bit| self.array().get(bit))
         }
 
-        fn contains_all(&self, keys: &bloomlab_core::KeyList) -> Vec<bool> {
-            self.test_all(keys)
+        fn holds_all(&self, digests: &[Digest]) -> Vec<bool> {
+            self.test_all(digests)
         }
 
-        fn insert(&mut self, key: &[u8]) -> Result<()> {
-            let bits = Vec::from_iter(self.bits_of(key));
-            self.array_mut().set_all(bits.into_iter());
-            Ok(())
+        fn store(&mut self, digest: Digest) -> Result<()> {
+            Ok(self.store_all(&[digest])?)
         }
 
-        fn insert_all(
-            &mut self,
-            keys: &bloomlab_core::KeyList,
-        ) -> Result<(), bloomlab_core::Refused> {
-            self.set_all(keys);
+        fn store_all(&mut self, digests: &[Digest]) -> Result<(), bloomlab_core::Refused> {
+            self.set_all(digests);
             Ok(())
         }
 

@@ -6,9 +6,9 @@ use bloomlab_core::bloom::Layout;
 use bloomlab_core::memory::BitArray;
 use bloomlab_core::{Error, Model, Result, SplitBlockDesign};
 
-use crate::Foreign;
 use crate::input::{Input, malformed};
 use crate::one_array::{OneArray, by_one_array};
+use crate::{Digest, Digester, Foreign};
 
 const SALTS: [u32; 8] = [
     0x47b6_137b,
@@ -173,9 +173,7 @@ impl OneArray for Parquet {
         &mut self.array
     }
 
-    /// The key is a plain-encoded value. A string has no length prefix.
-    fn bits_of(&self, key: &[u8]) -> impl Iterator<Item = u64> {
-        let hash = xxhash_rust::xxh64::xxh64(key, 0);
+    fn bits_of(&self, [hash, _]: Digest) -> impl Iterator<Item = u64> {
         let block = ((hash >> 32) * self.blocks()) >> 32;
         (0..).zip(SALTS).map(move |(word, salt)| {
             256 * block + 32 * word + u64::from((hash as u32).wrapping_mul(salt) >> 27)
@@ -204,6 +202,10 @@ impl OneArray for Parquet {
 
 impl Foreign for Parquet {
     by_one_array!();
+
+    fn digester(&self) -> Digester {
+        Digester::Parquet
+    }
 
     fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         if self.header {

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use bloomlab_core::memory::BitArray;
 use bloomlab_core::{Error, Result};
 
-use crate::Foreign;
 use crate::bits::{Bits, java_sizing};
 use crate::input::Input;
 use crate::one_array::{OneArray, by_one_array};
+use crate::{Digest, Digester, Foreign};
 
 /// Spark's two formats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub struct Spark {
 }
 
 /// MurmurHash3 x86 32, except that Spark mixes each leftover byte, sign-extended, as a whole block.
-fn murmur(key: &[u8], seed: i32) -> i32 {
+pub(crate) fn murmur(key: &[u8], seed: i32) -> i32 {
     let (blocks, tail) = key.as_chunks();
     let words = blocks
         .iter()
@@ -94,10 +94,9 @@ impl OneArray for Spark {
         self.bits.rate_with(keys)
     }
 
-    fn bits_of(&self, key: &[u8]) -> impl Iterator<Item = u64> {
+    fn bits_of(&self, [both, _]: Digest) -> impl Iterator<Item = u64> {
         let (version, len) = (self.version, self.bits.len());
-        let start = murmur(key, if let Version::V2 { seed } = version { seed } else { 0 });
-        let step = murmur(key, start);
+        let (start, step) = ((both >> 32) as i32, both as i32);
         (1..=self.bits.probes as i32).map(move |probe| {
             let combined = match version {
                 Version::V1 => start.wrapping_add(probe.wrapping_mul(step)).into(),
@@ -112,6 +111,10 @@ impl OneArray for Spark {
 
 impl Foreign for Spark {
     by_one_array!();
+
+    fn digester(&self) -> Digester {
+        Digester::Spark { seed: if let Version::V2 { seed } = self.version { seed } else { 0 } }
+    }
 
     fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         let header = match self.version {

@@ -37,8 +37,10 @@ impl System {
         let mut spelled = KeyList::new(KeyType::Bytes);
         match keys.key_type() {
             KeyType::Int if self.is_redis() => {
-                keys.iter()
-                    .for_each(|key| spelled.push(KeyList::integer_of(key).to_string().as_bytes()));
+                let mut digits = itoa::Buffer::new();
+                keys.iter().for_each(|key| {
+                    spelled.push(digits.format(KeyList::integer_of(key)).as_bytes())
+                });
             }
             KeyType::Int => keys.iter().for_each(|key| spelled.push(&key[..8])),
             KeyType::Text | KeyType::Bytes | KeyType::Hex | KeyType::Uuid => {

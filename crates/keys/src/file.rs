@@ -120,6 +120,11 @@ impl KeyFile {
         Error { file: self.name(), place: None, fault, excerpt: None }
     }
 
+    /// Whether it is a plain file, and not a pipe.
+    pub fn can_be_read_again(&self) -> bool {
+        !self.is_stdin() && self.path.is_file()
+    }
+
     /// What its records are called.
     pub fn record_noun(&self) -> &'static str {
         if self.container() == Container::Parquet { "row" } else { "line" }

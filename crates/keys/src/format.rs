@@ -5,6 +5,9 @@ use std::path::Path;
 use bloomlab::KeyType;
 use encoding_rs::Encoding;
 
+/// Past this many, the reading and the visits that cannot overlap set the pace.
+const MOST_THREADS: usize = 8;
+
 /// What holds the keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
@@ -171,6 +174,12 @@ impl KeyFormat {
     /// The column of each field of a key.
     pub fn columns(&self) -> &[Column] {
         self.column.as_ref().map_or(&[], Column::fields)
+    }
+
+    pub(crate) fn thread_count(&self) -> usize {
+        let cores =
+            || std::thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        if self.threads == 0 { cores() } else { self.threads }
     }
 
     pub(crate) fn only_line_feeds(&self) -> bool {

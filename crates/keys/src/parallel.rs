@@ -17,8 +17,6 @@ use crate::{Error, KeyFile};
 
 /// A file of no more pieces than this is not worth a second thread.
 const PIECES_ALONE: usize = 3;
-/// Past this many, the reading and the visits that cannot overlap set the pace.
-const MOST_THREADS: usize = 8;
 /// A turn usually comes sooner than a sleeping thread could be woken.
 const SPINS: usize = 2_000;
 const STOPPED: u64 = u64::MAX;
@@ -120,7 +118,6 @@ impl Reader {
         mut visit: impl FnMut(&Batch, T) -> Result<(), E> + Send,
     ) -> Result<Tally, E> {
         let file = self.sequence.file.clone();
-        let cores = || thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
         let mut threads = 1;
         for piece in 1.. {
             if !self.advance()? {
@@ -130,7 +127,7 @@ impl Reader {
             visit(&self.batch, prepared)?;
             // A thread that is waiting on a pipe could not be told to stop.
             if piece == PIECES_ALONE && self.supply.is_at_hand() {
-                threads = if file.format.threads == 0 { cores() } else { file.format.threads };
+                threads = file.format.thread_count();
             }
             if threads > 1 {
                 break;

@@ -49,7 +49,7 @@ struct Text<W> {
 
 /// Reads a file that can be read again as far as its first key, or to the error of having none.
 fn ensure_has_keys(file: &KeyFile) -> Result<(), Error> {
-    if file.container() == Container::Jsonl && !file.is_stdin() && file.path.is_file() {
+    if file.container() == Container::Jsonl && file.can_be_read_again() {
         let mut reader = file.open()?;
         while reader.next_batch()?.is_some_and(|batch| batch.keys().is_empty()) {}
     }

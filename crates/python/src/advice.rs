@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::errors::{Failure, Outcome, bad_value};
 use crate::making::{Count, Rate, target};
+use crate::ranges::Length;
 
 const SIZE_COLUMNS: &str =
     "variant design bytes bits_per_key wire_bits_per_key predicted_fpr skipped_reason";
@@ -100,7 +101,7 @@ pub fn size<'py>(
     fpr: Option<Rate>,
     variants: Option<&Bound<'py, PyAny>>,
     bits_per_key: Option<f64>,
-    ranges: Option<Count>,
+    ranges: Option<Length>,
 ) -> Outcome<Bound<'py, PyAny>> {
     let (target, choices, keys) = (target(fpr, bits_per_key)?, choices(variants)?, n.0);
     let request = target.request(keys)?;
@@ -149,7 +150,7 @@ pub fn pick<'py>(
     level_keys: Option<Vec<Count>>,
     values_per_query: Option<Count>,
     pages_per_range: Option<Count>,
-    ranges: Option<Count>,
+    ranges: Option<Length>,
 ) -> Outcome<Bound<'py, PyAny>> {
     if n.is_some() == level_keys.is_some() {
         return Err(bad_value("give n or level_keys, and not both"));
@@ -221,8 +222,8 @@ pub fn pick<'py>(
     Ok(rows(py, py.detach(advise).map_err(|refusal| bad_value(in_keywords(&refusal)))?)?)
 }
 
-fn for_ranges<'py>(py: Python<'py>, wishes: &Wishes, length: Count) -> Outcome<Bound<'py, PyAny>> {
-    let ways = py.detach(|| RangeRow::ranked(catalog::entries(), wishes, length.0));
+fn for_ranges<'py>(py: Python<'py>, wishes: &Wishes, length: Length) -> Outcome<Bound<'py, PyAny>> {
+    let ways = py.detach(|| RangeRow::ranked(catalog::entries(), wishes, length.0, None));
     Ok(rows(
         py,
         ways.map_err(|refusal| bad_value(in_keywords(&refusal)))?.iter().map(|it| json!(it)),

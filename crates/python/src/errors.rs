@@ -126,6 +126,10 @@ impl From<Error> for Failure {
             Error::Unordered(_) => {
                 PyTypeError::new_err(with("convert them first, or give their key_type"))
             }
+            Error::RangeLength(KeyType::Int) => {
+                PyTypeError::new_err(with("give ranges in the keys' own unit"))
+            }
+            Error::RangeLength(_) => PyTypeError::new_err(with("give a timedelta")),
             Error::IsAState => PyTypeError::new_err(error.to_string()),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
             Error::Unreadable(_) => PyOSError::new_err(error.to_string()),

@@ -148,6 +148,7 @@ pub fn gathered(
     recipe.key_type = each_piece(keys, Wanted::hashed(recipe.key_type, hasher), |piece| {
         let weights = counts.of_keys(piece)?;
         rows = piece.rows.end as u64;
+        gathered.expect(piece.rows.start as u64, piece.known_rows as u64)?;
         Ok(gathered.add_keys(piece.keys(), &weights)?)
     })?;
     interruptibly(keys.py(), rows, move || Ok(recipe.par_build(gathered, threads())?))

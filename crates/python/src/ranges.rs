@@ -6,7 +6,7 @@ use bloomlab::range::RangeSet;
 use bloomlab::{KeyType, RangeKeys, RangeLength, RangeRecipe, Value, range_between, text};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyInt, PyString};
+use pyo3::types::{PyBytes, PyInt, PyRange, PyString, PyTuple};
 
 use crate::answers::Values;
 use crate::errors::{Failure, Outcome, bad_type, bad_value, of_file};
@@ -26,15 +26,16 @@ const NULL: i128 = i128::MIN + 1;
 pub struct RangeFilter(pub RangeSet);
 
 /// A number of values, or a `timedelta`.
-pub struct Length(RangeLength);
+pub struct Length(pub RangeLength);
 
 impl<'py> FromPyObject<'_, 'py> for Length {
     type Error = Failure;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> Outcome<Self> {
+        let object = helper(object.py(), "plain_span")?.call1((object,))?;
         Ok(Self(match object.extract() {
             Ok(time) => RangeLength::Time(time),
-            Err(_) => RangeLength::Values(Count::extract(object)?.0),
+            Err(_) => RangeLength::Values(Count::extract(object.as_borrowed())?.0),
         }))
     }
 }
@@ -49,7 +50,7 @@ pub fn build(
     let (wanted, mut all) =
         (Wanted { is_ordered: true, ..Wanted::listed(plain.key_type) }, RangeKeys::default());
     let key_type = each_piece(keys, wanted, |piece| Ok(all.add(piece.keys())?))?;
-    let key_type = key_type.unwrap_or(recipe.usual_type());
+    let key_type = key_type.unwrap_or(length.usual_type());
     interruptibly(keys.py(), all.count(), move || Ok(RangeFilter(recipe.build(&all, key_type)?)))
 }
 
@@ -65,57 +66,65 @@ impl RangeFilter {
         self.0.label().key_type
     }
 
-    /// A key's integer, or `NULL`.
-    fn ordinal(&self, key: &Bound<PyAny>) -> Outcome<i128> {
-        let read =
-            |fields: &[Value]| Ok(fields[0].ordinal(Value::read_as(fields, Some(self.held()))?)?);
-        Ok(with_fields(key, read)?.unwrap_or(NULL))
+    fn ordinal(&self, key: &Bound<PyAny>) -> Outcome<Option<i128>> {
+        with_fields(
+            key,
+            |fields| Ok(fields[0].ordinal(Value::read_as(fields, Some(self.held()))?)?),
+        )
     }
 
-    /// One end of a range, which None leaves open.
+    /// One end of a range. A number past 64 bits is no key, but may be that.
     fn end(&self, end: &Bound<PyAny>) -> Outcome<Option<i128>> {
-        (!end.is_none()).then(|| self.ordinal(end)).transpose()
+        let is_far = |number: &f64| number.abs() > u64::MAX as f64 && self.held() == KeyType::Int;
+        self.ordinal(end).or_else(|error| {
+            end.extract().ok().filter(is_far).map(|far: f64| Some(far as i128)).ok_or(error)
+        })
     }
 
-    /// An answer for each row of a column. `range` gives the ends for a row and its value, if neither is null.
-    fn answers<'py>(
+    /// Passes on each row of a column, a piece at a time.
+    fn each_piece(
         &self,
-        column: &Bound<'py, PyAny>,
-        range: impl Fn(usize, i128) -> Outcome<[i128; 2]> + Sync,
+        column: &Bound<PyAny>,
+        mut take: impl FnMut(&[i128]) -> Outcome<()> + Send,
+    ) -> Outcome<()> {
+        let mut rows = Vec::new();
+        let visit = |piece: &Piece| {
+            let (keys, first) = (piece.keys(), piece.rows.start);
+            rows.clear();
+            rows.resize(piece.rows.len(), NULL);
+            (0..piece.len()).for_each(|key| rows[piece.row_of(key) - first] = keys.ordinal(key));
+            take(&rows)
+        };
+        each_piece(column, Wanted::listed(Some(self.held())), visit).map(drop)
+    }
+
+    /// An answer for each row of a column, whose range `range` gives from its number and its value.
+    fn answers(
+        &self,
+        column: &Bound<PyAny>,
+        range: impl Fn(usize, Option<i128>) -> Outcome<[i128; 2]> + Sync,
     ) -> Outcome<Vec<bool>> {
         let (mut all, mut ranges) = (Vec::new(), Vec::new());
-        each_piece(column, Wanted::listed(Some(self.held())), |piece: &Piece| {
-            let keys = piece.keys();
+        self.each_piece(column, |values| {
+            let first = all.len();
             ranges.clear();
-            for key in 0..piece.len() {
-                ranges.push(range(piece.row_of(key), keys.ordinal(key))?);
+            for (row, &value) in (first..).zip(values) {
+                ranges.push(range(row, unless_null(value))?);
             }
-            Ok(piece.answer(&mut all, |own| {
-                self.0.overlaps_each(|place| ranges[place], own);
-                Ok(())
-            })?)
-        })?;
-        Ok(all)
-    }
-
-    fn ordinals(&self, column: &Bound<PyAny>) -> Outcome<Vec<i128>> {
-        let mut all = Vec::new();
-        each_piece(column, Wanted::listed(Some(self.held())), |piece| {
-            let keys = piece.keys();
-            all.resize(piece.rows.end, NULL);
-            (0..piece.len()).for_each(|key| all[piece.row_of(key)] = keys.ordinal(key));
+            all.resize(first + values.len(), false);
+            self.0.overlaps_each(|place| ranges[place], &mut all[first..]);
             Ok(())
         })?;
         Ok(all)
     }
 }
 
-/// A range with a null end matches nothing, as in SQL.
+fn unless_null(value: i128) -> Option<i128> {
+    (value != NULL).then_some(value)
+}
+
 #[inline(always)]
 fn between(low: Option<i128>, high: Option<i128>, row: Option<usize>) -> Outcome<[i128; 2]> {
-    if [low, high].contains(&Some(NULL)) {
-        return Ok([NULL; 2]);
-    }
     range_between(low, high).map_err(|cause| {
         let place = row.map(|row| format!(" in row {row}, counting from 0")).unwrap_or_default();
         bad_value(format!("{cause}{place}; give the low end first"))
@@ -124,10 +133,9 @@ fn between(low: Option<i128>, high: Option<i128>, row: Option<usize>) -> Outcome
 
 #[pymethods]
 impl RangeFilter {
-    /// Whether a key may lie from `low` to `high`, both included. None leaves that end open.
+    /// Whether a key may lie from `low` to `high`, both included. None or a null leaves that end open.
     ///
-    /// Either or both may be a list, a column or an expression of Polars, and the answer is then one too. A
-    /// row with a null end is False.
+    /// Either or both may be a list, a column or an expression of Polars, and the answer is then one too.
     fn overlaps<'py>(
         this: &Bound<'py, Self>,
         low: &Bound<'py, PyAny>,
@@ -154,17 +162,20 @@ impl RangeFilter {
             }
             (true, false) => {
                 let high = own.end(high)?;
-                (own.answers(low, |row, low| between(Some(low), high, Some(row)))?, low)
+                (own.answers(low, |row, low| between(low, high, Some(row)))?, low)
             }
             (false, true) => {
                 let low = own.end(low)?;
-                (own.answers(high, |row, high| between(low, Some(high), Some(row)))?, high)
+                (own.answers(high, |row, high| between(low, high, Some(row)))?, high)
             }
             (true, true) => {
-                let highs = own.ordinals(high)?;
-                let high_of = |row: usize| Some(highs.get(row).copied().unwrap_or(NULL));
-                let mask =
-                    own.answers(low, |row, low| between(Some(low), high_of(row), Some(row)))?;
+                let mut highs = Vec::new();
+                own.each_piece(high, |values| {
+                    highs.extend_from_slice(values);
+                    Ok(())
+                })?;
+                let high_of = |row: usize| highs.get(row).copied().and_then(unless_null);
+                let mask = own.answers(low, |row, low| between(low, high_of(row), Some(row)))?;
                 if mask.len() != highs.len() {
                     return Err(bad_value("low and high must have as many rows as each other"));
                 }
@@ -175,10 +186,10 @@ impl RangeFilter {
     }
 
     fn __contains__(&self, key: &Bound<PyAny>) -> Outcome<bool> {
-        if key.is_instance_of::<pyo3::types::PyRange>() {
+        if key.is_instance_of::<PyRange>() || key.is_instance_of::<PyTuple>() {
             return Err(bad_type("for a range, call overlaps(low, high)"));
         }
-        Ok(self.0.contains(self.ordinal(key)?))
+        Ok(self.ordinal(key)?.is_some_and(|key| self.0.contains(key)))
     }
 
     /// `in` for each key, in the form that `Filter.contains` gives.
@@ -189,7 +200,8 @@ impl RangeFilter {
         if let Some(lazy) = making::lazily(this.as_any(), "contains", keys)? {
             return Ok(lazy);
         }
-        Ok(Values::Mask(this.get().answers(keys, |_, key| Ok([key; 2]))?).like(keys)?)
+        Ok(Values::Mask(this.get().answers(keys, |_, key| Ok([key.unwrap_or(NULL); 2]))?)
+            .like(keys)?)
     }
 
     /// The saved form, which `Filter.from_bytes`, Rust and the command read.

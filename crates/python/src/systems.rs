@@ -100,10 +100,14 @@ impl SystemFilter {
         redis_key: Option<String>,
     ) -> Outcome<Self> {
         let recipe = recipe(system, fpr, siphash_key, redis_key)?;
-        let mut gathered = recipe.gather();
-        each_list(keys, foreign(None), |list, _| Ok(gathered.add(&list)?))?;
-        interruptibly(keys.py(), gathered.list().len() as u64, move || {
-            Ok(Self::of(recipe.build(&gathered)?, recipe))
+        let mut gathered = recipe.gather()?;
+        each_list(
+            keys,
+            foreign(None),
+            |list, _| Ok(gathered.add(gathered.hasher.digest(&list)?)?),
+        )?;
+        interruptibly(keys.py(), gathered.count(), move || {
+            Ok(Self::of(recipe.build(gathered)?, recipe))
         })
     }
 

@@ -33,10 +33,11 @@ def test_columns_agree_with_a_sorted_list(column):
 def test_ends_may_be_open_or_null_but_not_reversed():
     known = Filter.from_keys([5, 90, 2**64 - 1], fpr=1e-9, ranges=10)
     assert known.overlaps(None, 5) and not known.overlaps(None, 4)
-    assert known.overlaps([6, None, 91], None) == [True, False, True]
-    assert known.overlaps([1, 1, None], [5, None, 5]) == [True, False, False]
+    assert known.overlaps(-(2**70), float("inf"))
+    assert known.overlaps([6, None, 91], None) == [True] * 3
+    assert known.overlaps([1, 1, None], [4, None, 4]) == [False, True, False]
     frame = pl.DataFrame({"a": [1, 6, None], "b": [5, 9, 90]})
-    assert frame.filter(known.overlaps(pl.col("a"), pl.col("b"))).height == 1
+    assert frame.filter(known.overlaps(pl.col("a"), pl.col("b"))).height == 2
     assert frame.filter(known.overlaps(6, pl.col("b").clip(6))).height == 1
     with pytest.raises(ValueError, match="reversed in row 1"):
         known.overlaps([1, 9], [5, 8])
@@ -51,12 +52,13 @@ def test_times_are_keys_from_any_library(tmp_path):
     times = [noon + 37 * step * step * hour for step in range(200)]
     known = Filter.from_keys(times, ranges=hour)
     for column in (pd.Series(times), pl.Series(times), np.array(times, "M8[s]")):
-        assert Filter.from_keys(column, ranges=hour) == known
+        assert Filter.from_keys(column, ranges=np.timedelta64(1, "h")) == known
     assert known.overlaps(noon - hour, noon) and not known.overlaps(None, noon - hour)
     assert known.overlaps("2024-01-31T13:00:00+01:00", "2024-01-31 12:00:00")
+    assert known.overlaps([noon, noon], [noon, dt.datetime.max]) == [True, True]
     with pytest.raises(TypeError, match="holds timestamps"):
         known.overlaps(noon.date(), noon.date())
-    with pytest.raises(ValueError, match="must be a time"):
+    with pytest.raises(TypeError, match="timedelta"):
         Filter.from_keys(times, ranges=3600)
     days = Filter.from_keys([it.date() for it in times], ranges=7)
     assert days.key_type == "date" and noon.date() in days

@@ -3,6 +3,7 @@
 use bloomlab_core::bloom::theory::at_least_once;
 use bloomlab_core::design::every_copy;
 use bloomlab_core::design::search::least;
+use bloomlab_core::hashing::sorted_hashes;
 use bloomlab_core::{Design, Error, Goal, Model, Prediction, Request, Result, Spec};
 
 use crate::QuotientFilter;
@@ -132,14 +133,17 @@ impl Design for QuotientDesign {
     }
 
     fn build(&self, hashes: &[u64]) -> Result<QuotientFilter> {
-        QuotientFilter::build(*self, hashes, &[])
+        QuotientFilter::build(*self, sorted_hashes(hashes)?, &[])
     }
 
     fn build_counted(&self, counts: &[(u64, u64)]) -> Result<QuotientFilter> {
         let further =
             counts.iter().map(|&(hash, copies)| (hash, copies.saturating_sub(MOST_COPIES)));
         let further = Vec::from_iter(further.filter(|&(_, copies)| copies > 0));
-        QuotientFilter::build(*self, &every_copy(counts, MOST_COPIES)?, &further)
+        let mut hashes = every_copy(counts, MOST_COPIES)?;
+        // Counts nearly always come in order, and then this is one pass.
+        hashes.sort_unstable();
+        QuotientFilter::build(*self, hashes, &further)
     }
 
     fn room_for(copies: u64) -> u64 {

@@ -27,7 +27,7 @@ impl RangeSet {
         let (mut items, mut room, mut is_counted) = (zeroed_vec(count)?, count, false);
         // Sorting shows how many keys are distinct, so if all are, they are sorted only once.
         loop {
-            let design = RangeDesign::in_steps(length, request(room)?, extent.step)?;
+            let design = RangeDesign::for_extent(length, request(room)?, extent)?;
             let placing = Placing::new(design, extent)?;
             place(keys.clone().map(|key| extent.steps(key)), placing, hasher, &mut items);
             // Two keys can share an item as they can a hash, so a second count may be a hair off the first.

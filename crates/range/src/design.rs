@@ -7,7 +7,7 @@ use bloomlab_core::design::search::least;
 use bloomlab_core::memory::SortedTable;
 use bloomlab_core::{Error, Goal, Request, Result, Spec, text};
 
-use crate::placing::{MOST_BLOCKS, Placing, block_bits};
+use crate::placing::{Extent, MOST_BLOCKS, Placing, block_bits};
 
 /// What a range filter is made for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,11 +23,11 @@ impl RangeDesign {
 
     /// The design that keeps a rate for ranges of up to `length` values, or the lowest in some memory.
     pub fn new(length: u64, request: Request) -> Result<Self> {
-        Self::in_steps(length, request, 1)
+        Self::for_extent(length, request, Extent::WIDEST)
     }
 
-    /// The same, for keys that are all a multiple of `step` apart.
-    pub(crate) fn in_steps(length: u64, request: Request, step: u64) -> Result<Self> {
+    /// The same, for keys that lie so.
+    pub(crate) fn for_extent(length: u64, request: Request, extent: Extent) -> Result<Self> {
         if length == 0 {
             return Err(Error::Invalid("a range has at least one value".into()));
         }
@@ -36,10 +36,14 @@ impl RangeDesign {
             Goal::Fpr(fpr) => return Ok(at(fpr)),
             Goal::Bits(budget) => budget,
         };
+        let most_bits = |fpr| {
+            let placing = Placing::new(at(fpr), extent);
+            placing.map_or(u64::MAX, |it| SortedTable::most_bits_for(request.keys(), it.last_value))
+        };
         // Positive floats are in the order of their bits.
-        let fits = |fpr| at(f64::from_bits(fpr)).bits_in_steps(step) <= budget;
+        let fits = |fpr| most_bits(f64::from_bits(fpr)) <= budget;
         let lowest = least(1e-18f64.to_bits(), 0.99f64.to_bits(), fits).ok_or_else(|| {
-            let least = at(0.99).bits_in_steps(step) as f64 / request.keys() as f64;
+            let least = most_bits(0.99) as f64 / request.keys() as f64;
             Error::Unreachable(format!(
                 "a filter of {} for such ranges takes at least {least:.1} bits a key",
                 text::counted(request.keys(), "key")
@@ -65,11 +69,7 @@ impl RangeDesign {
 
     /// Its size for scattered keys. Keys that are close together or a common step apart take less.
     pub fn bits(self) -> u64 {
-        self.bits_in_steps(1)
-    }
-
-    fn bits_in_steps(self, step: u64) -> u64 {
-        SortedTable::bits_for(self.keys, Placing::last_value(self, step).unwrap_or(u64::MAX))
+        SortedTable::bits_for(self.keys, Placing::last_value(self, 1).unwrap_or(u64::MAX))
     }
 
     /// The chance that an empty range of so many values passes, if it lies among scattered keys. Among

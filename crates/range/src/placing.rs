@@ -22,6 +22,9 @@ pub struct Extent {
 }
 
 impl Extent {
+    /// That of any keys of one 64-bit type.
+    pub const WIDEST: Self = Self { least: 0, most: u64::MAX as i128, step: 1 };
+
     /// That of some keys, and how many they are.
     pub fn of(keys: impl Iterator<Item = i128> + Clone) -> Result<(Self, u64)> {
         let widened = |(least, most, count): (i128, i128, u64), key: i128| {

@@ -77,9 +77,9 @@ impl Hashes {
         bytemuck::cast_slice(&self.table)
     }
 
-    fn reserve(&mut self, more: usize) -> Result<()> {
-        while self.in_table + more as u64 > MOST_IN_A_BUCKET * self.buckets().len() as u64 {
-            let mut doubled = Buffer::zeroed(2 * self.table.bits())?;
+    pub fn reserve(&mut self, more: u64) -> Result<()> {
+        if self.in_table + more > MOST_IN_A_BUCKET * self.buckets().len() as u64 {
+            let mut doubled = Buffer::zeroed(HashesDesign.bits(self.in_table + more))?;
             let (old, new) = (self.buckets(), doubled.words_mut().as_chunks_mut().0);
             Kernel::active().run(
                 #[inline(always)]
@@ -185,7 +185,7 @@ impl Insert for Hashes {
         for (accepted, (hashes, new)) in
             (0..).step_by(CHUNK).zip(hashes.chunks(CHUNK).zip(new.chunks_mut(CHUNK)))
         {
-            self.reserve(hashes.len()).map_err(|cause| Refused { accepted, cause })?;
+            self.reserve(hashes.len() as u64).map_err(|cause| Refused { accepted, cause })?;
             Kernel::active().run(
                 #[inline(always)]
                 || self.insert_chunk(hashes, new),

@@ -11,6 +11,7 @@ use bloomlab_range::{RangeDesign, RangeSet};
 use crate::batched::{Batched, Summary};
 use crate::catalog::Target;
 use crate::keys::Keys;
+use crate::seen::Window;
 
 const SECONDS_A_DAY: u64 = 86_400;
 
@@ -25,20 +26,28 @@ pub enum RangeLength {
 
 impl RangeLength {
     fn in_keys(self, key_type: KeyType) -> Result<u64> {
-        let refusal = |cause: &str| Err(Error::Invalid(cause.into()));
         match (self, key_type) {
             (_, other) if !other.is_ordered() => Err(Error::Unordered(other)),
-            (Self::Values(_), KeyType::Timestamp) => refusal(
-                "the keys are timestamps, so the length of a range must be a time, such as an hour",
-            ),
+            (Self::Values(_), KeyType::Timestamp) | (Self::Time(_), KeyType::Int) => {
+                Err(Error::RangeLength(key_type))
+            }
             (Self::Values(values), _) => Ok(values),
             (Self::Time(time), KeyType::Date) => Ok(time.as_secs() / SECONDS_A_DAY + 1),
-            (Self::Time(time), KeyType::Timestamp) => {
-                Ok((time.as_nanos() + 1).try_into().unwrap_or(u64::MAX))
-            }
-            (Self::Time(_), _) => refusal(
-                "the keys are integers, so the length of a range must be a number of values",
-            ),
+            (Self::Time(time), _) => Ok((time.as_nanos() + 1).try_into().unwrap_or(u64::MAX)),
+        }
+    }
+
+    /// The type of the keys, unless they show theirs.
+    pub fn usual_type(self) -> KeyType {
+        if let Self::Time(_) = self { KeyType::Timestamp } else { KeyType::Int }
+    }
+}
+
+impl From<Window> for RangeLength {
+    fn from(window: Window) -> Self {
+        match window {
+            Window::Keys(values) => Self::Values(values),
+            Window::Time(time) => Self::Time(time),
         }
     }
 }
@@ -55,11 +64,6 @@ pub struct RangeRecipe {
 }
 
 impl RangeRecipe {
-    /// The type of its keys, unless they show theirs.
-    pub fn usual_type(self) -> KeyType {
-        if let RangeLength::Time(_) = self.length { KeyType::Timestamp } else { KeyType::Int }
-    }
-
     /// Fails if no keys of this type could be built.
     pub fn check(self, key_type: KeyType) -> Result<()> {
         self.length.in_keys(key_type).and(self.target.request(1)).map(drop)
@@ -85,7 +89,7 @@ impl Keys<'_> {
         match self {
             Self::Signed(keys) => keys[place].into(),
             Self::Unsigned(keys) => keys[place].into(),
-            Self::List(keys) => KeyList::integer_of(keys.get(place)),
+            Self::List(keys) => KeyList::ordinal_of(keys.get(place)),
             Self::Strings(..) | Self::Hashes(..) => panic!("these keys have no order"),
         }
     }
@@ -100,15 +104,19 @@ pub struct RangeKeys {
 
 impl RangeKeys {
     /// Takes more keys, in any order and with any repeats.
-    pub fn add(&mut self, keys: Keys) -> Result<()> {
+    pub fn add(&mut self, keys: Keys) -> Result<(), Refused> {
         if !keys.is_empty() && !keys.key_type().is_ordered() {
-            return Err(Error::Unordered(keys.key_type()));
+            return Err(Error::Unordered(keys.key_type()).into());
         }
         let reserved =
             self.natural.try_reserve(keys.len()).and(self.negative.try_reserve(keys.len()));
         reserved.map_err(|_| Error::OutOfMemory { bytes: 16 * self.count() })?;
-        for key in (0..keys.len()).map(|place| keys.ordinal(place)) {
-            if key < 0 { self.negative.push(key as i64) } else { self.natural.push(key as u64) }
+        for accepted in 0..keys.len() {
+            match (u64::try_from(keys.ordinal(accepted)), i64::try_from(keys.ordinal(accepted))) {
+                (Ok(key), _) => self.natural.push(key),
+                (_, Ok(key)) => self.negative.push(key),
+                _ => return Err(Refused { accepted, cause: Misspelling::TimeOutOfRange.into() }),
+            }
         }
         Ok(())
     }
@@ -125,6 +133,12 @@ pub fn range_between(low: Option<i128>, high: Option<i128>) -> Result<[i128; 2]>
         [low, high] if low > high => Err(Error::ReversedRange),
         ends => Ok(ends),
     }
+}
+
+/// Whether this text is `LOW..HIGH`, in any type of key.
+pub fn is_range(written: &[u8]) -> bool {
+    let is_of = |key_type| parse_range(written, key_type).is_ok_and(|[low, high]| low < high);
+    [KeyType::Int, KeyType::Date, KeyType::Timestamp].into_iter().any(is_of) && written != b".."
 }
 
 /// Reads a key, or `LOW..HIGH`.
@@ -148,9 +162,9 @@ pub fn overlaps_list(filter: &RangeSet, list: &KeyList) -> Result<Vec<bool>, Ref
     let are_pairs = asked.fields().eq([held; 2]);
     let range = |key: &[u8]| match asked {
         KeyType::Text => parse_range(key, held),
-        _ if asked == held => Ok([KeyList::integer_of(key); 2]),
+        _ if asked == held => Ok([KeyList::ordinal_of(key); 2]),
         _ if are_pairs => {
-            let mut ends = KeyList::fields_of(key).map(KeyList::integer_of);
+            let mut ends = KeyList::fields_of(key).map(KeyList::ordinal_of);
             range_between(ends.next(), ends.next())
         }
         _ => Err(Error::WrongKeyType { held, asked }),

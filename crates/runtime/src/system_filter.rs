@@ -8,6 +8,7 @@ use bloomlab_interop::systems::{Extras, Setting, System};
 use bloomlab_interop::{Evidence, Foreign};
 
 use crate::batched::{Batched, Summary, like};
+use crate::system_recipe::{Digested, SystemHasher};
 
 /// A filter of another system, as a [`SystemRecipe`](crate::SystemRecipe) makes or reads it.
 ///
@@ -42,6 +43,29 @@ impl SystemFilter {
             Some(Err(Error::Unreachable(cause))) => Err(Error::Full(cause)),
             outcome => outcome.unwrap_or(Ok(())),
         }
+    }
+
+    /// What [`insert_digested`](Self::insert_digested) needs done to keys.
+    pub fn digester(&self) -> SystemHasher {
+        SystemHasher { system: self.system, digester: self.filter.digester() }
+    }
+
+    /// Adds keys in order, up to the first refusal.
+    pub fn insert_digested(&mut self, keys: &Digested) -> Result<(), Refused> {
+        if !keys.digests.is_empty() {
+            (self.key_type, self.is_changed) = (self.type_with(Some(keys.key_type))?, true);
+        }
+        self.filter.store_all(&keys.digests)
+    }
+
+    /// The first half of [`contains_list`](Batched::contains_list), which batches may have in any order.
+    pub fn unweighed_answers(&self, keys: &KeyList) -> Result<Vec<bool>> {
+        Ok(self.filter.contains_all(&*self.system.spelled(keys)?))
+    }
+
+    /// The second half, which fails once the keys prove to be in the filter under another type.
+    pub fn weigh(&self, keys: &KeyList, answers: &[bool]) -> Result<()> {
+        self.evidence.lock().expect("weighing does not panic").weigh(&*self.filter, keys, answers)
     }
 
     /// See [`System::mend`].
@@ -95,15 +119,9 @@ impl Batched for SystemFilter {
         None
     }
 
-    /// It fails once the keys prove to be in the filter under another type.
     fn contains_list(&self, keys: &KeyList) -> Result<Vec<bool>> {
-        let answers = self.filter.contains_all(&*self.system.spelled(keys)?);
-        self.evidence.lock().expect("weighing does not panic").weigh(
-            &*self.filter,
-            keys,
-            &answers,
-        )?;
-        Ok(answers)
+        let answers = self.unweighed_answers(keys)?;
+        self.weigh(keys, &answers).map(|()| answers)
     }
 
     fn count_list(&self, _keys: &KeyList) -> Result<Vec<u64>> {
@@ -114,10 +132,7 @@ impl Batched for SystemFilter {
         if !keys.weights().is_empty() {
             return Ok(self.unable(Ability::Count)?);
         }
-        if !keys.is_empty() {
-            (self.key_type, self.is_changed) = (self.type_with(Some(keys.key_type()))?, true);
-        }
-        self.filter.insert_all(&*self.system.spelled(keys)?)
+        self.insert_digested(&self.digester().digest(keys)?)
     }
 
     fn remove_list(&mut self, _keys: &KeyList) -> Result<Vec<bool>> {

@@ -2,13 +2,15 @@
 
 use std::io::Read;
 
-use bloomlab_core::{Abilities, Ability, Error, KeyList, KeyType, Result};
-use bloomlab_interop::Foreign;
+use bloomlab_core::{Abilities, Ability, Design, Error, Filter, Insert, KeyList, KeyType, Result};
 use bloomlab_interop::systems::{Extras, Setting, System, Want};
+use bloomlab_interop::{Digest, Digester, Foreign};
 
-use crate::key_set::KeySet;
+use crate::hashes::{Hashes, HashesDesign};
 use crate::system_filter::SystemFilter;
 use crate::value::Value;
+
+const LEAST_REPEATS: usize = 1 << 16;
 
 /// Everything about a [`SystemFilter`] but its keys and its size.
 #[derive(Clone, Debug)]
@@ -41,16 +43,24 @@ impl SystemRecipe {
     }
 
     /// Somewhere to collect the keys for [`build`](Self::build).
-    pub fn gather(&self) -> SystemKeys {
-        let (distinct, copies) = (KeySet::new(KeyType::Bytes), KeyList::new(KeyType::Bytes));
-        SystemKeys { system: self.system, key_type: None, distinct, copies }
+    pub fn gather(&self) -> Result<SystemKeys> {
+        // The hash is the same at any size and rate, and every system can meet this one.
+        let digester = Self { fpr: 0.5, has_own_sizing: true, ..self.clone() }
+            .setting(1_000)?
+            .digester(&self.extras)?;
+        Ok(SystemKeys {
+            hasher: SystemHasher { system: self.system, digester },
+            key_type: None,
+            first_words: HashesDesign.build(&[])?,
+            firsts: Vec::new(),
+            repeats: Vec::new(),
+        })
     }
 
     /// A filter of these keys, with no room for more.
-    pub fn build(&self, keys: &SystemKeys) -> Result<SystemFilter> {
-        let setting = self.setting(keys.list().len() as u64)?;
-        let filter = setting.build(&mut keys.list().iter(), &self.extras)?;
-        let key_type = keys.key_type;
+    pub fn build(&self, keys: SystemKeys) -> Result<SystemFilter> {
+        let (setting, key_type) = (self.setting(keys.count())?, keys.key_type);
+        let filter = setting.build_from(&keys.into_digests(), &self.extras)?;
         SystemFilter { key_type, is_changed: true, ..self.holding(filter, None) }.finished()
     }
 
@@ -84,30 +94,73 @@ impl SystemRecipe {
     }
 }
 
+/// From keys to a system's digests of them, on any thread.
+#[derive(Clone, Copy, Debug)]
+pub struct SystemHasher {
+    pub(crate) system: System,
+    pub(crate) digester: Digester,
+}
+
+/// The digests of a batch of keys that are to go in.
+pub struct Digested {
+    pub(crate) key_type: KeyType,
+    pub(crate) digests: Vec<Digest>,
+}
+
+impl SystemHasher {
+    /// Fails if the system has no keys of their type.
+    pub fn digest(self, keys: &KeyList) -> Result<Digested> {
+        let digests = self.digester.members(self.system.spelled(keys)?.iter());
+        Ok(Digested { key_type: keys.key_type(), digests })
+    }
+}
+
 /// Keys as a system hashes them, and in their order, on which a Redis filter's bytes depend.
 pub struct SystemKeys {
-    system: System,
+    /// What [`add`](Self::add) needs done to keys.
+    pub hasher: SystemHasher,
     key_type: Option<KeyType>,
-    distinct: KeySet,
-    copies: KeyList,
+    first_words: Hashes,
+    firsts: Vec<Digest>,
+    /// Those whose first word came before. They are kept in case the second did not.
+    repeats: Vec<Digest>,
 }
 
 impl SystemKeys {
     /// Takes more keys. Repeats are dropped, unless the system stores each copy.
-    pub fn add(&mut self, keys: &KeyList) -> Result<()> {
-        for key in self.system.spelled(keys)?.iter() {
-            self.key_type.get_or_insert(keys.key_type());
-            if self.system.keeps_copies() {
-                self.copies.push(key);
-            } else {
-                self.distinct.insert(key)?;
-            }
+    pub fn add(&mut self, Digested { key_type, digests }: Digested) -> Result<()> {
+        self.key_type = self.key_type.or((!digests.is_empty()).then_some(key_type));
+        let mut new = vec![true; digests.len()];
+        if !self.hasher.system.keeps_copies() {
+            self.first_words
+                .insert_new_hashes(&Vec::from_iter(digests.iter().map(|it| it[0])), &mut new)?;
+        }
+        let those =
+            |wanted| digests.iter().zip(&new).filter(move |it| *it.1 == wanted).map(|it| *it.0);
+        self.firsts.extend(those(true));
+        self.repeats.extend(those(false).filter(|digest| digest[1] != 0));
+        if self.repeats.len() > 2 * self.firsts.len() + LEAST_REPEATS {
+            self.repeats.sort_unstable();
+            self.repeats.dedup();
         }
         Ok(())
     }
 
     /// The keys so far.
-    pub fn list(&self) -> &KeyList {
-        if self.system.keeps_copies() { &self.copies } else { &self.distinct.keys }
+    pub fn count(&self) -> u64 {
+        self.firsts.len() as u64
+    }
+
+    /// The memory that it holds.
+    pub fn bytes(&self) -> u64 {
+        self.first_words.bits() / 8
+            + (size_of_val(&self.firsts[..]) + size_of_val(&self.repeats[..])) as u64
+    }
+
+    fn into_digests(self) -> Vec<Digest> {
+        let Self { first_words, mut firsts, repeats, .. } = self;
+        drop(first_words);
+        firsts.extend(repeats);
+        firsts
     }
 }

@@ -116,7 +116,7 @@ impl Value<'_> {
         match (self, key_type) {
             (Self::Text(written) | Self::Bytes(written), _) => key_type.parse_integer(written),
             (Self::Date(days), KeyType::Date) => Ok(days.into()),
-            (Self::Timestamp(time), KeyType::Timestamp) => KeyList::time_of(time),
+            (Self::Timestamp(time), KeyType::Timestamp) => Ok(time),
             (_, KeyType::Date) => Err(Misspelling::NotADate),
             (_, KeyType::Timestamp) => Err(Misspelling::NotATimestamp),
             _ => self.integer(),
@@ -260,7 +260,7 @@ impl Value<'_> {
         }
         match (self, key_type) {
             _ if key_type.is_ordered() => {
-                self.ordinal(key_type).map(|whole| KeyList::integer_key(whole, key))
+                self.ordinal(key_type).map(|whole| KeyList::ordered_key(whole, key))
             }
             (Self::Bytes(_), KeyType::Hex) => Err(Misspelling::SpelledBytes),
             (Self::Text(written) | Self::Bytes(written), _) => key_type.parse_into(written, key),

@@ -61,11 +61,19 @@ struct Unmatched {
     places: Vec<usize>,
     salted: Vec<u64>,
     answers: Vec<bool>,
+    /// Which have passed some stage, but are not yet dropped.
+    passed: [bool; CHUNK],
 }
 
 impl Unmatched {
     fn new() -> Self {
-        Self { hashes: vec![], places: vec![], salted: vec![], answers: vec![] }
+        Self {
+            hashes: vec![],
+            places: vec![],
+            salted: vec![],
+            answers: vec![],
+            passed: [false; CHUNK],
+        }
     }
 
     fn sift(&mut self, chunk: &[u64], stages: &[Stage]) {
@@ -78,14 +86,27 @@ impl Unmatched {
             self.salted.extend(self.hashes.iter().map(|&hash| stage.salted(hash)));
             self.answers.resize(self.salted.len(), false);
             stage.filter.contains_hashes(&self.salted, &mut self.answers);
-            let mut kept = 0;
-            for (index, &passed) in self.answers.iter().enumerate() {
-                (self.hashes[kept], self.places[kept]) = (self.hashes[index], self.places[index]);
-                kept += usize::from(!passed);
+            let (passed, mut count) = (&mut self.passed[..self.answers.len()], 0u32);
+            for (passed, &answer) in passed.iter_mut().zip(&self.answers) {
+                *passed |= answer;
+                count += u32::from(*passed);
             }
-            self.hashes.truncate(kept);
-            self.places.truncate(kept);
+            // Dropping a few keys costs more than asking for them again.
+            if count as usize > passed.len() / 8 {
+                self.drop_passed();
+            }
         }
+        self.drop_passed();
+    }
+
+    fn drop_passed(&mut self) {
+        let mut kept = 0;
+        for (index, passed) in self.passed[..self.hashes.len()].iter_mut().enumerate() {
+            (self.hashes[kept], self.places[kept]) = (self.hashes[index], self.places[index]);
+            kept += usize::from(!std::mem::take(passed));
+        }
+        self.hashes.truncate(kept);
+        self.places.truncate(kept);
     }
 }
 

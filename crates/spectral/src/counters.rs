@@ -99,6 +99,11 @@ impl Counters {
         shape.scatter.each_slot(hashes, table, shape.width, |slot| _ = self.raise(slot, 1));
     }
 
+    /// Takes one from each counter of each hash, unless any is empty or large.
+    pub fn try_lowering(&mut self, hashes: &[u64]) -> bool {
+        self.shape.scatter.rounds(self.shape.width).try_lowering(self.packed.buffer_mut(), hashes)
+    }
+
     /// The least of a hash's counters.
     #[inline(always)]
     pub fn minimum(&self, hash: u64) -> u64 {

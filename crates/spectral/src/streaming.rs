@@ -256,8 +256,14 @@ impl Remove for SpectralFilter<MinimumSelection> {
 
     fn remove_hashes(&mut self, hashes: &[u64]) -> usize {
         let mut removed = 0;
-        self.counters
-            .each_mut(hashes, |counters, hash| removed += usize::from(remove(counters, hash)));
+        for chunk in hashes.chunks(CHUNK) {
+            if self.counters.try_lowering(chunk) {
+                removed += chunk.len();
+                continue;
+            }
+            self.counters
+                .each_mut(chunk, |counters, hash| removed += usize::from(remove(counters, hash)));
+        }
         removed
     }
 }

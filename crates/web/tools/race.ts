@@ -1,8 +1,9 @@
-// Prints the rows of results/javascript.csv: the package against npm's bloomfilter, at a rate of 1%.
+// Prints the rows of results/javascript.csv: the package against npm's bloomfilter and bloom-filters, at a rate of 1%.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
+import popular from "bloom-filters";
 import { BloomFilter } from "bloomfilter";
 
 import type * as Package from "../package/browser.js";
@@ -14,6 +15,8 @@ const { load } = (await import(
 )) as typeof Package;
 
 const [QUERIES, ROUNDS] = [200_000, 15];
+/** bloom-filters takes so long that it gets fewer queries, and none of the largest filter. */
+const [POPULAR_QUERIES, POPULAR_KEYS] = [4_000, 100_000];
 
 /** A bijection of 32-bit words, so that distinct indexes give distinct keys. */
 const scrambled = (index: number) => Math.imul(index ^ (index >>> 15), 0x2c1b3c6d) >>> 0;
@@ -39,9 +42,9 @@ function nanoseconds(call: Call): number {
   const time = performance.now() - start;
   // Every other query is a member, and a wrong answer voids the timing.
   const passed = answers.reduce((sum, it) => sum + it, 0);
-  if (answers.some((it, index) => !it && index % 2 === 0) || passed > 0.51 * QUERIES)
+  if (answers.some((it, index) => !it && index % 2 === 0) || passed > 0.52 * answers.length)
     throw new Error("wrong answers");
-  return (1e6 * time) / QUERIES;
+  return (1e6 * time) / answers.length;
 }
 
 function race(ours: Call, theirs: Call): number[] {
@@ -71,6 +74,9 @@ for (const n of [1_000, 100_000, 5_000_000]) {
   const members = Array.from({ length: n }, (_, index) => keyOf(index));
   const peer = BloomFilter.withTargetError(n, 0.01);
   members.forEach((key) => peer.add(key));
+  // It takes only strings and buffers.
+  const isRaced = n <= POPULAR_KEYS && typeof members[0] === "string";
+  const other = isRaced ? popular.BloomFilter.from(members as string[], 0.01) : undefined;
   writeFileSync(`${SCRATCH}/keys.txt`, members.join("\n"));
   const all = Array.from({ length: QUERIES }, (_, index) =>
     keyOf(index % 2 ? n + index : scrambled(index) % n),
@@ -95,8 +101,12 @@ for (const n of [1_000, 100_000, 5_000_000]) {
     const filter = await load(readFileSync(`${SCRATCH}/keys.bloom`));
     const calls = { hasMany: () => filter.hasMany(keys), has: loop(filter, "has", keys) };
     for (const [name, call] of Object.entries(calls)) {
-      const figures = race(call, loop(peer, "test", keys)).map((it) => it.toFixed(3));
-      console.log([variant, "bloomfilter", kind, n, name, variant, ...figures].join(","));
+      const report = (rival: string, theirs: Call) => {
+        const figures = race(call, theirs).map((it) => it.toFixed(3));
+        console.log([variant, rival, kind, n, name, variant, ...figures].join(","));
+      };
+      report("bloomfilter", loop(peer, "test", keys));
+      if (other) report("bloom-filters", loop(other, "has", keys.slice(0, POPULAR_QUERIES)));
     }
   }
 }

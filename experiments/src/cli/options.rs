@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use bloomlab::Spec;
 use bloomlab::number::parse_rate;
-pub use bloomlab_cli::flags::{Format, Reading, up_to};
+pub use bloomlab_cli::flags::{Format, Reading, count_or_time, up_to};
 use bloomlab_cli::flags::{Hashing, above_zero};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};

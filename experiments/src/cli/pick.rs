@@ -5,7 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use bloomlab::interop::systems::System;
 use bloomlab::number::{parse_bytes, parse_nanoseconds, parse_rate, parse_share};
-use bloomlab::{Abilities, Ability, Gathered, KeyList, KeyType, Value};
+use bloomlab::{
+    Abilities, Ability, Gathered, KeyList, KeyType, Keys, RangeKeys, RangeLength, RangeRecipe,
+    Window,
+};
 use bloomlab_advisor::{
     Aim, Answer, Building, RangeRow, Repeats, Settings, Sharing, Timings, Wishes,
 };
@@ -16,7 +19,7 @@ use clap::{ArgGroup, Args};
 
 use super::Session;
 use super::inputs::Inputs;
-use super::options::{Format, Levels, Reading, up_to};
+use super::options::{Format, Levels, Reading, count_or_time, up_to};
 use super::terminal::Meter;
 use crate::flags::refusal;
 use crate::input::scenario::{Field, Scenario};
@@ -89,9 +92,9 @@ pub struct Options {
     /// For postgres-brin, the pages whose distinct values --n counts [default: 128]
     #[arg(long, value_name = "P", value_parser = up_to(u64::MAX))]
     pages_per_range: Option<u64>,
-    /// Pick for ranges of up to so many integers: a range filter, or a plain one that is asked for each
-    #[arg(long, value_name = "L", value_parser = up_to(u64::MAX), conflicts_with_all = ["system", "workload", "trace", "queries"])]
-    ranges: Option<u64>,
+    /// Pick for ranges of up to so many values or so long: a range filter, or a plain one that is asked for each
+    #[arg(long, value_name = "L", value_parser = count_or_time, conflicts_with_all = ["system", "workload", "trace", "queries"])]
+    ranges: Option<Window>,
     #[command(flatten)]
     levels: Levels,
     #[command(flatten)]
@@ -121,6 +124,8 @@ struct Source {
     own: OwnKeys,
     /// Each distinct hash with its count, if the filter will be told of the repeats.
     counts: Vec<(u64, u64)>,
+    /// The keys themselves, if they are for ranges.
+    ordered: RangeKeys,
     needs: Abilities,
     hit_rate: Option<f64>,
 }
@@ -129,9 +134,7 @@ impl Options {
     fn source(&self, session: &Session, say: &dyn Fn(&str)) -> Result<Source> {
         let (hasher, seed) = (session.seeding.hasher(), session.seeding.seed);
         let files = match self.ranges {
-            Some(_) => {
-                self.reading.new_files_typed(&self.keys, KeyType::Int, Value::ordered_type)?
-            }
+            Some(length) => self.reading.range_files(&self.keys, length.into())?,
             None => self.reading.new_files(&self.keys, KeyType::Text)?,
         };
         let trace = self.reading.new_files(self.trace.as_slice(), KeyType::Text)?.pop();
@@ -161,10 +164,15 @@ impl Options {
         } else if !source.files.is_empty() {
             let (mut gathered, mut sample) =
                 (Gathered::new(hasher, true), KeyList::new(source.own.key_type));
+            let mut ordered = Ok(());
             let see = |keys: &KeyList| {
+                if self.ranges.is_some() && ordered.is_ok() {
+                    ordered = source.ordered.add(Keys::List(keys));
+                }
                 keys.iter().take(OwnKeys::SAMPLED - sample.len()).for_each(|key| sample.push(key))
             };
             reading::gather(&source.files, &mut gathered, see, say)?;
+            ordered?;
             source.own.sample = Some(sample);
             source.counts = gathered.into_counts();
         }
@@ -192,7 +200,7 @@ impl Options {
             return Workload::generated(pattern, keys, Some(&log), seed, say).map(Some);
         };
         ensure!(
-            source.files.iter().all(|it| !it.is_stdin() && it.path.is_file()),
+            source.files.iter().all(KeyFile::can_be_read_again),
             "with --queries the keys are read twice; put them in a file"
         );
         let log = KeyFile { path: path.clone(), format: first.format.clone() };
@@ -236,7 +244,7 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
         session.common.hashing.ensure_no_design(system, &session.common.variant)?;
     }
     if let Some(length) = options.ranges {
-        return for_ranges(length, &wishes, &source, (options, session), inputs);
+        return for_ranges(length.into(), &wishes, &source, (options, session), inputs);
     }
     if wishes.shape.is_given() {
         session.folder().prepare(tree::KIND)?;
@@ -285,7 +293,7 @@ pub fn run(options: &Options, session: &Session) -> Result<()> {
 }
 
 fn for_ranges(
-    length: u64,
+    length: RangeLength,
     wishes: &Wishes,
     source: &Source,
     (options, session): (&Options, &Session),
@@ -296,18 +304,17 @@ fn for_ranges(
         .first()
         .map(|it| it.format.key_type)
         .or(options.reading.key_type)
-        .unwrap_or(KeyType::Int);
-    ensure!(
-        matches!(key_type, KeyType::Int | KeyType::Date),
-        "--ranges counts integers or days, and these keys are {key_type}; give --n alone, with the seconds or other steps in a range as --ranges"
-    );
+        .unwrap_or(length.usual_type());
+    RangeRecipe { length, target: Target::Unstated, hasher: session.seeding.hasher() }
+        .check(key_type)?;
     session.folder().prepare(ranges::KIND)?;
     let typed = options.reading.key_type.is_none().then(|| format!("--key-type={key_type}"));
     let picked = |row: RangeRow| {
         let flags = row.flags.split(' ').map(String::from).chain(typed.clone());
         Ok(ranges::Picked { command: command(flags.collect(), options, session)?, row })
     };
-    let rows = RangeRow::ranked(&session.entries, wishes, length).map_err(refusal)?;
+    let keys = (!source.files.is_empty()).then_some((&source.ordered, key_type));
+    let rows = RangeRow::ranked(&session.entries, wishes, length, keys).map_err(refusal)?;
     session.publish(
         ranges::KIND,
         &rows.into_iter().map(picked).collect::<Result<Vec<_>>>()?,

@@ -63,7 +63,8 @@ impl Session {
         .into_iter()
         .chain(studies)
         .chain(report::versus::KINDS)
-        .chain([report::shell::KIND, report::audit::KIND])
+        .chain(report::shell::KINDS)
+        .chain([report::audit::KIND])
         .collect();
         let mut words: Vec<String> =
             words.iter().map(|word| word.to_string_lossy().into_owned()).collect();

@@ -1,10 +1,11 @@
 //! `size`.
 
 use anyhow::Result;
+use bloomlab::Window;
 use bloomlab_advisor::{RangeRow, Wishes};
 use clap::Args;
 
-use super::options::{Format, Targets, key_counts, up_to};
+use super::options::{Format, Targets, count_or_time, key_counts};
 use super::ranges::{Values, flatten};
 use super::session::ensure_any_ran;
 use super::{Session, terminal};
@@ -19,16 +20,18 @@ pub struct Options {
     n: Vec<Values<u64>>,
     #[command(flatten)]
     targets: Targets,
-    /// Size a range filter for ranges of up to so many values, beside a plain filter that is asked for each
-    #[arg(long, value_name = "L", value_parser = up_to(u64::MAX))]
-    ranges: Option<u64>,
+    /// Size a range filter for ranges of up to so many values or so long, beside a plain filter that is asked for each
+    #[arg(long, value_name = "L", value_parser = count_or_time)]
+    ranges: Option<Window>,
 }
 
-fn for_ranges(length: u64, options: &Options, session: &Session) -> Result<()> {
+fn for_ranges(length: Window, options: &Options, session: &Session) -> Result<()> {
     let mut rows = Vec::new();
     for (keys, target) in options.targets.with_each(&flatten(&options.n))? {
         let wishes = Wishes { variants: session.named_choices()?, ..target.request(keys)?.into() };
-        rows.extend(RangeRow::ranked(&session.entries, &wishes, length).map_err(refusal)?);
+        rows.extend(
+            RangeRow::ranked(&session.entries, &wishes, length.into(), None).map_err(refusal)?,
+        );
     }
     session.print(&rows, &ranges::present(&rows))
 }

@@ -63,7 +63,7 @@ impl Pattern {
         key.clear();
         let (number, mut digits) = (self.integer(seed, index), itoa::Buffer::new());
         if self.key_type() == KeyType::Int {
-            return KeyList::integer_key(number.into(), key);
+            return KeyList::ordered_key(number.into(), key);
         }
         if self == Self::Url {
             let word = |shift: u32| WORDS[(number >> shift) as usize % WORDS.len()];

@@ -52,7 +52,7 @@ fn vary(model: &[u8], key_type: KeyType, changes: u32, rng: &mut impl Rng, key: 
     let model = if model.is_empty() { b"a" } else { model };
     match key_type {
         _ if key_type.is_ordered() => {
-            KeyList::integer_key(near(KeyList::integer_of(model), changes, rng), key)
+            KeyList::ordered_key(near(KeyList::integer_of(model), changes, rng), key)
         }
         KeyType::Text | KeyType::Caseless | KeyType::Decimal => {
             let letters = String::from_utf8_lossy(model).chars().collect();

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::log::{self, Demand};
 use super::stats::Sample;
-use super::timing::{self, LEAST_KEYS_TIMED, ROUNDS, Times, Timings};
+use super::timing::{self, LEAST_KEYS_TIMED, Times, Timings};
 use super::trials::passing;
 use super::verdict::Evidence;
 use super::{Choice, Contender, Plan, Point, Progress, Row, Seeding, Target, exact};
@@ -103,8 +103,9 @@ impl<'a> Hashed<'a> {
             .collect();
         let mut reference = reference.map(|row| (row, Timings::default()));
         let mut hashing = Times::default();
-        progress.begin((ROUNDS * entrants.len()) as u64);
-        for _ in 0..ROUNDS {
+        let (rounds, _) = timing::rounds(self.members.len());
+        progress.begin((rounds * entrants.len()) as u64);
+        for _ in 0..rounds {
             for (point, plan, timings) in &mut entrants {
                 progress.working_on(&plan.row.variant);
                 if let Some(design) = plan.design.clone()
@@ -136,7 +137,7 @@ impl<'a> Hashed<'a> {
     }
 
     fn time_hashing(&self) -> f64 {
-        let (hasher, keys) = (self.seeding.hasher(), self.members.len().min(10 * LEAST_KEYS_TIMED));
+        let (hasher, keys) = (self.seeding.hasher(), self.members.len().min(3 * LEAST_KEYS_TIMED));
         timing::repeated(keys, || {
             self.workload.members.hashes(&hasher).take(keys).fold(0, u64::wrapping_add)
         })
@@ -164,35 +165,45 @@ impl<'a> Hashed<'a> {
             (&self.hits[..], &mut timings.hit, &mut timings.hit_single),
             (self.misses(), &mut timings.miss, &mut timings.miss_single),
         ] {
-            let mut answers = vec![true; queries.len()];
-            batch.record(
-                timing::repeated(queries.len(), || filter.contains_hashes(queries, &mut answers)).1,
-            );
-            single.record(
-                timing::repeated(queries.len(), || {
-                    filter.contains_one_by_one(queries, &mut answers)
-                })
-                .1,
-            );
+            let share = |timing| &queries[timing::share(queries.len(), timing)];
+            let mut answers = vec![true; share(0).len()];
+            for lap in 0..timing::rounds(self.members.len()).1 {
+                batch.record(
+                    timing::repeated(answers.len(), || {
+                        filter.contains_hashes(share(2 * lap), &mut answers)
+                    })
+                    .1,
+                );
+                single.record(
+                    timing::repeated(answers.len(), || {
+                        filter.contains_one_by_one(share(2 * lap + 1), &mut answers)
+                    })
+                    .1,
+                );
+            }
         }
         if first {
             let keys = self.members.len() as u64;
+            let passing = |all: &[u64]| {
+                all.par_chunks(LEAST_KEYS_TIMED).map(|it| passing(&*filter, it)).sum::<u64>()
+            };
             let evidence = Evidence {
                 keys,
                 prediction: design.predict(keys),
                 implied: Sample::of(&[filter.implied_fpr()]),
                 probes: self.strangers.len() as u64,
-                false_positives: passing(&*filter, &self.strangers),
-                false_negatives: keys - passing(&*filter, &self.members),
+                false_positives: passing(&self.strangers),
+                false_negatives: keys - passing(&self.members),
             };
             *point = Point::new(Row { fill: Some(filter.fill()), ..plan.row.clone() }, evidence);
             let wire_bits = filter.contents().map(|contents| 8.0 * contents.wire_bytes() as f64);
             point.row.set_size(filter.bits() as f64, wire_bits);
         }
         if let Some(remover) = filter.as_remove() {
+            let leaving = &self.hits[timing::share(self.hits.len(), 2)];
             timings
                 .remove
-                .record(timing::per_key(self.hits.len(), || remover.remove_hashes(&self.hits)).1);
+                .record(timing::per_key(leaving.len(), || remover.remove_hashes(leaving)).1);
         }
         Ok(())
     }

@@ -3,6 +3,8 @@
 //! It is the table inside the standard `HashSet`, used directly so that it takes ready hashes as
 //! the filters do. Its keys lie end to end, which is less memory than a `HashSet<String>` takes.
 
+use std::ops::Range;
+
 use bloomlab::Abilities;
 use bloomlab::Ability;
 use hashbrown::HashTable;
@@ -27,24 +29,28 @@ pub fn turn(hashed: &Hashed, row: &mut Row, timings: &mut Timings) {
 
     let holds =
         |(hash, key): &(u64, &[u8])| set.find(*hash, |place| key_at(place) == *key).is_some();
-    let hits = || hashed.hits.iter().copied().zip(hashed.sample.iter().map(key_at));
-    let misses = || hashed.misses().iter().copied().zip(strangers.iter());
-    let (found, hit) = timing::repeated(hashed.hits.len(), || hits().filter(holds).count());
-    let (passed, miss) = timing::repeated(hashed.misses().len(), || misses().filter(holds).count());
-    // A set has no batch call, so its two times are one.
-    for (times, time) in [
-        (&mut timings.hit, hit),
-        (&mut timings.hit_single, hit),
-        (&mut timings.miss, miss),
-        (&mut timings.miss_single, miss),
-    ] {
-        times.record(time);
+    let hits =
+        |places: Range<usize>| places.map(|at| (hashed.hits[at], key_at(&hashed.sample[at])));
+    let misses = |places: Range<usize>| places.map(|at| (hashed.strangers[at], strangers.get(at)));
+    let (all_hits, all_misses) = (hashed.hits.len(), hashed.misses().len());
+    for lap in 0..timing::rounds(members.len()).1 {
+        let [asked, others] = [all_hits, all_misses].map(|all| timing::share(all, lap));
+        let hit = timing::repeated(asked.len(), || hits(asked.clone()).filter(holds).count()).1;
+        let miss =
+            timing::repeated(others.len(), || misses(others.clone()).filter(holds).count()).1;
+        // A set has no batch call, so its two times are one.
+        [&mut timings.hit, &mut timings.hit_single].into_iter().for_each(|times| times.record(hit));
+        [&mut timings.miss, &mut timings.miss_single]
+            .into_iter()
+            .for_each(|times| times.record(miss));
     }
 
-    let probes = hashed.misses().len() as u64;
-    row.false_negatives = Some((hashed.hits.len() - found) as u64);
-    (row.probes, row.false_positives) = (Some(probes), Some(passed as u64));
-    row.probed_fpr = Some(passed as f64 / probes as f64);
+    if row.probes.is_none() {
+        let passed = misses(0..all_misses).filter(holds).count();
+        row.false_negatives = Some(hits(0..all_hits).filter(|it| !holds(it)).count() as u64);
+        (row.probes, row.false_positives) = (Some(all_misses as u64), Some(passed as u64));
+        row.probed_fpr = Some(passed as f64 / all_misses as f64);
+    }
     row.abilities = Abilities::from_iter(
         Ability::ALL.into_iter().filter(|it| !matches!(it, Ability::Count | Ability::Expire)),
     )
@@ -54,5 +60,8 @@ pub fn turn(hashed: &Hashed, row: &mut Row, timings: &mut Timings) {
     let remove = |&(hash, key): &(u64, &[u8])| {
         set.find_entry(hash, |place| key_at(place) == key).map(|it| it.remove()).is_ok()
     };
-    timings.remove.record(timing::per_key(hashed.hits.len(), || hits().filter(remove).count()).1);
+    let leaving = timing::share(all_hits, 2);
+    timings
+        .remove
+        .record(timing::per_key(leaving.len(), || hits(leaving).filter(remove).count()).1);
 }

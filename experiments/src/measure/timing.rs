@@ -1,12 +1,29 @@
 //! Times a key, as medians of interleaved rounds.
 
 use std::hint::black_box;
+use std::ops::Range;
 use std::time::Instant;
 
 use super::Row;
 
-/// How many times each contender takes its turn.
-pub const ROUNDS: usize = 5;
+/// A build of so many keys is long enough to be its own average.
+const MANY_KEYS: usize = 5_000_000;
+
+/// The most queries in one timing. More would hardly steady it.
+const MOST_KEYS_TIMED: usize = 250_000;
+
+/// How many times each contender builds its filter, and how often it times each kind of query on that.
+pub fn rounds(keys: usize) -> (usize, usize) {
+    if keys < MANY_KEYS { (5, 1) } else { (3, 2) }
+}
+
+/// The places of the queries for a timing. Each of a filter's timings has others, so that none finds
+/// the cache warmed for it.
+pub fn share(queries: usize, timing: usize) -> Range<usize> {
+    let length = queries.min(MOST_KEYS_TIMED);
+    let start = timing % (queries / length.max(1)).max(1) * length;
+    start..start + length
+}
 
 /// A timing covers at least this many keys, so that the clock's own cost vanishes.
 pub const LEAST_KEYS_TIMED: usize = 100_000;

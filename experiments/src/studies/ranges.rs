@@ -117,7 +117,7 @@ fn rates(lab: &Lab, keys: &[u64], length: u64) -> Result<Vec<Record>> {
             record(OURS, ours.design().predict(length), &|low, high| ours.overlaps(low..=high));
         Vec::from_iter([own].into_iter().chain(foils.iter().map(of_foil)))
     };
-    Ok((0..=10).into_par_iter().flat_map(|step| measure(1 << (4 * step))).collect())
+    Ok((0..=12).into_par_iter().flat_map(|power| measure(10u64.pow(power))).collect())
 }
 
 fn sizes(lab: &Lab, keys: &[u64]) -> Result<Vec<Record>> {
@@ -168,7 +168,8 @@ pub fn present(records: &[Record]) -> Part {
         let bounds = group.iter().map(|it| (it.x(), bound(it)));
         lines.push(Series::new(Kind::Dashed, Style::GUIDE, bounds).named("log2(L/f)"));
     }
-    let over = text::rounded_up(most(&sizes, |it| it.measured() - bound(it)), 2);
+    // Between these points it may come nearer to what the table guarantees.
+    let over = text::rounded_up(most(&sizes, |it| it.measured() - bound(it)), 2).max(2.2);
     let axes = (
         Axis::log("L, the most values in a range", Unit::Count),
         Axis::linear("bits a key", Unit::Plain),
@@ -186,7 +187,7 @@ pub fn present(records: &[Record]) -> Part {
         format!("{} right beside a key, and {} far from any", rate(name, 1.0), rate(name, 1e12))
     };
     let ends =
-        Vec::from_iter(parts.concat().into_iter().filter(|it| it.x() == 1.0 || it.x() > 1e12));
+        Vec::from_iter(parts.concat().into_iter().filter(|it| it.x() == 1.0 || it.x() == 1e12));
     Part {
         findings: vec![
             format!("For ranges of {} values, the range filter passes {}.", LENGTHS[0], both(OURS)),

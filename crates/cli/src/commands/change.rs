@@ -29,9 +29,7 @@ pub struct Options {
 }
 
 pub fn add(options: &Options, entries: &[Entry]) -> Result<()> {
-    change(options, entries, Ability::Insert, |filter, files| {
-        insert_all(filter, files, |_, _, _| Ok(()))
-    })
+    change(options, entries, Ability::Insert, insert_all)
 }
 
 pub fn remove(options: &Options, entries: &[Entry]) -> Result<()> {
@@ -57,16 +55,10 @@ fn change(
     output.write(&*loaded.filter)
 }
 
-/// Inserts each line's key. `check` sees each batch first, with the number of keys before it.
-pub fn insert_all(
-    filter: &mut dyn Batched,
-    files: &[KeyFile],
-    check: impl Fn(&KeyFile, &Batch, u64) -> Result<()> + Sync,
-) -> Result<()> {
-    let (pass, mut earlier) = (Pass { hasher: filter.hasher(), prints: false }, 0);
+/// Inserts each line's key.
+pub fn insert_all(filter: &mut dyn Batched, files: &[KeyFile]) -> Result<()> {
+    let pass = Pass { hasher: filter.hasher(), ..Pass::default() };
     let insert = |file: &KeyFile, batch: &Batch, ()| {
-        check(file, batch, earlier)?;
-        earlier += batch.keys().len() as u64;
         let Err(Refused { accepted, cause }) = filter.insert_list(batch.keys()) else {
             return Ok(());
         };
@@ -86,7 +78,7 @@ pub fn insert_all(
 
 fn remove_all(filter: &mut dyn Batched, files: &[KeyFile]) -> Result<()> {
     let (mut absent, mut first) = (0, None);
-    let pass = Pass { hasher: filter.hasher(), prints: false };
+    let pass = Pass { hasher: filter.hasher(), ..Pass::default() };
     let keys = pass.over_all(
         files,
         |_| (),

@@ -157,5 +157,5 @@ pub fn longest_range(filter: &RangeSet) -> String {
         KeyType::Date => text::counted(length, "day"),
         _ => text::counted(length, "value"),
     };
-    format!("up to {longest}")
+    format!("up to {longest}{}", if filter.is_exact() { ", and any others exactly" } else { "" })
 }

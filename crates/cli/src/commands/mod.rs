@@ -3,7 +3,6 @@
 mod build;
 mod change;
 mod dedup;
-mod exact;
 mod inspect;
 mod merge;
 mod query;

@@ -7,7 +7,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 use anyhow::{Context, Result, anyhow, ensure};
 use bloomlab::catalog::Entry;
 use bloomlab::text;
-use bloomlab::{Ability, Refused, overlaps_list};
+use bloomlab::{Ability, Refused, is_range, overlaps_list};
 use bloomlab_keys::{Batch, KeyFile, KeyFormat};
 use clap::Args;
 
@@ -61,6 +61,12 @@ enum Asked {
     Table(ColumnFilters),
 }
 
+impl Asked {
+    fn is_ranged(&self) -> bool {
+        matches!(self, Self::Filter(loaded) if current(loaded).ranges().is_some())
+    }
+}
+
 /// The filter as it is at this moment.
 fn current(loaded: &RwLock<Loaded>) -> RwLockReadGuard<'_, Loaded> {
     let read = || loaded.read().unwrap_or_else(PoisonError::into_inner);
@@ -76,6 +82,8 @@ struct Reply {
     /// For each record if rows are wanted, and else for each key.
     selected: Vec<bool>,
     printed: Vec<u8>,
+    /// What another system's filter said of each key.
+    answers: Vec<bool>,
 }
 
 /// How many keys or rows were selected, and how many of those had no key.
@@ -150,23 +158,33 @@ impl Options {
         files: &[KeyFile],
         mut take: impl FnMut(&KeyFile, &Batch, &Reply) -> Result<()> + Send,
     ) -> Result<Selected> {
-        // Another system's filter weighs each batch against those before, so it must have them in order.
         let system = self.origin.from.filter(|_| matches!(asked, Asked::Filter(_)));
+        let is_ranged = asked.is_ranged();
         let (mut earlier, mut selected) = (0, Selected::default());
         let visit = |file: &KeyFile, batch: &Batch, ready: Option<Reply>| {
             system
                 .map_or(Ok(()), |system| self.reading.ensure_typed(system, file, batch, earlier))?;
+            if earlier == 0 && !is_ranged && batch.keys().iter().take(1).any(is_range) {
+                terminal::say(
+                    "The first key looks like a range, but is taken as one string. To ask for ranges, build with --ranges.",
+                );
+            }
             earlier += batch.keys().len() as u64;
             let reply = ready.map_or_else(|| self.reply(asked, file, batch), Ok)?;
+            // Another system's filter weighs each batch against those before, so it must have them in order.
+            if let (Some(_), Asked::Filter(loaded)) = (system, asked) {
+                current(loaded)
+                    .foreign()
+                    .map_or(Ok(()), |it| it.weigh(batch.keys(), &reply.answers))?;
+            }
             selected.all += reply.selected.iter().filter(|&&selected| selected).count();
             selected.keyless +=
-                usize::from(self.absent) * (reply.selected.len() - batch.keys().len());
+                usize::from(self.absent && !(is_ranged && self.reading.column.len() == 2))
+                    * (reply.selected.len() - batch.keys().len());
             take(file, batch, &reply)
         };
-        let ahead = |batch: &Batch| {
-            system.is_none().then(|| self.reply(asked, &files[0], batch).ok()).flatten()
-        };
-        Pass { hasher: None, prints: !self.count && self.output.is_none() }
+        let ahead = |batch: &Batch| self.reply(asked, &files[0], batch).ok();
+        Pass { prints: !self.count && self.output.is_none(), ..Pass::default() }
             .over_all(files, ahead, visit)?;
         Ok(selected)
     }
@@ -196,7 +214,7 @@ impl Options {
     }
 
     fn reply(&self, asked: &Asked, file: &KeyFile, batch: &Batch) -> Result<Reply> {
-        let mut reply = Reply::default();
+        let (mut reply, mut answers) = (Reply::default(), Vec::new());
         let mut print = |before: &[u8], key| {
             reply.printed.extend_from_slice(before);
             batch.write_key(key, &mut reply.printed);
@@ -217,6 +235,10 @@ impl Options {
             Asked::Filter(loaded) => {
                 let loaded = current(loaded);
                 match loaded.ranges().map(|filter| overlaps_list(filter, batch.keys())) {
+                    None if let Some(filter) = loaded.foreign() => {
+                        answers = filter.unweighed_answers(batch.keys())?;
+                        answers.clone()
+                    }
                     None => loaded.filter.contains_list(batch.keys())?,
                     Some(Ok(answers)) => answers,
                     Some(Err(Refused { accepted, cause })) => {
@@ -230,10 +252,12 @@ impl Options {
         };
         selected.iter_mut().for_each(|selected| *selected ^= self.absent);
         if self.rows {
-            selected = batch.by_record(selected, self.absent);
+            // A range with a missing end may be an open one, so it cannot be ruled out.
+            let may_be_open = self.reading.column.len() == 2 && asked.is_ranged();
+            selected = batch.by_record(selected, self.absent != may_be_open);
         } else if !self.count {
             (0..selected.len()).filter(|&key| selected[key]).for_each(|key| print(&[], key));
         }
-        Ok(Reply { selected, ..reply })
+        Ok(Reply { selected, answers, ..reply })
     }
 }

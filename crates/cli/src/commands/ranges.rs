@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use bloomlab::range::RangeSet;
-use bloomlab::{KeyType, Keys, RangeKeys, RangeRecipe, Value};
-use bloomlab_keys::{Batch, KeyFile, KeyFormat};
+use bloomlab::{KeyType, Keys, Misspelling, RangeKeys, RangeRecipe, Refused, Value};
+use bloomlab_keys::{Batch, Fault, KeyFile, KeyFormat};
 
 use crate::flags::Reading;
 use crate::machine::Growth;
@@ -15,11 +15,28 @@ pub fn build(recipe: RangeRecipe, files: &[KeyFile]) -> Result<RangeSet> {
     let key_type = files[0].format.key_type;
     recipe.check(key_type)?;
     let (mut keys, mut growth) = (RangeKeys::default(), Growth::default());
-    let add = |_: &KeyFile, batch: &Batch, ()| {
-        keys.add(Keys::List(batch.keys()))?;
+    let add = |file: &KeyFile, batch: &Batch, ()| {
+        if let Err(Refused { accepted, cause }) = keys.add(Keys::List(batch.keys())) {
+            return Err(cause).context(reading::place(file, batch, accepted));
+        }
         growth.reached(16 * keys.count())
     };
-    reading::ensure_keys(&files[0], Pass::default().over_all(files, |_| (), add)?)?;
+    let explain = |error: anyhow::Error| match error
+        .downcast_ref::<bloomlab_keys::Error>()
+        .map(|it| &it.fault)
+    {
+        Some(Fault::Misspelt(
+            Misspelling::NotAnInteger | Misspelling::NotADate | Misspelling::NotATimestamp,
+        )) => anyhow!(
+            "{error:#}; mend it, or give --column NAME if it is a heading. Integers take a number as --ranges, timestamps \
+             a time such as 1h, and dates also need --key-type date"
+        ),
+        _ => error,
+    };
+    reading::ensure_keys(
+        &files[0],
+        Pass::default().over_all(files, |_| (), add).map_err(explain)?,
+    )?;
     Ok(recipe.build(&keys, key_type)?)
 }
 

@@ -72,7 +72,7 @@ pub fn sketch(options: &Sketch) -> Result<()> {
     let files = options.reading.new_files(&options.keys, KeyType::Text)?;
     let (mut digests, mut growth) =
         (Digests::new(options.hashing.hasher()?, files[0].format.key_type), Growth::default());
-    let pass = Pass { hasher: Some(digests.hasher()), prints: false };
+    let pass = Pass { hasher: Some(digests.hasher()), ..Pass::default() };
     let add = |_: &KeyFile, batch: &Batch, ()| {
         digests.add_list(batch.keys())?;
         growth.reached(digests.working_bytes())
@@ -120,21 +120,21 @@ pub fn diff(options: &Diff) -> Result<ExitCode> {
         )?
     };
 
-    // The keys are kept as they were written, since a pipe cannot be read again.
     let (mut ours, mut growth) =
         (Digests::new(sketch.digests().hasher(), files[0].format.key_type), Growth::default());
     let (hasher, mut batches, mut kept_bytes) = (ours.hasher(), Vec::new(), 0);
-    let keep = |_: &KeyFile, batch: &Batch, written: Written| {
+    // A pipe cannot be read again, so its keys are kept as they were written.
+    let (pass, keeps) = (
+        Pass { hasher: Some(hasher), ..Pass::default() },
+        !files.iter().all(KeyFile::can_be_read_again),
+    );
+    let add = |_: &KeyFile, batch: &Batch, written: Option<Written>| {
         ours.add_list(batch.keys())?;
-        kept_bytes += (written.text.len() + 16 * written.ends.len()) as u64;
-        batches.push(written);
+        kept_bytes += written.as_ref().map_or(0, |it| it.text.len() + 16 * it.ends.len()) as u64;
+        batches.extend(written);
         growth.reached(kept_bytes + ours.working_bytes())
     };
-    Pass { hasher: Some(hasher), prints: false }.over_all(
-        &files,
-        |batch| Written::of(batch, hasher),
-        keep,
-    )?;
+    pass.over_all(&files, |batch| keeps.then(|| Written::of(batch, hasher)), add)?;
 
     let difference = sketch.diff(&mut ours).with_context(name)?;
     if !is_piped && path.is_file() {
@@ -142,12 +142,18 @@ pub fn diff(options: &Diff) -> Result<ExitCode> {
     }
     let mut is_first_lacking = difference.first_lacking();
     let verdict = if difference.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
-    for batch in batches {
+    let mut print = |written: &Written| terminal::print(&written.lines_of(&mut is_first_lacking));
+    let printed = if keeps || difference.only_ours.is_empty() {
+        batches.iter().try_for_each(print)
+    } else {
+        let pass = Pass { prints: true, is_repeat: true, ..pass };
+        pass.over_all(&files, |batch| Written::of(batch, hasher), |_, _, written| print(&written))
+            .map(drop)
+    };
+    match printed {
         // A reader that has seen enough must not make different sets look equal.
-        match terminal::print(&batch.lines_of(&mut is_first_lacking)) {
-            Err(error) if crate::is_closed_pipe(&error) => return Ok(verdict),
-            printed => printed?,
-        }
+        Err(error) if crate::is_closed_pipe(&error) => return Ok(verdict),
+        printed => printed?,
     }
     let [ours, theirs] =
         [&difference.only_ours, &difference.only_theirs].map(|it| text::count(it.len() as u64));

@@ -51,7 +51,8 @@ pub fn above_zero(text: &str) -> Result<f64> {
     value.context("it must be a number above 0, such as 10 or 9.6")
 }
 
-pub(crate) fn count_or_time(text: &str) -> Result<Window> {
+/// Reads a number, or a length of time.
+pub fn count_or_time(text: &str) -> Result<Window> {
     if parse_count(text).is_ok() {
         let number = text.trim().strip_suffix('m');
         ensure!(

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use bloomlab::{KeyType, Value};
+use bloomlab::{KeyType, RangeLength, Value};
 use bloomlab_keys::{Column, Container, Delimiter, Encoding, KeyFile, KeyFormat, Quote};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -189,6 +189,14 @@ impl Reading {
     /// Files of keys for a new filter. Unless a type was given, their columns' own decide.
     pub fn new_files(&self, paths: &[PathBuf], usual: KeyType) -> Result<Vec<KeyFile>> {
         self.new_files_typed(paths, usual, Value::key_type)
+    }
+
+    /// [`new_files`](Self::new_files), for a range filter.
+    pub fn range_files(&self, paths: &[PathBuf], length: RangeLength) -> Result<Vec<KeyFile>> {
+        let usual = length.usual_type();
+        let type_of =
+            |sample: Value| if let Value::Text(_) = sample { usual } else { sample.ordered_type() };
+        self.new_files_typed(paths, usual, type_of)
     }
 
     /// [`new_files`](Self::new_files), where `type_of` gives the type for a column of such values.

@@ -18,7 +18,7 @@ fn keys_and_ranges_are_asked_by_line_or_by_two_columns() {
     sandbox.write("t.csv", "name,from,to\na,1,999\nb,990,1010\nc,,1000\n");
     assert_eq!(
         sandbox.run("query f t.csv --column from --column to --rows").0,
-        "name,from,to\nb,990,1010\n"
+        "name,from,to\nb,990,1010\nc,,1000\n"
     );
     let facts = &sandbox.rows("inspect f")[0];
     assert_eq!([&facts["design"], &facts["capacity"]], ["range:length=100", "3"]);
@@ -29,6 +29,8 @@ fn keys_and_ranges_are_asked_by_line_or_by_two_columns() {
     sandbox.refuses("query f words", "words: line 2: the key is not a 64-bit integer");
     sandbox.refuses("build words --ranges 9 -o g", "line 2");
     sandbox.refuses("build words --ranges 9 --key-type text -o g", "integers, dates or timestamps");
+    sandbox.run("build keys --key-type int -o plain");
+    sandbox.refuses("query plain reversed", "built with --ranges");
     sandbox.refuses("add f keys", "takes no inserts");
     sandbox.refuses("merge f f -o g", "build one filter from all the keys");
     sandbox.refuses("dedup keys --state f", "range filter");

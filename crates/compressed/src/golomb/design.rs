@@ -38,12 +38,9 @@ impl GolombDesign {
         density * self.range as f64 * theory::bits_per_gap(density, 1 << self.rice)
     }
 
-    /// The size in memory, if the values are so many standard deviations more than expected.
-    fn table_bits(self, keys: u64, deviations: f64) -> u64 {
-        let values = self.density(keys) * self.range as f64;
-        let shared = (keys as f64 - values).clamp(0.0, values);
-        let values = (values + deviations * (shared + 1.0).sqrt()).round() as u64;
-        SortedTable::bits_for(values.min(keys), self.range - 1)
+    /// The distinct values that the keys are expected to have.
+    fn values(self, keys: u64) -> u64 {
+        ((self.density(keys) * self.range as f64).round() as u64).min(keys)
     }
 }
 
@@ -76,11 +73,17 @@ impl Design for GolombDesign {
     }
 
     fn bits(&self, keys: u64) -> u64 {
-        self.table_bits(keys, 0.0)
+        SortedTable::bits_for(self.values(keys), self.range - 1)
     }
 
+    /// How many keys share a value is a matter of chance, and fewer values can take a word more.
     fn most_bits(&self, keys: u64) -> u64 {
-        self.table_bits(keys, 6.0).max(self.bits(keys))
+        let values = self.values(keys);
+        let margin = 6 * ((keys - values).min(values) + 1).isqrt();
+        let (fewest, most) =
+            (values.saturating_sub(margin), values.saturating_add(margin).min(keys));
+        let likely = (fewest..most).step_by(margin as usize / 6).chain([values, most]);
+        likely.map(|values| SortedTable::bits_for(values, self.range - 1)).fold(0, u64::max)
     }
 
     fn wire_bits(&self, keys: u64) -> u64 {

@@ -25,6 +25,22 @@ pub fn every_copy(counts: &[(u64, u64)], most: u64) -> Result<Vec<u64>> {
     Ok(hashes)
 }
 
+/// Passes on each hash as many times as `copies` makes of its count, a few thousand at a time.
+pub fn each_copy<E>(
+    counts: &[(u64, u64)],
+    copies: impl Fn(u64) -> u64,
+    mut take: impl FnMut(&[u64]) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut hashes = Vec::new();
+    counts.chunks(8 * crate::batch::CHUNK).try_for_each(|counts| {
+        hashes.clear();
+        for &(hash, count) in counts {
+            hashes.extend(std::iter::repeat_n(hash, copies(count) as usize));
+        }
+        take(&hashes)
+    })
+}
+
 /// The parameters of one variant, apart from any filter.
 pub trait Design: Clone + Send + Sync + Sized + 'static {
     /// What the design builds.

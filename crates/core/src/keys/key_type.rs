@@ -192,7 +192,7 @@ impl KeyType {
             Self::Text => Self::check_text(written).map(|()| key.extend_from_slice(written))?,
             Self::Bytes => key.extend_from_slice(written),
             Self::Int | Self::Date | Self::Timestamp => {
-                super::list::push_integer(self.parse_integer(written)?, key)
+                super::KeyList::ordered_key(self.parse_integer(written)?, key)
             }
             Self::Hex => key.extend(spelling::hexadecimal(written)?),
             Self::Uuid => key.extend(spelling::uuid(written)?),

@@ -12,7 +12,7 @@ const FIELD_LENGTH: usize = size_of::<u64>();
 
 /// An integer key is held as eight little-endian bytes, and a ninth if it is negative.
 #[inline]
-pub(super) fn push_integer(value: i128, out: &mut Vec<u8>) {
+fn push_integer(value: i128, out: &mut Vec<u8>) {
     out.extend_from_slice(&(value as u64).to_le_bytes());
     if value < 0 {
         out.push(u8::MAX);
@@ -145,16 +145,19 @@ impl KeyList {
         self.hashed = (hasher, hashes);
     }
 
-    /// The held form of an integer key, which must be an `i64` or a `u64`.
-    pub fn integer_key(value: i128, key: &mut Vec<u8>) {
-        push_integer(value, key);
+    /// The held form of a key of any type that [is ordered](KeyType::is_ordered). A far time takes 16 bytes.
+    #[inline]
+    pub fn ordered_key(value: i128, key: &mut Vec<u8>) {
+        match (i64::MIN.into()..=u64::MAX.into()).contains(&value) {
+            true => push_integer(value, key),
+            false => key.extend(value.to_le_bytes()),
+        }
     }
 
-    /// These nanoseconds since 1970, if a key of the type `timestamp` can hold them.
+    /// The integer that such a key holds.
     #[inline]
-    pub fn time_of(nanoseconds: i128) -> Result<i128, Misspelling> {
-        let fits = (i64::MIN.into()..=u64::MAX.into()).contains(&nanoseconds);
-        if fits { Ok(nanoseconds) } else { Err(Misspelling::TimeOutOfRange) }
+    pub fn ordinal_of(key: &[u8]) -> i128 {
+        key.try_into().map_or_else(|_| Self::integer_of(key), i128::from_le_bytes)
     }
 
     /// The value of an integer key.

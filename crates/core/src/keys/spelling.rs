@@ -34,7 +34,7 @@ pub enum Misspelling {
     NotADate,
     #[error("is not a time like 2024-01-31 23:59:00")]
     NotATimestamp,
-    #[error("is a time outside the years 1678 to 2553")]
+    #[error("is outside the years 1678 to 2553, which a range filter holds")]
     TimeOutOfRange,
     #[error("is not a decimal number")]
     NotANumber,

@@ -96,9 +96,9 @@ impl<L: Layout> CuckooFilter<L> {
         self.in_use == 0
     }
 
-    /// Adds more copies of a key that is held: `aside` as a count, or else one by one.
-    pub(crate) fn add_copies(&mut self, hash: u64, copies: u64, aside: bool) -> Result<()> {
-        if aside && self.count_aside(hash, copies) {
+    /// Adds more copies of a key that is held: as a count if it can, or else one by one.
+    pub(crate) fn add_copies(&mut self, hash: u64, copies: u64) -> Result<()> {
+        if self.count_aside(hash, copies) {
             return Ok(());
         }
         (0..copies).try_for_each(|_| self.insert_hash(hash))

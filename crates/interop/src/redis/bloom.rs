@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use bloomlab_core::{Error, Result};
 
-use super::{Chunk, murmur};
-use crate::Foreign;
+use super::Chunk;
 use crate::bits::Bits;
 use crate::input::Input;
 use crate::one_array::missed;
+use crate::{Digest, Digester, Foreign};
 
 const FORMAT: &str = "Redis Bloom";
 const COMMAND: &str = "BF.LOADCHUNK";
@@ -54,7 +54,7 @@ impl Layer {
         Ok(Self { bits: Bits::zeroed(bits, probes)?, items: 0, capacity, fpr, bits_per_item })
     }
 
-    fn bits_of(&self, (start, step): (u64, u64)) -> impl Iterator<Item = u64> + use<> {
+    fn bits_of(&self, [start, step]: Digest) -> impl Iterator<Item = u64> + use<> {
         let len = self.bits.len();
         (0..self.bits.probes.into())
             .map(move |probe| start.wrapping_add(step.wrapping_mul(probe)) % len)
@@ -82,11 +82,6 @@ impl Layer {
         let bits = Bits { array: tables.table(bytes)?.into(), probes };
         Ok(Self { bits, items, capacity, fpr, bits_per_item })
     }
-}
-
-fn hashes_of(key: &[u8]) -> (u64, u64) {
-    let start = murmur(key, 0xc6a4_a793_5bd1_e995);
-    (start, murmur(key, start))
 }
 
 impl RedisBloom {
@@ -181,9 +176,18 @@ impl RedisBloom {
 }
 
 impl Foreign for RedisBloom {
+    fn digester(&self) -> Digester {
+        Digester::RedisBloom
+    }
+
+    fn fetch(&self, digest: Digest) {
+        let layer = &self.layers[self.layers.len() - 1];
+        layer.bits_of(digest).for_each(|bit| layer.bits.array.buffer().prefetcher().fetch_bit(bit));
+    }
+
     /// `BF.ADD`. A key that already tests present is neither stored nor counted.
-    fn insert(&mut self, key: &[u8]) -> Result<()> {
-        if self.contains(key) {
+    fn store(&mut self, digest: Digest) -> Result<()> {
+        if self.holds(digest) {
             return Ok(());
         }
         let mut last = self.layers.len() - 1;
@@ -199,7 +203,7 @@ impl Foreign for RedisBloom {
             last += 1;
         }
         let layer = &mut self.layers[last];
-        layer.bits_of(hashes_of(key)).for_each(|bit| layer.bits.array.set(bit));
+        layer.bits_of(digest).for_each(|bit| layer.bits.array.set(bit));
         layer.items += 1;
         Ok(())
     }
@@ -209,12 +213,11 @@ impl Foreign for RedisBloom {
         if rate <= fpr { Ok(()) } else { Err(missed(rate, fpr)) }
     }
 
-    fn contains(&self, key: &[u8]) -> bool {
-        let hashes = hashes_of(key);
+    fn holds(&self, digest: Digest) -> bool {
         self.layers
             .iter()
             .rev()
-            .any(|layer| layer.bits_of(hashes).all(|bit| layer.bits.array.get(bit)))
+            .any(|layer| layer.bits_of(digest).all(|bit| layer.bits.array.get(bit)))
     }
 
     fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use bloomlab_core::bloom::theory::at_least_once;
-use bloomlab_core::memory::zeroed_vec;
+use bloomlab_core::memory::{fetch_item, zeroed_vec};
 use bloomlab_core::{Error, Result};
 
-use super::{Chunk, murmur};
-use crate::Foreign;
+use super::Chunk;
 use crate::input::Input;
 use crate::one_array::missed;
+use crate::{Digest, Digester, Foreign};
 
 const FORMAT: &str = "Redis cuckoo";
 const COMMAND: &str = "CF.LOADCHUNK";
@@ -34,8 +34,7 @@ fn other_hash(hash: u64, fingerprint: u8) -> u64 {
 }
 
 /// A key's fingerprint, and the hashes of its two buckets.
-fn locate(key: &[u8]) -> (u8, [u64; 2]) {
-    let hash = murmur(key, 0);
+fn locate([hash, _]: Digest) -> (u8, [u64; 2]) {
     let fingerprint = (hash % 255 + 1) as u8;
     (fingerprint, [hash, other_hash(hash, fingerprint)])
 }
@@ -172,7 +171,7 @@ impl RedisCuckoo {
         Error::Full(format!("Redis refuses further keys after {}", self.items))
     }
 
-    fn store(&mut self, fingerprint: u8, hashes: [u64; 2]) -> Result<()> {
+    fn place(&mut self, fingerprint: u8, hashes: [u64; 2]) -> Result<()> {
         if let Some((table, slot)) = self.find(hashes, 0) {
             self.tables[table][slot] = fingerprint;
         } else if !self.evict_for(hashes[0], fingerprint) {
@@ -181,7 +180,7 @@ impl RedisCuckoo {
             }
             let bytes = self.tables[self.tables.len() - 1].len() as u64 * u64::from(self.expansion);
             self.tables.push(zeroed_vec(bytes)?);
-            return self.store(fingerprint, hashes);
+            return self.place(fingerprint, hashes);
         }
         self.items = self.items.saturating_add(1);
         Ok(())
@@ -189,11 +188,23 @@ impl RedisCuckoo {
 }
 
 impl Foreign for RedisCuckoo {
+    fn digester(&self) -> Digester {
+        Digester::RedisCuckoo
+    }
+
+    fn fetch(&self, digest: Digest) {
+        let last = self.tables.len() - 1;
+        locate(digest)
+            .1
+            .into_iter()
+            .for_each(|hash| fetch_item(&self.tables[last], self.bucket(last, hash).start));
+    }
+
     /// `CF.ADD`, which stores a copy each time. Once the last table exists, Redis takes no more keys.
-    fn insert(&mut self, key: &[u8]) -> Result<()> {
-        let (fingerprint, hashes) = locate(key);
+    fn store(&mut self, digest: Digest) -> Result<()> {
+        let (fingerprint, hashes) = locate(digest);
         if self.tables.len() < MOST_TABLES {
-            self.store(fingerprint, hashes)
+            self.place(fingerprint, hashes)
         } else {
             Err(self.refusal())
         }
@@ -204,8 +215,8 @@ impl Foreign for RedisCuckoo {
         if rate <= fpr * (1.0 + 1e-9) { Ok(()) } else { Err(missed(rate, fpr)) }
     }
 
-    fn contains(&self, key: &[u8]) -> bool {
-        let (fingerprint, hashes) = locate(key);
+    fn holds(&self, digest: Digest) -> bool {
+        let (fingerprint, hashes) = locate(digest);
         self.find(hashes, fingerprint).is_some()
     }
 

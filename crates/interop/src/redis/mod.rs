@@ -24,7 +24,7 @@ const MOST_CHUNK_BYTES: usize = 16 << 20;
 pub type Chunk = (u64, Vec<u8>);
 
 /// MurmurHash64A.
-fn murmur(key: &[u8], seed: u64) -> u64 {
+pub(crate) fn murmur(key: &[u8], seed: u64) -> u64 {
     const M: u64 = 0xc6a4_a793_5bd1_e995;
     let (blocks, tail) = key.as_chunks();
     let mut hash = blocks.iter().fold(seed ^ (key.len() as u64).wrapping_mul(M), |hash, &block| {

@@ -2,14 +2,14 @@
 
 use std::any::Any;
 
-use bloomlab_core::{Abilities, Error, KeyList, KeyType, Result};
+use bloomlab_core::{Abilities, Error, Result};
 
-use crate::Foreign;
 use crate::bip158::Bip158;
 use crate::guava::Guava;
 use crate::parquet::Parquet;
 use crate::redis::{RedisBloom, RedisCuckoo};
 use crate::spark::{Spark, Version};
+use crate::{Digest, Digester, Foreign};
 
 /// What a format needs that is neither its size nor its keys.
 #[derive(Clone, Debug, Default)]
@@ -131,17 +131,30 @@ impl Setting {
         keys: &mut dyn Iterator<Item = &[u8]>,
         extras: &Extras,
     ) -> Result<Box<dyn Foreign>> {
-        if self.recipe == Some(Recipe::Bip158) {
-            return Ok(Box::new(Bip158::build(extras.siphash_key()?, keys)));
-        }
-        let (mut filter, mut batch) = (self.empty(extras)?, KeyList::new(KeyType::Bytes));
-        loop {
-            batch.clear();
-            keys.take(4_096).for_each(|key| batch.push(key));
-            if batch.is_empty() {
-                return self.finished(filter);
+        self.build_from(&self.digester(extras)?.members(keys), extras)
+    }
+
+    /// The hash function of its filter.
+    pub fn digester(&self, extras: &Extras) -> Result<Digester> {
+        Ok(match self.recipe.ok_or_else(only_modelled)? {
+            Recipe::Guava { .. } => Digester::Guava,
+            Recipe::Spark { v1, .. } => {
+                Digester::Spark { seed: if v1 { 0 } else { extras.spark_seed } }
             }
-            filter.insert_all(&batch)?;
+            Recipe::Parquet { .. } => Digester::Parquet,
+            Recipe::RedisBloom { .. } => Digester::RedisBloom,
+            Recipe::RedisCuckoo { .. } => Digester::RedisCuckoo,
+            Recipe::Bip158 => Digester::Bip158 { key: extras.siphash_key()? },
+        })
+    }
+
+    /// [`build`](Self::build), from the digests of its [members](Digester::members).
+    pub fn build_from(&self, digests: &[Digest], extras: &Extras) -> Result<Box<dyn Foreign>> {
+        if self.recipe == Some(Recipe::Bip158) {
+            return Ok(Box::new(Bip158::of_digests(extras.siphash_key()?, digests)));
         }
+        let mut filter = self.empty(extras)?;
+        filter.store_all(digests)?;
+        self.finished(filter)
     }
 }

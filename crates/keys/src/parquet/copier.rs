@@ -2,30 +2,39 @@
 //!
 //! Each column is copied as it is stored, with its levels, so no type is converted and nesting is kept.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use bloomlab::text;
 use parquet::basic::LogicalType;
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::DataType;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
-use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
+use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::arrow_note::hidden_types;
+use super::encoding::{Encoded, encode};
 use super::file::{ParquetFile, guarded};
 use crate::{Error, Fault, KeyFile};
 
-const ROWS_AT_ONCE: usize = 1_024;
+/// No further row group is begun while those in hand come to this.
+const MOST_BYTES_IN_HAND: i64 = 128 << 20;
 
 pub struct Copier<W: Write + Send> {
     writer: SerializedFileWriter<Output<W>>,
-    source: Option<(PathBuf, ParquetFile)>,
+    source: Option<Arc<(KeyFile, ParquetFile)>>,
     /// Of the row group so far.
     chosen: Vec<bool>,
+    in_hand: VecDeque<Job>,
+}
+
+/// A row group that a thread is encoding.
+struct Job {
+    source: Arc<(KeyFile, ParquetFile)>,
+    bytes: i64,
+    thread: JoinHandle<Result<Vec<Encoded>, ParquetError>>,
 }
 
 /// Marks its errors, which would otherwise pass for the input's.
@@ -52,45 +61,6 @@ fn blame(error: ParquetError) -> Result<io::Error, ParquetError> {
         Ok(Unwritten(error)) => Ok(error),
         Err(error) => Err(error.into()),
     }
-}
-
-fn copy<T: DataType>(
-    mut from: ColumnReaderImpl<T>,
-    to: &mut SerializedColumnWriter,
-    chosen: &[bool],
-) -> Result<(), ParquetError> {
-    let to = to.typed::<T>();
-    let (present, is_repeated) =
-        (to.get_descriptor().max_def_level(), to.get_descriptor().max_rep_level() > 0);
-    for chosen in chosen.chunks(ROWS_AT_ONCE) {
-        let (mut defined, mut repeated, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        let (rows, _, levels) =
-            from.read_records(chosen.len(), Some(&mut defined), Some(&mut repeated), &mut values)?;
-        if rows != chosen.len() {
-            return Err(ParquetError::General("a column has fewer rows than its row group".into()));
-        }
-        let (mut rows, mut is_kept) = (chosen.iter(), false);
-        let kept = Vec::from_iter((0..levels).map(|level| {
-            if !is_repeated || repeated[level] == 0 {
-                is_kept = rows.next() == Some(&true);
-            }
-            is_kept
-        }));
-        let mut valued = (0..levels).filter(|&level| present == 0 || defined[level] == present);
-        values.retain(|_| valued.next().is_some_and(|level| kept[level]));
-        for levels in [&mut defined, &mut repeated] {
-            let mut kept = kept.iter();
-            levels.retain(|_| kept.next() == Some(&true));
-        }
-        if kept.contains(&true) {
-            to.write_batch(
-                &values,
-                (present > 0).then_some(&defined),
-                is_repeated.then_some(&repeated),
-            )?;
-        }
-    }
-    Ok(())
 }
 
 impl<W: Write + Send> Copier<W> {
@@ -138,6 +108,7 @@ impl<W: Write + Send> Copier<W> {
             writer: writer.map_err(|error| files[0].error(error.into()))?,
             source: None,
             chosen: Vec::new(),
+            in_hand: VecDeque::new(),
         })
     }
 
@@ -149,43 +120,56 @@ impl<W: Write + Send> Copier<W> {
     ) -> io::Result<()> {
         self.chosen.extend_from_slice(chosen);
         let Some(group) = ends_group else { return Ok(()) };
-        let (chosen, unreadable) =
-            (std::mem::take(&mut self.chosen), |fault| io::Error::other(file.error(fault)));
+        let chosen = std::mem::take(&mut self.chosen);
         if !chosen.contains(&true) {
             return Ok(());
         }
-        let known = self.source.take().filter(|it| it.0 == file.path).map(|it| Ok(it.1));
-        let source = known.unwrap_or_else(|| ParquetFile::of(file)).map_err(unreadable)?;
-        let copied = guarded(|| self.copy_group(&source, group, &chosen));
-        self.source = Some((file.path.clone(), source));
-        copied.map_err(|error| blame(error).unwrap_or_else(|error| unreadable(error.into())))
+        let source = match self.source.take().filter(|it| it.0.path == file.path) {
+            Some(known) => known,
+            None => Arc::new((
+                file.clone(),
+                ParquetFile::of(file).map_err(|it| io::Error::other(file.error(it)))?,
+            )),
+        };
+        let (own, properties) =
+            (self.source.insert(source.clone()).clone(), self.writer.properties().clone());
+        let thread = thread::Builder::new().spawn(move || {
+            let columns = 0..own.1.metadata().row_group(group).num_columns();
+            guarded(|| {
+                columns.map(|place| encode(&own.1, (group, place), &chosen, &properties)).collect()
+            })
+        })?;
+        let bytes = source.1.metadata().row_group(group).compressed_size();
+        self.in_hand.push_back(Job { source, bytes, thread });
+        let most = if file.format.threads == 1 { 0 } else { file.format.thread_count() };
+        while self.in_hand.len() > most
+            || self.in_hand.iter().map(|it| it.bytes).fold(0, i64::saturating_add)
+                > MOST_BYTES_IN_HAND
+        {
+            self.write_oldest()?;
+        }
+        Ok(())
     }
 
-    fn copy_group(
-        &mut self,
-        source: &ParquetFile,
-        group: usize,
-        chosen: &[bool],
-    ) -> Result<(), ParquetError> {
-        let (mut writer, mut place) = (self.writer.next_row_group()?, 0);
-        while let Some(mut to) = writer.next_column()? {
-            match source.values(group, place)? {
-                ColumnReader::BoolColumnReader(from) => copy(from, &mut to, chosen),
-                ColumnReader::Int32ColumnReader(from) => copy(from, &mut to, chosen),
-                ColumnReader::Int64ColumnReader(from) => copy(from, &mut to, chosen),
-                ColumnReader::Int96ColumnReader(from) => copy(from, &mut to, chosen),
-                ColumnReader::FloatColumnReader(from) => copy(from, &mut to, chosen),
-                ColumnReader::DoubleColumnReader(from) => copy(from, &mut to, chosen),
-                ColumnReader::ByteArrayColumnReader(from) => copy(from, &mut to, chosen),
-                ColumnReader::FixedLenByteArrayColumnReader(from) => copy(from, &mut to, chosen),
-            }?;
-            to.close()?;
-            place += 1;
-        }
-        writer.close().map(drop)
+    fn write_oldest(&mut self) -> io::Result<()> {
+        let Some(Job { source, thread, .. }) = self.in_hand.pop_front() else { return Ok(()) };
+        let columns = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let write = || {
+            let (columns, mut group) = (columns?, self.writer.next_row_group()?);
+            columns
+                .into_iter()
+                .try_for_each(|(bytes, closed)| group.append_column(&bytes, closed))?;
+            group.close().map(drop)
+        };
+        guarded(write).map_err(|error| {
+            blame(error).unwrap_or_else(|error| io::Error::other(source.0.error(error.into())))
+        })
     }
 
     pub fn finish(mut self) -> io::Result<()> {
+        while !self.in_hand.is_empty() {
+            self.write_oldest()?;
+        }
         self.writer.finish().map_err(|error| blame(error).unwrap_or_else(io::Error::other))?;
         self.writer.flush()
     }

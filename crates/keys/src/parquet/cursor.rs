@@ -1,9 +1,12 @@
 //! The keys' columns, and any weights beside them, a few thousand rows at a time.
 
+use std::collections::VecDeque;
+
 use bloomlab::{KeyList, KeyType};
-use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{AsBytes, DataType, Int96};
 
+use super::ahead::PagesAhead;
 use super::cells::CellType;
 use super::file::{Leaf, ParquetFile, guarded};
 use super::stored::{Stored, Values};
@@ -14,22 +17,43 @@ const FIRST_ROWS: usize = 64;
 const MOST_ROWS: usize = 8_192;
 const USUAL_BYTES: usize = 1 << 18;
 
+/// A smaller column chunk is decompressed sooner than a thread is started.
+const LEAST_BYTES_AHEAD: i64 = 1 << 18;
+
 struct Source {
     place: usize,
     cells: CellType,
     /// The level at which a value is there.
     present: i16,
     reader: Option<ColumnReader>,
+    /// Those of the next row groups.
+    coming: VecDeque<Result<ColumnReader, Fault>>,
 }
 
 pub struct Cursor {
     file: ParquetFile,
     /// The columns of the key's fields, and then any weights'.
     sources: Vec<Source>,
+    threads: usize,
     next_group: usize,
     left_in_group: usize,
     rows_read: u64,
     rows_at_once: usize,
+}
+
+fn open(
+    file: &ParquetFile,
+    group: usize,
+    place: usize,
+    threads: usize,
+) -> Result<ColumnReader, Fault> {
+    let (chunk, pages) =
+        (file.metadata().row_group(group).column(place), file.pages(group, place)?);
+    let is_ahead = threads > 1 && chunk.uncompressed_size() >= LEAST_BYTES_AHEAD;
+    Ok(get_column_reader(
+        chunk.column_descr_ptr(),
+        if is_ahead { PagesAhead::start(pages)? } else { pages },
+    ))
 }
 
 fn read<T: DataType>(
@@ -62,6 +86,7 @@ impl Source {
             cells: leaf.cells?,
             present: schema.column(leaf.place).max_def_level(),
             reader: None,
+            coming: VecDeque::new(),
         })
     }
 
@@ -100,6 +125,7 @@ impl Cursor {
         Ok(Self {
             file,
             sources,
+            threads: keys.format.thread_count(),
             next_group: 0,
             left_in_group: 0,
             rows_read: 0,
@@ -113,8 +139,14 @@ impl Cursor {
             if self.next_group == self.file.row_groups() {
                 return Ok(false);
             }
+            let last = self.file.row_groups().min(self.next_group + self.threads);
             for source in &mut self.sources {
-                source.reader = Some(guarded(|| self.file.values(self.next_group, source.place))?);
+                for group in self.next_group + source.coming.len()..last {
+                    source
+                        .coming
+                        .push_back(guarded(|| open(&self.file, group, source.place, self.threads)));
+                }
+                source.reader = source.coming.pop_front().transpose()?;
             }
             self.left_in_group =
                 self.file.metadata().row_group(self.next_group).num_rows().max(0) as usize;

@@ -7,13 +7,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use bloomlab::text;
-use parquet::column::reader::{ColumnReader, get_column_reader};
+use parquet::column::page::PageReader;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::reader::SerializedPageReader;
 
 use super::arrow_note::is_duration;
 use super::cells::CellType;
+use super::shared::SharedFile;
 use crate::error::listing;
 use crate::format::extensions;
 use crate::{Fault, KeyFile, KeyFormat};
@@ -46,7 +47,7 @@ impl From<ParquetError> for Fault {
 
 /// An open Parquet file.
 pub struct ParquetFile {
-    file: Arc<File>,
+    pub(super) file: SharedFile,
     metadata: ParquetMetaData,
 }
 
@@ -65,7 +66,7 @@ pub struct ColumnChunk {
     /// Its values, nulls included.
     pub values: u64,
     /// The bytes from the start of its filter to the end of the file, if it has one.
-    pub filter: Option<io::Take<File>>,
+    pub filter: Option<io::Take<SharedFile>>,
 }
 
 impl ParquetFile {
@@ -81,7 +82,7 @@ impl ParquetFile {
             return Err(Fault::NotParquet);
         }
         let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file))?;
-        Ok(Self { file: file.into(), metadata })
+        Ok(Self { file: SharedFile::new(file)?, metadata })
     }
 
     pub(crate) fn of(file: &KeyFile) -> Result<Self, Fault> {
@@ -147,34 +148,41 @@ impl ParquetFile {
         }
     }
 
-    /// One column of one row group. Its filter must be read before the file is used again.
+    /// One column of one row group.
     pub fn chunk(&self, row_group: usize, column: &Leaf) -> Result<ColumnChunk, Fault> {
         let chunk =
             guarded(|| Ok::<_, Fault>(self.metadata().row_group(row_group).column(column.place)))?;
         let filter = chunk.bloom_filter_offset().map(|offset| -> io::Result<_> {
-            let mut file = self.file.try_clone()?;
-            let start = file.seek(SeekFrom::Start(offset.try_into().map_err(io::Error::other)?))?;
-            Ok(file.take(self.file.metadata()?.len().saturating_sub(start)))
+            Ok(self.file.from(offset.try_into().map_err(io::Error::other)?))
         });
         Ok(ColumnChunk { values: chunk.num_values().max(0) as u64, filter: filter.transpose()? })
     }
 
-    pub(super) fn values(
+    pub(super) fn chunk_metadata(
         &self,
         row_group: usize,
         column: usize,
-    ) -> Result<ColumnReader, ParquetError> {
-        let group = self.metadata.row_group(row_group);
-        let chunk = group.column(column);
+    ) -> Result<ColumnChunkMetaData, ParquetError> {
+        let chunk = self.metadata.row_group(row_group).column(column);
         // Some writers put 0 for a dictionary that is not there.
         let dictionary = chunk.dictionary_page_offset().filter(|&offset| offset > 0);
-        let chunk = chunk.clone().into_builder().set_dictionary_page_offset(dictionary).build()?;
-        let pages = SerializedPageReader::new(
-            self.file.clone(),
+        chunk.clone().into_builder().set_dictionary_page_offset(dictionary).build()
+    }
+
+    pub(super) fn pages(
+        &self,
+        row_group: usize,
+        column: usize,
+    ) -> Result<Box<dyn PageReader>, ParquetError> {
+        let (chunk, rows) = (
+            self.chunk_metadata(row_group, column)?,
+            self.metadata.row_group(row_group).num_rows(),
+        );
+        Ok(Box::new(SerializedPageReader::new(
+            Arc::new(self.file.clone()),
             &chunk,
-            group.num_rows().try_into()?,
+            rows.try_into()?,
             None,
-        )?;
-        Ok(get_column_reader(chunk.column_descr_ptr(), Box::new(pages)))
+        )?))
     }
 }

@@ -234,6 +234,11 @@ def lazily(filter: Any, method: str, keys: Any) -> Any:
     )
 
 
+def plain_span(span: Any) -> Any:
+    """NumPy's length of time as a timedelta, and anything else as it is."""
+    return span.astype("m8[us]").item() if _is(span, "numpy", "timedelta64") else span
+
+
 def lazily_between(filter: Any, low: Any, high: Any) -> Any:
     """If either end is an expression of Polars, the one that asks for those ranges."""
     lazy = [end for end in (low, high) if _is(end, "polars", "Expr")]

@@ -224,7 +224,7 @@ def size(
     variants: str | Iterable[str] | None = None,
     *,
     bits_per_key: float | None = None,
-    ranges: _Count | None = None,
+    ranges: _Count | timedelta | None = None,
 ) -> _Rows: ...
 def pick(
     n: _Count | None = None,
@@ -245,7 +245,7 @@ def pick(
     level_keys: Sequence[_Count] | None = None,
     values_per_query: _Count | None = None,
     pages_per_range: int | None = None,
-    ranges: _Count | None = None,
+    ranges: _Count | timedelta | None = None,
 ) -> _Rows: ...
 def sketch(
     keys: _Keys,

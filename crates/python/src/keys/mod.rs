@@ -35,7 +35,7 @@ pub enum Held<'a> {
 pub struct Piece<'a> {
     pub rows: Range<usize>,
     /// How many rows there are known to be, with those before and after.
-    known_rows: usize,
+    pub known_rows: usize,
     /// The row of each key, unless every row has one.
     pub present: Option<Vec<usize>>,
     /// It is `None` only if there are no keys.

@@ -1,7 +1,6 @@
 //! Laying out a whole ring from values in order: to build, to double and to merge.
 
 use bloomlab_core::cpu::Kernel;
-use bloomlab_core::hashing::sorted_hashes;
 use bloomlab_core::memory::{Copies, zeroed_vec};
 use bloomlab_core::{Error, Merge, Result, same_design};
 
@@ -25,13 +24,13 @@ fn full(design: QuotientDesign) -> Error {
 }
 
 impl QuotientFilter {
-    /// A filter of the hashes, and of so many `further` copies of some of them.
+    /// A filter of the ascending hashes, and of so many `further` copies of some of them.
     pub(crate) fn build(
         design: QuotientDesign,
-        hashes: &[u64],
+        mut values: Vec<u64>,
         further: &[(u64, u64)],
     ) -> Result<Self> {
-        let (mut values, mut side) = (sorted_hashes(hashes)?, Copies::default());
+        let mut side = Copies::default();
         values.iter_mut().for_each(|hash| *hash = value_of(&design, *hash));
         further.iter().for_each(|&(hash, copies)| side.add(value_of(&design, hash), copies));
         Self::from_ascending(design, 0, side, &values)

@@ -3,8 +3,9 @@
 use std::convert::Infallible;
 use std::io;
 
-use bloomlab_core::batch;
+use bloomlab_core::batch::{self, CHUNK};
 use bloomlab_core::bloom::theory::keys_behind;
+use bloomlab_core::cpu::Kernel;
 use bloomlab_core::design::with_hash_floor;
 use bloomlab_core::format::{Payload, Sink};
 use bloomlab_core::hashing::{MAX_PROBES, multipliers, reduce};
@@ -35,6 +36,45 @@ fn bit_of(design: &AgePartitionedDesign, newest: u32, hash: u64, age: u32) -> u6
     let place = place.checked_sub(design.slices()).unwrap_or(place);
     u64::from(place) * bits
         + reduce(hash.wrapping_mul(multipliers(MAX_PROBES)[place as usize]), bits)
+}
+
+/// A search for `k` adjacent slices that have a key. The run that it is trying starts at `start`, and has the
+/// key but from `age` up to `end`.
+#[derive(Clone, Copy)]
+struct Search {
+    start: i16,
+    age: i16,
+    end: i16,
+}
+
+impl Search {
+    /// It tries the oldest run first.
+    fn start(design: &AgePartitionedDesign) -> Self {
+        let start = design.generations as i16;
+        Self { start, age: start, end: start + design.probes as i16 }
+    }
+
+    /// A miss rules out every run through it, so the next ends just before.
+    #[inline(always)]
+    fn after(self, is_set: bool, design: &AgePartitionedDesign) -> Self {
+        let earlier = self.age - design.probes as i16;
+        let pick = |set, clear| std::hint::select_unpredictable(is_set, set, clear);
+        Self {
+            start: pick(self.start, earlier),
+            age: pick(self.age + 1, earlier),
+            end: pick(self.end, self.start),
+        }
+    }
+
+    #[inline(always)]
+    fn has_found(self) -> bool {
+        self.age == self.end
+    }
+
+    #[inline(always)]
+    fn goes_on(self) -> bool {
+        (self.age >= 0) & !self.has_found()
+    }
 }
 
 impl AgePartitionedFilter {
@@ -75,22 +115,49 @@ impl AgePartitionedFilter {
 }
 
 impl Filter for AgePartitionedFilter {
-    /// It tries the oldest run first. A miss rules out every run through it, so the next ends just before.
     #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
-        let (probes, mut start, mut known) = (self.design.probes, self.design.generations, 0);
-        let lacks = |&age: &u32| !self.table.get(bit_of(&self.design, self.newest, hash, age));
-        while let Some(miss) = (start..start + probes - known).find(lacks) {
-            let Some(earlier) = miss.checked_sub(probes) else { return false };
-            (start, known) = (earlier, miss - start);
+        let mut search = Search::start(&self.design);
+        while search.goes_on() {
+            let bit = bit_of(&self.design, self.newest, hash, search.age as u32);
+            search = search.after(self.table.get(bit), &self.design);
         }
-        true
+        search.has_found()
     }
 
+    /// Each round makes the next probe of every key that is still undecided, with no branch.
     fn contains_hashes(&self, hashes: &[u64], answers: &mut [bool]) {
-        let starts = (0..=self.design.generations).rev().step_by(self.design.probes as usize);
-        let (distance, fetch) = self.prefetching(starts);
-        batch::answer_each(hashes, answers, distance, fetch, |_, hash| self.contains_hash(hash));
+        assert_eq!(hashes.len(), answers.len(), "one answer for each hash");
+        let (design, table) = (self.design, self.table.buffer());
+        let (mut open, mut bits, mut values) =
+            ([(0u16, Search::start(&design)); CHUNK], [0; CHUNK], [0; CHUNK]);
+        for (hashes, answers) in hashes.chunks(CHUNK).zip(answers.chunks_mut(CHUNK)) {
+            open.iter_mut().zip(0..).for_each(|(it, place)| *it = (place, Search::start(&design)));
+            let mut count = hashes.len();
+            Kernel::active().run(
+                #[inline(always)]
+                || {
+                    while count > 0 {
+                        for (bit, &(place, search)) in bits.iter_mut().zip(&open[..count]) {
+                            *bit = bit_of(
+                                &design,
+                                self.newest,
+                                hashes[usize::from(place)],
+                                search.age as u32,
+                            );
+                        }
+                        table.gather(&bits[..count], 1, &mut values);
+                        for index in 0..std::mem::take(&mut count) {
+                            let (place, search) = open[index % CHUNK];
+                            let search = search.after(values[index % CHUNK] & 1 == 1, &design);
+                            (answers[usize::from(place)], open[count % CHUNK]) =
+                                (search.has_found(), (place, search));
+                            count += usize::from(search.goes_on());
+                        }
+                    }
+                },
+            );
+        }
     }
 
     fn bits(&self) -> u64 {
@@ -130,7 +197,7 @@ impl Insert for AgePartitionedFilter {
     }
 
     fn insert_hashes(&mut self, hashes: &[u64]) -> Result<(), Refused<Infallible>> {
-        hashes.chunks(batch::CHUNK).try_for_each(|hashes| {
+        hashes.chunks(CHUNK).try_for_each(|hashes| {
             let (distance, fetch) = self.prefetching(0..self.design.probes);
             batch::try_each(hashes, distance, fetch, |_, hash| self.insert_hash(hash))
         })

@@ -18,7 +18,8 @@ pub const KINDS: [super::Kind; 5] = [
 ];
 
 /// Below this a ratio is a loss, and not the noise of a shared machine.
-const TIE: f64 = 0.95;
+pub const TIE: f64 = 0.95;
+pub const LOSSES: &str = "Every operation that we lose";
 const USUAL_OPERATIONS: [&str; 3] = ["build", "hit", "miss"];
 
 #[derive(Deserialize)]
@@ -58,6 +59,12 @@ impl Row {
             peer if bloomlab::catalog::find(peer).is_ok() => Against::Sibling,
             _ => Against::Crate,
         }
+    }
+
+    /// Whether the other side is someone else's code.
+    fn is_against_others(&self) -> bool {
+        self.against() != Against::Sibling
+            && !["its", "our "].iter().any(|own| self.peer.starts_with(own))
     }
 
     /// Its number of keys, to the nearest power of ten.
@@ -109,12 +116,13 @@ fn present(csv: &[u8]) -> Result<Section> {
     let those =
         |against: Against| Vec::from_iter(all.iter().filter(|row| row.against() == against));
     let crates = those(Against::Crate);
+    let against_others = Vec::from_iter(all.iter().filter(|row| row.is_against_others()));
     let races =
         rows::grouped(crates.iter().copied(), |row| (row.variant.clone(), row.keys.clone(), row.n));
     let tables = [
         tables::means(&crates).captioned("Speed-ups in a batch, and one key at a time"),
         tables::others(&crates).captioned("The other operations"),
-        tables::losses(&crates).captioned("Every operation that we lose"),
+        tables::losses(&against_others).captioned(LOSSES),
         tables::peers(&crates).captioned("The peers"),
         tables::means(&those(Against::Boost)).captioned("Against Boost.Bloom's bulk calls"),
         tables::siblings(&those(Against::Sibling)).captioned("Times, as multiples of a sibling's"),
@@ -147,8 +155,11 @@ fn present_small_pages(csv: &[u8]) -> Result<Section> {
 }
 
 fn present_package(csv: &[u8], title: &str, question: &str) -> Result<Section> {
+    let all: Vec<Row> = rows::from_csv(csv)?;
     let tables = vec![
-        tables::calls(&rows::from_csv(csv)?).captioned("Speed-ups, and our nanoseconds a key"),
+        tables::calls(&all).captioned("Speed-ups, and our nanoseconds a key"),
+        tables::losses(&Vec::from_iter(all.iter().filter(|row| row.is_against_others())))
+            .captioned(LOSSES),
     ];
     Ok(Section {
         title: title.into(),
@@ -167,5 +178,9 @@ fn present_python(csv: &[u8]) -> Result<Section> {
 }
 
 fn present_javascript(csv: &[u8]) -> Result<Section> {
-    present_package(csv, "From JavaScript", "Is the package faster than npm's bloomfilter?")
+    present_package(
+        csv,
+        "From JavaScript",
+        "Is the package faster than npm's bloomfilter and bloom-filters?",
+    )
 }

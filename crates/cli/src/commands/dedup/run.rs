@@ -63,7 +63,11 @@ impl<'a> Run<'a> {
 
     /// Goes through the files, and concludes.
     pub fn over(self, files: &[KeyFile]) -> Result<()> {
-        let pass = Pass { hasher: Some(self.seen.filter().label().hasher), prints: self.prints };
+        let pass = Pass {
+            is_repeat: false,
+            hasher: Some(self.seen.filter().label().hasher),
+            prints: self.prints,
+        };
         let noun = if files[0].format.column.is_some() { "row" } else { files[0].record_noun() };
         let (has_state, shared, signals) =
             (self.state.is_some(), Shared(Mutex::new(Some(self))), Signals::default());

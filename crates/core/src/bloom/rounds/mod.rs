@@ -137,6 +137,27 @@ impl Rounds {
         });
     }
 
+    /// Takes one from every slot of every hash, unless one of them is then zero or at its maximum. Returns
+    /// whether it did. If so, removing the hashes one by one would have found each, and left the same table.
+    pub fn try_lowering(self, table: &mut Buffer, hashes: &[u64]) -> bool {
+        if !32u32.is_multiple_of(self.width) {
+            return false;
+        }
+        let (most, is_odd) = (u32::MAX >> (32 - self.width), std::cell::Cell::new(false));
+        self.update(table, hashes, |word, one| {
+            // Just those two values have no bit but the lowest, once one is added.
+            if word.wrapping_add(one) & (one * (most - 1)) == 0 {
+                std::hint::cold_path();
+                is_odd.set(true);
+            }
+            word.wrapping_sub(one)
+        });
+        if is_odd.get() {
+            self.update(table, hashes, u32::wrapping_add);
+        }
+        !is_odd.get()
+    }
+
     /// Visits one round of a few keys while it fetches the next.
     #[inline(always)]
     fn each_slot_after(self, hashes: &[u64], fetch: impl Fn(u64), mut visit: impl FnMut(u64)) {

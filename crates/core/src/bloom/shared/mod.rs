@@ -11,8 +11,8 @@ mod bulk;
 mod queues;
 
 use std::io;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use self::bulk::RegionLocks;
@@ -98,6 +98,14 @@ fn locked<T>(lock: &Mutex<T>) -> MutexGuard<'_, T> {
     lock.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// A stripe that other threads are unlikely to use, so that its lock stays in this core's cache.
+#[inline]
+fn own_stripe() -> usize {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static OWN: usize = THREADS.fetch_add(1, Relaxed));
+    OWN.with(|&own| own)
+}
+
 impl<D: Shareable> SharedFilter<D> {
     fn of(filter: BitFilter<D>) -> Self {
         let words = AtomicWords::new(filter.array.into_buffer());
@@ -122,36 +130,40 @@ impl<D: Shareable> SharedFilter<D> {
         design.touches(hash).flat_map(move |touch| design.masks_of(touch))
     }
 
-    fn stripe_of(&self, hash: u64) -> MutexGuard<'_, (u64, u64)> {
-        locked(&self.stripes[hash as usize % STRIPES].0)
+    fn stripe(&self, number: usize) -> MutexGuard<'_, (u64, u64)> {
+        locked(&self.stripes[number % STRIPES].0)
     }
 
     /// Sets a hash's bits, and returns whether any was clear. The caller must hold a stripe.
     #[inline(always)]
     fn set(&self, hash: u64) -> bool {
         let (words, locking) = (&self.words[..], self.locks.are_in_use());
-        self.masks(hash).fold(false, |new, (word, mask)| {
-            let missing = mask.to_le() & !words[word].load(Relaxed) != 0;
-            if missing {
+        // Skipping the bits that are set would cost more in wrong guesses than it saves.
+        let new = !self.contains_hash(hash);
+        if new {
+            self.masks(hash).for_each(|(word, mask)| {
                 let _region = locking.then(|| self.locks.lock(word));
                 words[word].fetch_or(mask.to_le(), Relaxed);
-            }
-            new | missing
-        })
+            });
+        }
+        new
     }
 
     /// Stores a hash, and returns whether this call was the one to make it present.
     #[inline(always)]
     fn claim(&self, hash: u64) -> bool {
-        if self.contains_hash(hash) {
-            return false;
-        }
+        !self.contains_hash(hash) && self.store_under(hash as usize, hash)
+    }
+
+    /// Stores a hash under one of the stripes, and returns whether any of its bits was clear.
+    #[inline(always)]
+    fn store_under(&self, stripe: usize, hash: u64) -> bool {
         for touch in self.design.0.touches(hash) {
             cpu::prefetch_to_write(
                 self.words.as_ptr().wrapping_add(self.design.0.word_of(touch)).cast(),
             );
         }
-        let mut stripe = self.stripe_of(hash);
+        let mut stripe = self.stripe(stripe);
         let (new, (untold, allowed)) = (self.set(hash), &mut *stripe);
         *untold += u64::from(new);
         if *untold > *allowed {
@@ -337,6 +349,14 @@ impl<D: Shareable, K: Kind> Keyed<SharedFilter<D>, K> {
         self.ensure_kept(promise, Some(new)).map(|()| new)
     }
 
+    /// [`insert`](Self::insert), without saying whether the key was new, which is faster.
+    #[inline]
+    pub fn put(&self, key: impl Key<Kind = K>) -> Result<()> {
+        let promise = self.watching(self.label().promise);
+        self.store_under(own_stripe(), self.hash(key));
+        self.ensure_kept(promise, None)
+    }
+
     /// Adds keys, from any thread. It fails as [`insert`](Self::insert) does, with every key stored.
     /// Meanwhile a large batch may hold 140 kB, or half as much memory as the table if that is more.
     pub fn insert_batch<Q: Key<Kind = K>>(&self, keys: &[Q]) -> Result<(), Refused> {
@@ -344,7 +364,7 @@ impl<D: Shareable, K: Kind> Keyed<SharedFilter<D>, K> {
         let feed = self.label().hasher.feed(keys);
         if keys.len() < bulk::LEAST_KEYS || self.set_in_bulk(keys.len(), &feed).is_err() {
             batch::chunks(keys.len(), &feed, |hashes| {
-                let (_stripe, mut new) = (self.stripe_of(hashes[0]), 0);
+                let (_stripe, mut new) = (self.stripe(own_stripe()), 0);
                 self.each(hashes, |_, hash| new += u64::from(self.set(hash)));
                 self.tell(new);
             });

@@ -4,7 +4,7 @@ use super::shape::{SAMPLE, Shape};
 use super::{SortedTable, expected_values, slope};
 use crate::Result;
 use crate::cpu::Kernel;
-use crate::memory::{Buffer, PackedArray};
+use crate::memory::Buffer;
 
 /// A [`SortedTable`] that is still taking values.
 pub struct Filling {
@@ -95,8 +95,12 @@ impl Filling {
             (0..ranks.len()).map(stray).fold((0, 0), |(low, high), it| (it.min(low), it.max(high)));
         let shape = Shape::new(self.shape.room, self.last, (most - least).max(1).ilog2() + 1);
         let groups = (0..ranks.len()).step_by(1 << (shape.group_bits - self.shape.group_bits));
-        let index = groups.map(|group| (stray(group) - least) as u64);
-        let index = PackedArray::from_values(index, shape.index_bits)?;
+        let mut index = Buffer::zeroed(shape.index_table_bits())?;
+        for (group, bit) in
+            groups.zip((0..shape.index_table_bits()).step_by(shape.index_bits as usize))
+        {
+            index.set_field(bit, shape.index_bits, (stray(group) - least) as u64);
+        }
         let Self { len, unary, lows, samples, .. } = self;
         Ok(SortedTable {
             shape,

@@ -121,7 +121,7 @@ impl SortedTable {
     #[inline(always)]
     fn group_rank(&self, bucket: u64) -> u64 {
         let (group, width) = (bucket >> self.shape.group_bits, self.shape.index_bits);
-        let stray = self.index.buffer().field(group * u64::from(width), width);
+        let stray = self.index.field(group * u64::from(width), width);
         let rank = expected_values(self.slope, self.group_start(bucket)) + stray;
         rank.wrapping_sub(self.bias).min(self.len)
     }

@@ -34,7 +34,7 @@ pub struct SortedTable {
     unary: Buffer,
     lows: Buffer,
     /// For each group: the values before it, less those that the slope gives, plus the bias.
-    index: PackedArray,
+    index: Buffer,
     /// The bucket of every `SAMPLE`th value.
     samples: Buffer,
 }
@@ -54,6 +54,11 @@ impl SortedTable {
     /// The size of one with room for so many values, if they are scattered.
     pub fn bits_for(room: u64, last: u64) -> u64 {
         Shape::new(room, last, 0).bits()
+    }
+
+    /// The same, however they lie.
+    pub fn most_bits_for(room: u64, last: u64) -> u64 {
+        Self::bits_for(room, last).max(Shape::new(room, last, shape::MOST_INDEX_BITS).bits())
     }
 
     /// Its size.
@@ -83,7 +88,7 @@ impl SortedTable {
     pub fn write(&self, out: &mut Sink) -> io::Result<()> {
         let numbers = [self.shape.room, self.len, self.shape.index_bits.into(), self.bias];
         numbers.into_iter().try_for_each(|number| out.u64(number))?;
-        let tables = [&self.unary, &self.lows, self.index.buffer(), &self.samples];
+        let tables = [&self.unary, &self.lows, &self.index, &self.samples];
         tables.into_iter().try_for_each(|table| out.table(table))
     }
 
@@ -102,7 +107,7 @@ impl SortedTable {
             bias,
             unary: payload.table(shape.unary_bits())?,
             lows: payload.table(shape.lows_bits())?,
-            index: PackedArray::read(shape.groups(), shape.index_bits, payload)?,
+            index: payload.table(shape.index_table_bits())?,
             samples: payload.table(shape.samples_bits())?,
         })
     }

@@ -5,7 +5,7 @@ use crate::memory::{PackedArray, whole_words};
 /// The buckets of a group are 2 to this power, unless the index would be too large.
 const LEAST_GROUP_BITS: u32 = 7;
 /// The most bits of index for so many buckets.
-const MOST_INDEX_BITS: u32 = 17;
+pub const MOST_INDEX_BITS: u32 = 17;
 pub const SAMPLE: u64 = 8_192;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,9 +64,14 @@ impl Shape {
         self.room / SAMPLE * 64
     }
 
+    /// A lone group starts at the start, and needs none.
+    pub fn index_table_bits(self) -> u64 {
+        if self.groups() == 1 { 0 } else { self.groups().saturating_mul(self.index_bits.into()) }
+    }
+
     pub fn bits(self) -> u64 {
-        let index = self.groups().saturating_mul(self.index_bits.into());
-        let parts = [self.unary_bits(), self.lows_bits(), index, self.samples_bits()];
+        let parts =
+            [self.unary_bits(), self.lows_bits(), self.index_table_bits(), self.samples_bits()];
         parts.map(whole_words).into_iter().fold(0, u64::saturating_add)
     }
 

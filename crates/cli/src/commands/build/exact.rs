@@ -28,7 +28,7 @@ pub fn build(
         if is_log {
             sieve.skip_members();
         }
-        let pass = Pass { hasher: Some(sieve.hasher()), prints: false };
+        let pass = Pass { hasher: Some(sieve.hasher()), ..Pass::default() };
         let sift = |file: &KeyFile, batch: &Batch, ()| {
             let Err(Refused { accepted, cause }) =
                 sieve.exclude_list(batch.keys(), |key| batch.quoted_key(key))
@@ -39,8 +39,7 @@ pub fn build(
         };
         pass.over_all(excluded, |_| (), sift).map(drop)
     };
-    let is_plain = |file: &KeyFile| !file.is_stdin() && file.path.is_file();
-    let can_read_again = members.iter().chain(excluded).all(is_plain);
+    let can_read_again = members.iter().chain(excluded).all(KeyFile::can_be_read_again);
     let built = recipe.build_exact(Exclusion { is_closed, can_read_again }, add_members, exclude);
     built.map_err(|error| match error.downcast_ref::<bloomlab_keys::Error>().map(|it| &it.fault) {
         Some(Fault::UndeclaredTable | Fault::NoHeader { .. } | Fault::NoSuchColumn { .. }) => {

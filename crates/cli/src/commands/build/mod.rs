@@ -1,28 +1,23 @@
 //! `build`.
 
+mod exact;
+mod foreign;
+
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use bloomlab::catalog::{Entry, Target};
-use bloomlab::interop::redis::DEFAULT_NAME;
-use bloomlab::interop::systems::{Setting, System};
 use bloomlab::number::parse_rate;
 use bloomlab::ribbon::ExactDesign;
-use bloomlab::text;
-use bloomlab::{
-    Ability, Clock, Design, KeyType, RangeLength, RangeRecipe, Recipe, Spec, SystemKeys,
-    SystemRecipe, Value, Window,
-};
-use bloomlab_keys::{Batch, KeyFile};
+use bloomlab::{Ability, Clock, Design, KeyType, RangeRecipe, Recipe, Spec, Window, text};
+use bloomlab_keys::KeyFile;
 use clap::Args;
 
 use super::change::insert_all;
 use crate::flags::{Destination, Hashing, Reading, above_zero, count_or_time, one_choice, up_to};
 use crate::input::Native;
-use crate::machine::{self, Growth};
 use crate::output::Output;
-use crate::reading::Pass;
-use crate::{reading, terminal};
+use crate::{machine, reading, terminal};
 
 #[derive(Args)]
 pub struct Options {
@@ -71,7 +66,7 @@ pub fn run(options: &Options, entries: &[Entry]) -> Result<()> {
         "the output is the key file; name another"
     );
     match options.destination.system {
-        Some(system) => build_foreign(options, system),
+        Some(system) => foreign::build(options, system),
         None if let Some(length) = options.ranges => build_ranges(options, length),
         None if !options.exclude.is_empty() || !options.queries.is_empty() => {
             build_exact(options, entries)
@@ -103,22 +98,18 @@ impl Options {
 }
 
 fn build_ranges(options: &Options, length: Window) -> Result<()> {
-    let length = match length {
-        Window::Keys(values) => RangeLength::Values(values),
-        Window::Time(time) => RangeLength::Time(time),
+    let recipe = RangeRecipe {
+        length: length.into(),
+        target: options.target(),
+        hasher: options.hashing.hasher()?,
     };
-    let recipe =
-        RangeRecipe { length, target: options.target(), hasher: options.hashing.hasher()? };
-    let type_of = |sample: Value| {
-        if let Value::Text(_) = sample { recipe.usual_type() } else { sample.ordered_type() }
-    };
-    let files = options.reading.new_files_typed(&options.keys, recipe.usual_type(), type_of)?;
+    let files = options.reading.range_files(&options.keys, recipe.length)?;
     let (output, filter) =
         (Output::new(&options.output, None)?, super::ranges::build(recipe, &files)?);
     output.write(&filter)?;
     terminal::say(&match filter.is_exact() {
         true => {
-            "These keys lie so close together that it holds them exactly, and can give them away."
+            "It holds the keys exactly, which takes no more room, so they can be read back from it."
                 .into()
         }
         false => format!("That rate is for ranges of {}.", super::inspect::longest_range(&filter)),
@@ -138,7 +129,7 @@ fn build_exact(options: &Options, entries: &[Entry]) -> Result<()> {
         files.split_at(Reading::files(&options.keys, &files[0].format)?.len());
     recipe.key_type = Some(files[0].format.key_type);
     let (output, is_log) = (Output::new(&options.output, None)?, !options.queries.is_empty());
-    output.write(&super::exact::build(&recipe, options.closed, members, excluded, is_log)?)?;
+    output.write(&exact::build(&recipe, options.closed, members, excluded, is_log)?)?;
     let denied = if is_log { "miss in the log" } else { "excluded key" };
     terminal::say(&format!("It denies every {denied}; that rate is for keys in neither list."));
     Ok(())
@@ -167,7 +158,7 @@ fn build_native(options: &Options, entries: &[Entry]) -> Result<()> {
         );
         ensure_memory(capacity)?;
         let mut filter: Native = recipe.empty(capacity)?.following(Clock::system());
-        insert_all(&mut filter, &files, |_, _, _| Ok(()))?;
+        insert_all(&mut filter, &files)?;
         return output.write(&filter);
     }
     let mut gathered = recipe.gather();
@@ -190,88 +181,4 @@ fn build_native(options: &Options, entries: &[Entry]) -> Result<()> {
         terminal::say(&format!("It is sized to these keys and leaves no room for more; {remedy}."));
     }
     Ok(())
-}
-
-fn build_foreign(options: &Options, system: System) -> Result<()> {
-    let Options { destination, reading, .. } = options;
-    let extras = destination.extras(system, &options.variant, &options.hashing)?;
-    ensure!(reading.weight_column.is_none(), "no other system counts; leave out --weight-column");
-    ensure!(options.bits_per_key.is_none(), "other systems are sized by rate; give --fpr");
-    let (fpr, is_static) =
-        (options.fpr.unwrap_or(Target::DEFAULT_FPR), !system.abilities().has(Ability::Insert));
-    let (files, output) =
-        (reading.foreign_files(&options.keys)?, Output::new(&options.output, Some(system))?);
-    let recipe = SystemRecipe { system, fpr, extras, has_own_sizing: destination.system_sizing };
-    let setting_for = |keys| -> Result<Setting> {
-        let setting =
-            recipe.setting(keys).with_context(|| format!("for {}", text::counted(keys, "key")))?;
-        let bytes = setting.modelled.map_or(keys.saturating_mul(8), |(bits, _)| bits / 8);
-        machine::ensure_memory(bytes, "the filter").map(|()| setting)
-    };
-    let remedy = || match system.keeps_copies() {
-        true => {
-            "it must store each copy of a key, and cannot hold these; drop repeats first, or raise --capacity"
-        }
-        false => "--capacity is too low for these keys; raise it, or leave it out",
-    };
-    let explain = |error: anyhow::Error| match error.downcast_ref() {
-        Some(bloomlab::Error::Full(_) | bloomlab::Error::Unreachable(_)) => {
-            anyhow::anyhow!("{error:#}; {}", remedy())
-        }
-        _ => error,
-    };
-
-    let (capacity, setting, filter) = match options.capacity {
-        Some(_) if is_static => {
-            bail!("a BIP 158 filter takes no more keys once built; leave out --capacity")
-        }
-        Some(capacity) => {
-            let setting = setting_for(capacity)?;
-            let mut filter = recipe.empty(capacity)?;
-            insert_all(&mut filter, &files, |file, batch, earlier| {
-                reading.ensure_typed(system, file, batch, earlier)
-            })
-            .map_err(explain)?;
-            (capacity, setting, filter.finished())
-        }
-        None => {
-            let keys = held_keys(&recipe, &files, reading)?;
-            let capacity = keys.list().len() as u64;
-            (capacity, setting_for(capacity)?, recipe.build(&keys))
-        }
-    };
-    output.write(&filter.map_err(|error| explain(error.into()))?)?;
-
-    let rate = setting.modelled.filter(|_| !destination.system_sizing).map(|(_, fpr)| {
-        let bound = if setting.is_bound { "at most" } else { "about" };
-        format!(" With {} its rate is {bound} {}.", text::counted(capacity, "key"), text::rate(fpr))
-    });
-    terminal::say(&format!("It matches {}.{}", setting.text, rate.unwrap_or_default()));
-    if options.capacity.is_none() && !is_static && !destination.system_sizing {
-        terminal::say("It is sized to these keys alone; to add keys later, build with --capacity.");
-    }
-    if system.is_redis() {
-        terminal::say(&redis_load(options)?);
-    }
-    Ok(())
-}
-
-fn held_keys(recipe: &SystemRecipe, files: &[KeyFile], reading: &Reading) -> Result<SystemKeys> {
-    let (mut keys, mut growth, mut earlier) = (recipe.gather(), Growth::default(), 0);
-    let take = |file: &KeyFile, batch: &Batch, ()| {
-        reading.ensure_typed(recipe.system, file, batch, earlier)?;
-        earlier += batch.keys().len() as u64;
-        keys.add(batch.keys())?;
-        growth.reached(keys.list().stored_bytes())
-    };
-    reading::ensure_keys(&files[0], Pass::default().over_all(files, |_| (), take)?)?;
-    Ok(keys)
-}
-
-/// Redis would write the chunks into a filter that is already there, and so corrupt it.
-fn redis_load(options: &Options) -> Result<String> {
-    let name = options.destination.redis_key.as_deref().unwrap_or(DEFAULT_NAME);
-    let delete = terminal::shell_command(&["redis-cli", "DEL", name].map(String::from))?;
-    let file = terminal::shell_command(&[options.output.to_string_lossy().into_owned()])?;
-    Ok(format!("The key must not exist yet, so load it with: {delete} && redis-cli --pipe <{file}"))
 }
