@@ -110,3 +110,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn removing_a_batch_is_removing_its_keys_in_turn() {
+    // Plain members, then strangers, a key too often, and one whose counters are full.
+    let stored = Vec::from_iter((0..3_000u64).chain([7; 300]));
+    let batches =
+        [Vec::from_iter(100..1_500), Vec::from_iter(2_000..4_000), vec![1_600; 3], vec![7; 40]];
+    for spec in ["counting", "counting:width=2", "counting:width=3", "counting:width=8", "spectral"]
+    {
+        let empty = || Recipe::new(spec, Target::Fpr(0.01)).unwrap().empty(4_000).unwrap();
+        let [mut batched, mut single]: [RuntimeFilter<_>; 2] = [empty(), empty()];
+        batched.insert_batch(&stored).unwrap();
+        single.insert_batch(&stored).unwrap();
+        for keys in &batches {
+            let removed = keys.iter().filter(|&key| single.remove(key).unwrap()).count();
+            assert_eq!(batched.remove_batch(keys).unwrap(), removed, "{spec}");
+            assert!(batched.to_bytes() == single.to_bytes(), "{spec}");
+        }
+    }
+}

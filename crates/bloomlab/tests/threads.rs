@@ -13,7 +13,8 @@ fn threads_build_the_serial_filter<D: Shareable + std::fmt::Debug>() {
     serial.insert_batch(&keys[..100]).unwrap();
     let shared = Keyed::<SharedFilter<D>, Integer>::from_bytes(&serial.to_bytes()).unwrap();
     thread::scope(|scope| {
-        scope.spawn(|| keys[100..3_000].iter().for_each(|key| _ = shared.insert(key).unwrap()));
+        scope.spawn(|| keys[100..1_500].iter().for_each(|key| _ = shared.insert(key).unwrap()));
+        scope.spawn(|| keys[1_500..3_000].iter().for_each(|key| shared.put(key).unwrap()));
         scope.spawn(|| {
             keys[3_000..5_000].chunks(50).for_each(|few| shared.insert_batch(few).unwrap())
         });
@@ -63,6 +64,9 @@ fn a_shared_filter_keeps_its_promise() {
                 scope.spawn(|| (0..capacity).for_each(|key| _ = seen.insert(key).unwrap()));
             }
         });
+        let twin = SharedSplitBlockBloom::from_bytes(&seen.to_bytes()).unwrap();
+        assert!((capacity..2 * capacity).any(|key| twin.put(key).is_err()));
+        assert!(twin.implied_fpr() < 0.0103 + 2.0 / capacity as f64);
         let last = (capacity..).find(|&key| seen.insert(key).is_err()).unwrap();
         assert!(seen.contains(last) && seen.implied_fpr() < 0.0103 + 2.0 / capacity as f64);
 

@@ -30,6 +30,14 @@ fn a_pipe_needs_no_estimate_and_its_reader_stops_early() {
 }
 
 #[test]
+fn our_keys_may_come_from_a_pipe() {
+    let sandbox = with_replicas();
+    sandbox.run("sketch theirs -o s --differences 20");
+    let piped = sandbox.command("diff s -").write_stdin(sandbox.text("ours")).output();
+    assert_eq!(outcome(piped.unwrap()), (Some(1), lines(50_000..50_010)));
+}
+
+#[test]
 fn the_status_says_whether_the_sets_are_equal() {
     let sandbox = with_replicas();
     sandbox.write("fewer", lines(1..50_000));

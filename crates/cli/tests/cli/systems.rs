@@ -33,6 +33,21 @@ fn every_format_holds_its_keys_and_its_rate() {
 }
 
 #[test]
+fn a_pipe_with_repeats_gives_the_bytes_of_a_file() {
+    let (sandbox, keys) = (Sandbox::new(), lines(0..3_000) + &lines(1_000..5_000));
+    sandbox.write("keys", &keys);
+    for system in ["guava", "spark", "parquet", "redis-bloom"] {
+        sandbox.run(&format!("build keys -o {system} --for {system}"));
+        let mut piped = sandbox.command(&format!("build - -o {system}.piped --for {system}"));
+        piped.write_stdin(keys.clone()).assert().success();
+        sandbox.run(&format!("build keys -o {system}.sized --for {system} --capacity 5000"));
+        let files = sandbox.snapshot(".");
+        assert!(files[system] == files[&format!("{system}.piped")], "{system}");
+        assert!(files[system] == files[&format!("{system}.sized")], "{system}");
+    }
+}
+
+#[test]
 fn merged_shards_are_the_filter_of_all_their_keys() {
     let sandbox = Sandbox::new();
     for (name, keys) in [("a", 0..400), ("b", 400..900), ("all", 0..900)] {

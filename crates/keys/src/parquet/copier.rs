@@ -121,9 +121,6 @@ impl<W: Write + Send> Copier<W> {
         self.chosen.extend_from_slice(chosen);
         let Some(group) = ends_group else { return Ok(()) };
         let chosen = std::mem::take(&mut self.chosen);
-        if !chosen.contains(&true) {
-            return Ok(());
-        }
         let source = match self.source.take().filter(|it| it.0.path == file.path) {
             Some(known) => known,
             None => Arc::new((
@@ -131,17 +128,23 @@ impl<W: Write + Send> Copier<W> {
                 ParquetFile::of(file).map_err(|it| io::Error::other(file.error(it)))?,
             )),
         };
-        let (own, properties) =
-            (self.source.insert(source.clone()).clone(), self.writer.properties().clone());
-        let thread = thread::Builder::new().spawn(move || {
-            let columns = 0..own.1.metadata().row_group(group).num_columns();
-            guarded(|| {
-                columns.map(|place| encode(&own.1, (group, place), &chosen, &properties)).collect()
-            })
-        })?;
-        let bytes = source.1.metadata().row_group(group).compressed_size();
-        self.in_hand.push_back(Job { source, bytes, thread });
-        let most = if file.format.threads == 1 { 0 } else { file.format.thread_count() };
+        // A file's rows are written by the time it has been read, while its caller can still be stopped.
+        let is_last = group + 1 == source.1.row_groups();
+        let most = if is_last || file.format.threads == 1 { 0 } else { file.format.thread_count() };
+        self.source = Some(source.clone());
+        if chosen.contains(&true) {
+            let (own, properties) = (source.clone(), self.writer.properties().clone());
+            let thread = thread::Builder::new().spawn(move || {
+                let columns = 0..own.1.metadata().row_group(group).num_columns();
+                guarded(|| {
+                    columns
+                        .map(|place| encode(&own.1, (group, place), &chosen, &properties))
+                        .collect()
+                })
+            })?;
+            let bytes = source.1.metadata().row_group(group).compressed_size();
+            self.in_hand.push_back(Job { source, bytes, thread });
+        }
         while self.in_hand.len() > most
             || self.in_hand.iter().map(|it| it.bytes).fold(0, i64::saturating_add)
                 > MOST_BYTES_IN_HAND

@@ -248,13 +248,15 @@ def lazily_between(filter: Any, low: Any, high: Any) -> Any:
 
     def ask(rows: Any) -> Any:
         columns = iter(rows.struct.unnest())
-        ends = [next(columns) if _is(it, "polars", "Expr") else it for it in (low, high)]
+        ends = [
+            next(columns) if _is(it, "polars", "Expr") else it for it in (low, high)
+        ]
         return filter.overlaps(*ends)
 
     both = polars.struct(end.alias(str(place)) for place, end in enumerate(lazy))
-    return both.map_batches(ask, return_dtype=polars.Boolean, is_elementwise=True).alias(
-        "overlaps"
-    )
+    return both.map_batches(
+        ask, return_dtype=polars.Boolean, is_elementwise=True
+    ).alias("overlaps")
 
 
 def listed_counts(keys: Any, counts: Any) -> list[int]:
