@@ -200,10 +200,9 @@ impl<'a> Hashed<'a> {
             point.row.set_size(filter.bits() as f64, wire_bits);
         }
         if let Some(remover) = filter.as_remove() {
-            let leaving = &self.hits[timing::share(self.hits.len(), 2)];
             timings
                 .remove
-                .record(timing::per_key(leaving.len(), || remover.remove_hashes(leaving)).1);
+                .record(timing::per_key(self.hits.len(), || remover.remove_hashes(&self.hits)).1);
         }
         Ok(())
     }

@@ -60,8 +60,5 @@ pub fn turn(hashed: &Hashed, row: &mut Row, timings: &mut Timings) {
     let remove = |&(hash, key): &(u64, &[u8])| {
         set.find_entry(hash, |place| key_at(place) == key).map(|it| it.remove()).is_ok()
     };
-    let leaving = timing::share(all_hits, 2);
-    timings
-        .remove
-        .record(timing::per_key(leaving.len(), || hits(leaving).filter(remove).count()).1);
+    timings.remove.record(timing::per_key(all_hits, || hits(0..all_hits).filter(remove).count()).1);
 }

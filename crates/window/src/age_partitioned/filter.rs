@@ -118,11 +118,16 @@ impl Filter for AgePartitionedFilter {
     #[inline]
     fn contains_hash(&self, hash: u64) -> bool {
         let mut search = Search::start(&self.design);
-        while search.goes_on() {
-            let bit = bit_of(&self.design, self.newest, hash, search.age as u32);
-            search = search.after(self.table.get(bit), &self.design);
+        // Branches let the CPU start on the next probe before this one is read.
+        let lacks =
+            |&age: &i16| !self.table.get(bit_of(&self.design, self.newest, hash, age as u32));
+        while let Some(age) = (search.age..search.end).find(lacks) {
+            search = Search { age, ..search }.after(false, &self.design);
+            if search.age < 0 {
+                return false;
+            }
         }
-        search.has_found()
+        true
     }
 
     /// Each round makes the next probe of every key that is still undecided, with no branch.
