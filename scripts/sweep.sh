@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times every command and Python call beside its plain sibling, for every variant, system and format. It rewrites
-# results/sweep.csv, whose report flags each path that takes over three times as long. It takes about ten minutes,
+# results/sweep.csv, whose report flags each path that takes over three times as long. It takes about five minutes,
 # and wants an otherwise idle machine.
 set -euo pipefail
 cd "$(dirname "$0")/.."

@@ -24,7 +24,7 @@ versus() { cargo run --quiet --release --locked -p bloomlab-bench -- "$@"; }
 {
   versus --boost "$best" --sizes 1k,100k,10M --sibling-sizes 1M
   versus --boost "$best" --sizes 100M --sibling-sizes 100M --keys u64 \
-    standard split-block counting scalable spectral cuckoo quotient fuse ribbon shared threads siblings | tail -n +2
+    standard split-block counting scalable spectral cuckoo quotient fuse ribbon shared threads range siblings | tail -n +2
   versus --sizes 100M --keys url,word standard split-block cuckoo | tail -n +2
 } >"$scratch/versus.csv"
 BLOOMLAB_KERNEL=avx2 versus --boost "$avx2" --sizes 100k,10M --sibling-sizes 1M --keys u64,url >"$scratch/versus-avx2.csv"

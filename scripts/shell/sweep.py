@@ -14,7 +14,7 @@ import polars as pl
 from race import HEADER, Side, command, database, report
 
 ROUNDS = 3
-LARGE = 3_000_000
+LARGE = 1_000_000
 SYSTEMS = ["guava", "spark", "parquet", "redis-bloom", "redis-cuckoo", "bip158"]
 FORMATS = ["csv", "csv.gz", "jsonl", "parquet"]
 
@@ -161,8 +161,8 @@ def main() -> None:
     for name, rows, ids in [
         ("1k distinct", 1_000, 1_000),
         ("1k with repeats", 1_000, 700),
-        ("3M distinct", LARGE, LARGE),
-        ("3M with repeats", LARGE, 7 * LARGE // 10),
+        ("1M distinct", LARGE, LARGE),
+        ("1M with repeats", LARGE, 7 * LARGE // 10),
     ]:
         make_inputs(rows, ids)
         for prefix, pairs in [("", commands(rows)), ("Python ", calls(rows))]:
