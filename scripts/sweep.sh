@@ -16,4 +16,3 @@ trap 'rm -rf "$scratch"' EXIT
 rows=$(cd "$scratch" && PATH=$root/target/release:$PATH python -B "$root/scripts/shell/sweep.py")
 echo "$rows" >results/sweep.csv
 target/release/experiments report results
-target/release/experiments report results --fill docs/performance.md
