@@ -69,7 +69,8 @@ pub fn losses(all: &[&Row]) -> Table {
     };
     let worst = |lost: &Group| {
         let row = lost.iter().min_by(|a, b| a.speedup.total_cmp(&b.speedup))?;
-        Some(format!("{} on {} {}, to {}", times(row.speedup), row.size(), row.keys, row.peer))
+        let keys = text::short_count(row.n as f64);
+        Some(format!("{} on {keys} {}, to {}", times(row.speedup), row.keys, row.peer))
     };
     Table::of(
         &rows::grouped(all.iter().copied().filter(|row| row.speedup < TIE), |row| call(row)),
