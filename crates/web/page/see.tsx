@@ -10,7 +10,18 @@ import { intervalOf, plots } from "./plots.js";
 import { Request } from "./request.js";
 import { useDark } from "./theme.js";
 
-const KEY_TYPES = ["text", "caseless", "int", "decimal", "date", "timestamp", "hex", "uuid", "ip", "bytes"];
+const KEY_TYPES = [
+  "text",
+  "caseless",
+  "int",
+  "decimal",
+  "date",
+  "timestamp",
+  "hex",
+  "uuid",
+  "ip",
+  "bytes",
+];
 
 export function See() {
   const { about, fields, file } = usePage();
