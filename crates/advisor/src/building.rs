@@ -2,7 +2,7 @@
 
 use bloomlab::catalog::Entry;
 use bloomlab::text;
-use bloomlab::{Ability, Gathered, HashKind, KeyHasher, KeyType};
+use bloomlab::{Ability, Gathered, HashKind, KeyHasher, KeyType, RangeLength};
 
 use crate::{Candidate, Needs, Repeats};
 
@@ -117,4 +117,19 @@ fn main() -> Result<(), bloomlab::Error> {{
 }}"
         ))
     }
+}
+
+/// The flags of `bloomlab build`, and the Python, that make a range filter.
+pub(crate) fn range_building(length: RangeLength, fpr: f64) -> (String, String) {
+    let (flag, argument) = match length {
+        RangeLength::Values(values) => (values.to_string(), values.to_string()),
+        RangeLength::Time(time) => {
+            let seconds = time.as_secs_f64();
+            (format!("{seconds}s"), format!("datetime.timedelta(seconds={seconds})"))
+        }
+    };
+    (
+        format!("--ranges {flag} --fpr {fpr:?}"),
+        format!("bloomlab.Filter.from_keys(keys, fpr={fpr:?}, ranges={argument})"),
+    )
 }

@@ -10,6 +10,7 @@ use bloomlab::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::building::range_building;
 use crate::candidates::balanced;
 use crate::message::say;
 use crate::{
@@ -121,16 +122,9 @@ impl RangeRow {
                 "a range filter is built once, and can only be asked".into(),
             ));
         }
-        let (values, flag, argument) = match length {
-            RangeLength::Values(values) => (values, values.to_string(), values.to_string()),
-            RangeLength::Time(time) => {
-                let seconds = time.as_secs_f64();
-                (
-                    time.as_secs().saturating_add(1),
-                    format!("{seconds}s"),
-                    format!("datetime.timedelta(seconds={seconds})"),
-                )
-            }
+        let values = match length {
+            RangeLength::Values(values) => values,
+            RangeLength::Time(time) => time.as_secs().saturating_add(1),
         };
         let (count, budget) = (needs.capacity, needs.max_bits.unwrap_or(u64::MAX));
         let sized = |target: Target| match keys {
@@ -157,14 +151,15 @@ impl RangeRow {
         // In memory, a Golomb set is the same table.
         let twin = catalog::find(GolombDesign::NAME)?
             .fit(&Spec::new(GolombDesign::NAME), Request::bits(count, bits)?)?;
+        let (flags, python) = range_building(length, fpr);
         let row = Self {
             variant: RangeDesign::NAME.into(),
             design: design.to_string(),
             predicted_fpr,
             lookups: 1,
             time_ns: LOOKUPS_A_RANGE * Timings::committed().estimate(&*twin, count).miss_ns,
-            flags: format!("--ranges {flag} --fpr {fpr:?}"),
-            python: format!("bloomlab.Filter.from_keys(keys, fpr={fpr:?}, ranges={argument})"),
+            flags,
+            python,
             ..Self::sized(count, values, bits)
         };
         Ok((row, fpr))

@@ -69,7 +69,8 @@ pub fn losses(all: &[&Row]) -> Table {
     };
     let worst = |lost: &Group| {
         let row = lost.iter().min_by(|a, b| a.speedup.total_cmp(&b.speedup))?;
-        let keys = text::short_count(row.n as f64);
+        let last_digit = 10f64.powf((row.n as f64).log10().floor() - 1.0);
+        let keys = text::short_count((row.n as f64 / last_digit).round() * last_digit);
         Some(format!("{} on {keys} {}, to {}", times(row.speedup), row.keys, row.peer))
     };
     Table::of(
