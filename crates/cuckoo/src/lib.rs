@@ -28,6 +28,8 @@ mod filter;
 mod layout;
 pub mod theory;
 
+#[doc(inline)]
+pub use bloomlab_core::hashing::Range;
 pub use design::{CuckooDesign, SemiSortedDesign, WindowedDesign};
 pub use filter::{CuckooFilter, CuckooSet, SemiSortedSet, WindowedSet};
 pub use layout::{Buckets, Layout, Route, SemiSorted, Shape, Windows};

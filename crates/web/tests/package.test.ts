@@ -34,7 +34,7 @@ test("every golden file holds its keys", async () => {
     ({ int: index - 100, uuid: index.toString(16).padStart(32, "0"), ip: `10.0.0.${index}` })[
       type
     ] ?? `${"kéy ".repeat(index % 70)}${index}`;
-  const special = /(sketch|map|excluding|by-clock|packed-counts|state)\.bloom/;
+  const special = /(sketch|map|excluding|by-clock|packed-counts|state|range(-exact)?)\.bloom/;
   const names = readdirSync(GOLDEN, { recursive: true, encoding: "utf8" });
   const plain = names.filter((name) => name.endsWith(".bloom") && !special.test(name));
   assert.ok(plain.length >= 54);
@@ -55,6 +55,7 @@ test("every golden file holds its keys", async () => {
 test("the golden files that no plain build makes", async () => {
   const open = (name: string, options?: Package.Options) =>
     load(readFile(`${GOLDEN}/format-2/${name}.bloom`), options);
+  await assert.rejects(load(readFile(`${GOLDEN}/format-3/range.bloom`)), /a range filter/);
   const exact = await open("excluding");
   assert.deepEqual(
     [...exact.hasMany(range(10_000))],
