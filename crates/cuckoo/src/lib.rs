@@ -29,7 +29,7 @@ mod layout;
 pub mod theory;
 
 #[doc(inline)]
-pub use bloomlab_core::hashing::Range;
+pub use bloomlab_core::hashing::{NarrowRange, Range};
 pub use design::{CuckooDesign, SemiSortedDesign, WindowedDesign};
 pub use filter::{CuckooFilter, CuckooSet, SemiSortedSet, WindowedSet};
 pub use layout::{Buckets, Layout, Route, SemiSorted, Shape, Windows};
